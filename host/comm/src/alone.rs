@@ -1,0 +1,78 @@
+//! The world of a build without MPI: one rank.
+
+use crate::{Message, StartError, launcher};
+
+/// The MPI library's name and version.
+pub fn library_version() -> Option<String> {
+    None
+}
+
+/// The life of the ranks, from start to exit.
+pub struct Session;
+
+impl Session {
+    pub fn start() -> Result<Self, StartError> {
+        match launcher::task_count() {
+            Some(tasks @ 2..) => Err(StartError::NotBuiltIn(tasks)),
+            _ => Ok(Self),
+        }
+    }
+
+    pub fn world(&self) -> World {
+        World
+    }
+
+    /// Ends a failed run.
+    pub fn fail(self, _status: u8, report: impl FnOnce()) {
+        report();
+    }
+}
+
+/// A group of ranks.
+pub struct World;
+
+impl World {
+    /// This process alone.
+    pub fn alone() -> Self {
+        Self
+    }
+
+    pub fn rank(&self) -> usize {
+        0
+    }
+
+    pub fn size(&self) -> usize {
+        1
+    }
+
+    /// The same ranks, for use on another thread.
+    pub fn duplicate(&self) -> Self {
+        Self
+    }
+
+    /// The ranks that share this one's memory.
+    pub fn node(&self) -> Self {
+        Self
+    }
+
+    pub fn barrier(&self) {}
+
+    /// Whether messages may lie in GPU memory.
+    pub fn is_cuda_aware(&self) -> bool {
+        false
+    }
+
+    /// One rank has nobody to exchange with.
+    ///
+    /// # Safety
+    /// Always safe; the signature matches the MPI build's.
+    pub unsafe fn exchange(&self, sends: &[Message], receives: &[Message]) {
+        assert!(sends.is_empty() && receives.is_empty());
+    }
+
+    pub(crate) fn broadcast_bytes(&self, _bytes: &mut [u8]) {}
+
+    pub(crate) fn all_gather_bytes(&self, mine: &[u8], all: &mut [u8]) {
+        all.copy_from_slice(mine);
+    }
+}

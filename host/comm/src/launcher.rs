@@ -1,0 +1,9 @@
+//! What `mpirun` or `srun` told this process.
+
+/// Set by Open MPI's launcher, by MPICH's, and by `srun` (but not in the batch script around it).
+const TASK_COUNTS: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
+
+/// How many processes the launcher started, if one did and says so.
+pub fn task_count() -> Option<usize> {
+    TASK_COUNTS.iter().find_map(|name| std::env::var(name).ok()?.parse().ok())
+}

@@ -1,0 +1,78 @@
+//! The ranks of a run. With the `mpi` feature they are an MPI world; without it there is one.
+//!
+//! Every method of [`World`] that moves data is collective unless it says otherwise.
+
+#[cfg_attr(feature = "mpi", path = "with_mpi.rs")]
+#[cfg_attr(not(feature = "mpi"), path = "alone.rs")]
+mod backend;
+mod launcher;
+
+pub use backend::{Session, World, library_version};
+use bytemuck::Pod;
+
+/// Why the ranks could not start.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(
+        "this is one of {0} processes, but this build has no MPI, so each would run the whole case alone; \
+         build with `./x build`, or with `--features mpi`"
+    )]
+    NotBuiltIn(usize),
+    #[error(
+        "{0} tasks were started, but MPI sees each as a run of its own; \
+         use `srun --mpi=pmix`, or the `mpirun` of the MPI library that Rheon was built with"
+    )]
+    SeparateWorlds(usize),
+    #[error("the MPI library lacks MPI_THREAD_MULTIPLE, which the writer thread needs; load one that has it")]
+    NoThreads,
+}
+
+/// One side of a point-to-point transfer. The memory may be a GPU's, so it is never made into a slice.
+#[derive(Clone, Copy, Debug)]
+pub struct Message {
+    pub peer: usize,
+    pub start: *mut u8,
+    pub bytes: usize,
+}
+
+impl World {
+    /// Whether this is the rank that speaks for the run and writes its small files.
+    pub fn is_root(&self) -> bool {
+        self.rank() == 0
+    }
+
+    /// The root's `value`, on every rank.
+    pub fn broadcast<T: Pod>(&self, mut value: T) -> T {
+        self.broadcast_bytes(bytemuck::bytes_of_mut(&mut value));
+        value
+    }
+
+    /// Every rank's `values` in rank order, on every rank. All ranks give the same number.
+    pub fn all_gather<T: Pod>(&self, values: &[T]) -> Vec<T> {
+        let mut all = vec![T::zeroed(); values.len() * self.size()];
+        self.all_gather_bytes(bytemuck::cast_slice(values), bytemuck::cast_slice_mut(&mut all));
+        all
+    }
+
+    /// Every rank's `values`, of any length, on the root; nothing on the others.
+    pub fn gather<T: Pod>(&self, values: &[T]) -> Vec<Vec<T>> {
+        let lengths = self.all_gather(&[values.len()]);
+        let message = |peer, start: *const T, length: usize| Message {
+            peer,
+            start: start.cast_mut().cast(),
+            bytes: length * size_of::<T>(),
+        };
+        if !self.is_root() {
+            // SAFETY: `values` is only read, and outlives the call.
+            unsafe { self.exchange(&[message(0, values.as_ptr(), values.len())], &[]) };
+            return Vec::new();
+        }
+        let mut parts: Vec<Vec<T>> = lengths.iter().map(|&length| vec![T::zeroed(); length]).collect();
+        parts[0].copy_from_slice(values);
+        let others = parts.iter_mut().enumerate().skip(1);
+        let receives: Vec<_> = others.map(|(peer, part)| message(peer, part.as_mut_ptr(), part.len())).collect();
+        // SAFETY: each message covers one of `parts`, which nothing else uses meanwhile.
+        unsafe { self.exchange(&[], &receives) };
+        parts
+    }
+}
