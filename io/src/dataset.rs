@@ -1,0 +1,122 @@
+//! What is written, whatever the format. Triples are in x, y, z order.
+
+use crate::Format;
+use std::collections::HashSet;
+
+/// The type of an array's values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Element {
+    F32,
+    F64,
+    I32,
+}
+
+impl Element {
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::F32 | Self::I32 => 4,
+            Self::F64 => 8,
+        }
+    }
+}
+
+/// One value at each point. A vector is three arrays: `NAME_x`, `NAME_y` and `NAME_z`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Array {
+    pub name: String,
+    pub unit: String,
+    pub element: Element,
+}
+
+/// The box of points that one rank holds. It may be empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Piece {
+    pub start: [usize; 3],
+    pub size: [usize; 3],
+}
+
+impl Piece {
+    /// The number of points.
+    pub fn len(&self) -> usize {
+        self.size.iter().product()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.size.contains(&0)
+    }
+
+    fn lies_within(&self, points: [usize; 3]) -> bool {
+        self.is_empty() || (0..3).all(|axis| self.start[axis].saturating_add(self.size[axis]) <= points[axis])
+    }
+}
+
+/// A series of frames on one uniform grid. Every rank gives the same description.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dataset {
+    pub name: String,
+    pub format: Format,
+    /// A 2-D grid has one point along z.
+    pub points: [usize; 3],
+    /// Where point (0, 0, 0) lies. Points are the centres of cells.
+    pub origin: [f64; 3],
+    pub spacing: f64,
+    pub arrays: Vec<Array>,
+    /// One for each rank. Together they tile the grid.
+    pub pieces: Vec<Piece>,
+    /// Names and texts, stored once.
+    pub attributes: Vec<(String, String)>,
+}
+
+/// One rank's part of one state.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    pub step: u64,
+    pub time: f64,
+    /// This rank's piece of each of the dataset's arrays, x fastest, in native byte order.
+    pub arrays: &'a [&'a [u8]],
+}
+
+impl Dataset {
+    pub(crate) fn check(&self, ranks: usize) -> Result<(), String> {
+        let Self { name, points, origin, spacing, arrays, pieces, .. } = self;
+        if name.is_empty() || name.contains(std::path::is_separator) {
+            return Err(format!("{name:?} is not a plain file name"));
+        }
+        if !(*spacing > 0.0 && spacing.is_finite() && origin.iter().all(|x| x.is_finite())) {
+            return Err(format!("a grid cannot have origin {origin:?} and spacing {spacing}"));
+        }
+        let bytes = points.iter().try_fold(Element::F64.bytes(), |bytes, &count| bytes.checked_mul(count));
+        if matches!(bytes, None | Some(0)) {
+            return Err(format!("a grid cannot have {points:?} points"));
+        }
+        if pieces.len() != ranks {
+            return Err(format!("there are {} pieces for {ranks} ranks", pieces.len()));
+        }
+        if !pieces.iter().all(|piece| piece.lies_within(*points))
+            || pieces.iter().map(Piece::len).sum::<usize>() != points.iter().product()
+        {
+            return Err(format!("the ranks' pieces do not tile the grid of {points:?} points"));
+        }
+        if arrays.is_empty() {
+            return Err("there are no arrays".into());
+        }
+        let mut taken = HashSet::from(["", "time", "step"]);
+        match arrays.iter().find(|array| !taken.insert(&array.name)) {
+            Some(array) => Err(format!("the array name {:?} is reserved or used twice", array.name)),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn check_frame(&self, frame: &Frame, rank: usize) -> Result<(), String> {
+        if frame.arrays.len() != self.arrays.len() {
+            return Err(format!("the frame has {} arrays, not {}", frame.arrays.len(), self.arrays.len()));
+        }
+        for (array, bytes) in self.arrays.iter().zip(frame.arrays) {
+            let expected = self.pieces[rank].len() * array.element.bytes();
+            if bytes.len() != expected {
+                return Err(format!("the array {:?} has {} bytes, not {expected}", array.name, bytes.len()));
+            }
+        }
+        Ok(())
+    }
+}
