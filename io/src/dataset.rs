@@ -93,7 +93,7 @@ impl Dataset {
             return Err(format!("there are {} pieces for {ranks} ranks", pieces.len()));
         }
         if !pieces.iter().all(|piece| piece.lies_within(*points))
-            || pieces.iter().map(Piece::len).sum::<usize>() != points.iter().product()
+            || pieces.iter().map(Piece::len).sum::<usize>() != points.iter().product::<usize>()
         {
             return Err(format!("the ranks' pieces do not tile the grid of {points:?} points"));
         }
