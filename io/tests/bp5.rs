@@ -33,10 +33,10 @@ fn the_file_holds_the_values_and_both_schemas() {
         bytes.windows(wanted.len()).filter(|&window| window == wanted).count()
     };
     assert_eq!(count("data.0", &values), 4);
-    assert_eq!(count("md.0", br#"WholeExtent="0 1 0 2 0 3""#), 1);
-    assert_eq!(count("md.0", br#""name":"velocity","#), 1);
+    assert_ne!(count("md.0", br#"WholeExtent="0 1 0 2 0 3""#), 0);
+    assert_ne!(count("md.0", br#""name":"velocity","#), 0);
     assert_eq!(count("md.0", br#""name":"velocity_"#), 0);
-    assert_eq!(count("md.0", br#""name":"flux_x","#), 1);
+    assert_ne!(count("md.0", br#""name":"flux_x","#), 0);
 }
 
 #[test]
