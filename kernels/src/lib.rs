@@ -1,0 +1,25 @@
+//! Every formula of Rheon, written once for CPU vectors and GPU threads.
+//!
+//! rustc neither fuses nor reorders floating-point operations, so a formula gives the same bits wherever it runs.
+
+#![no_std]
+#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx, asm_experimental_arch, core_float_math, stdarch_nvptx))]
+
+// Only for `mul_add` and `sqrt`, which stable `core` lacks.
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
+
+#[macro_use]
+mod unroll;
+
+pub mod flow;
+#[cfg(target_arch = "nvptx64")]
+mod gpu;
+pub mod grid;
+pub mod halo;
+mod kernel;
+mod real;
+pub mod reduce;
+
+pub use kernel::{Kernel, Launch};
+pub use real::{Real, Scalar};

@@ -1,0 +1,38 @@
+//! With the `ptx` feature, compiles this crate once more for each solver's GPU module.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+const MODULES: [&str; 1] = ["flow"];
+const TARGET: &str = "nvptx64-nvidia-cuda";
+
+fn main() {
+    println!("cargo::rerun-if-changed=src");
+    println!(r#"cargo::rustc-check-cfg=cfg(module, values("{}"))"#, MODULES.join(r#"", ""#));
+    if env::var_os("CARGO_FEATURE_PTX").is_some() {
+        MODULES.into_iter().for_each(compile);
+    }
+}
+
+fn compile(module: &str) {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let status = Command::new(env::var_os("CARGO").expect("cargo sets CARGO"))
+        .args(["rustc", "--release", "--lib", "--crate-type=cdylib", "--target", TARGET, "-Zbuild-std=core"])
+        .args(["--config=profile.release.lto='fat'", "--config=profile.release.panic='abort'", "--target-dir"])
+        .arg(&out)
+        .args(["--", "--cfg", &format!(r#"module="{module}""#)])
+        // The GPU target is unstable; nothing else in Rheon is.
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-cpu=sm_70")
+        .env_remove("CARGO_FEATURE_PTX")
+        .status()
+        .expect("cargo can be run");
+    assert!(
+        status.success(),
+        "the GPU kernels did not compile. They need Rust's `rust-src` and `llvm-bitcode-linker` components, \
+         which `./x build` provides"
+    );
+    fs::copy(out.join(TARGET).join("release/rheon_kernels.ptx"), out.join(format!("{module}.ptx")))
+        .expect("the build leaves PTX");
+}

@@ -1,0 +1,48 @@
+//! The cumulant collision with every rate but the shear rate set to 1 (Geier, Schönherr, Pasquali and Krafczyk 2015).
+
+use super::{Collision, Lattice, MAX_Q, Moments, Physics};
+use crate::Real;
+
+/// Relaxes the shear stress, and sets all other cumulants above the first order to equilibrium. What leaves a
+/// cell then depends on its ten hydrodynamic moments alone.
+#[derive(Clone, Copy)]
+pub struct Cumulant;
+
+impl Collision for Cumulant {
+    const NAME: &str = "cumulant";
+
+    #[inline(always)]
+    fn collide<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> [R; MAX_Q] {
+        relax::<L, R>(&Moments::of::<L>(f), rate, physics).populations::<L>()
+    }
+}
+
+#[inline(always)]
+fn relax<L: Lattice, R: Real>(before: &Moments<R>, rate: R, physics: &Physics<R::Scalar>) -> Moments<R> {
+    let keep = R::of(1.) - rate;
+    let Moments { velocity: u, stress, .. } = *before;
+    let bulk = mean::<L, R>(triple!(A => stress[A][A]));
+    let shear = triple!(A => stress[A][A] - bulk);
+
+    // The lattice lacks the moments c_a^3. Terms in u_a^2 du_a/da restore Galilean invariance, with the
+    // derivative, times -2/3, read from the stress.
+    let defect = triple!(A => u[A] * u[A] * rate.mul_add(shear[A], bulk));
+    let mean_defect = mean::<L, R>(defect);
+    let shear_gain = rate.mul_add(R::of(-2.25), R::of(4.5));
+    let isotropic = mean_defect * (R::of(2.25) - shear_gain);
+
+    Moments {
+        excess: before.excess,
+        velocity: triple!(A => u[A] + R::splat(physics.acceleration[A])),
+        stress: triple!(A => triple!(B => match A == B {
+            true => keep.mul_add(shear[A], shear_gain.mul_add(defect[A], isotropic)),
+            false => keep * stress[A][B],
+        })),
+    }
+}
+
+/// The mean over the lattice's axes.
+#[inline(always)]
+fn mean<L: Lattice, R: Real>([x, y, z]: [R; 3]) -> R {
+    if const { L::DIMENSIONS == 2 } { (x + y) * R::of(0.5) } else { (x + y + z) * R::of(1. / 3.) }
+}

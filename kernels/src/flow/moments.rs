@@ -1,0 +1,181 @@
+//! From populations to moments and back, one axis at a time.
+//!
+//! The lattices are parts of the tensor product of {-1, 0, 1}, so both transforms factor by axis. A velocity that
+//! a lattice lacks is `None`, and the compiler drops the arithmetic on it.
+
+use super::lattice::{Lattice, MAX_Q, direction};
+use crate::Real;
+
+/// Values indexed along x, y and z: by order for moments, by velocity + 1 for populations.
+pub type Cube<V> = [[[V; 3]; 3]; 3];
+
+/// The hydrodynamic moments of a cell.
+#[derive(Clone, Copy)]
+pub struct Moments<R> {
+    /// Density minus 1.
+    pub excess: R,
+    /// Momentum over density.
+    pub velocity: [R; 3],
+    /// The covariance of the particles' velocity, minus I/3: zero at equilibrium.
+    pub stress: [[R; 3]; 3],
+}
+
+impl<R: Real> Moments<R> {
+    #[inline(always)]
+    pub fn of<L: Lattice>(f: &[R; MAX_Q]) -> Self {
+        Self::from_raw::<L>(&raw_moments::<L, R>(f))
+    }
+
+    #[inline(always)]
+    pub(super) fn from_raw<L: Lattice>(raw: &Cube<R>) -> Self {
+        let excess = raw[0][0][0];
+        let volume = R::of(1.) / (R::of(1.) + excess);
+        let mut moments = Self { excess, velocity: [R::of(0.); 3], stress: [[R::of(0.); 3]; 3] };
+        thrice!(A {
+            if const { A < L::DIMENSIONS } {
+                moments.velocity[A] = at(raw, const { unit(A) }) * volume;
+            }
+        });
+        let u = moments.velocity;
+        thrice!(A { thrice!(B {
+            if const { A <= B && B < L::DIMENSIONS } {
+                let second = at(raw, const { raised(unit(A), B) });
+                let second = if A == B { excess.mul_add(R::of(-1. / 3.), second) } else { second };
+                let covariance = second.mul_add(volume, -(u[A] * u[B]));
+                (moments.stress[A][B], moments.stress[B][A]) = (covariance, covariance);
+            }
+        }); });
+        moments
+    }
+
+    /// The populations that have these moments and no cumulant above the second order.
+    #[inline(always)]
+    pub fn populations<L: Lattice>(&self) -> [R; MAX_Q] {
+        from_series::<L, R>(&self.series())
+    }
+
+    /// The Taylor coefficients g of rho exp(u.k + k.S.k / 2) - 1, which are the Hermite moments over n!. Its
+    /// derivative gives n_i g[n] = u_i g[n - e_i] + sum_j S_ij g[n - e_i - e_j].
+    #[inline(always)]
+    fn series(&self) -> Cube<R> {
+        let mut g = [[[R::of(1.) + self.excess; 3]; 3]; 3];
+        thrice!(A { thrice!(B { thrice!(C {
+            if const { A + B + C > 0 } {
+                const I: usize = pivot([A, B, C]);
+                const REST: [usize; 3] = lowered([A, B, C], I);
+                let halved = const { REST[I] == 1 };
+                let mut sum = half_if(halved, self.velocity[I]) * at(&g, REST);
+                thrice!(J {
+                    if const { REST[J] > 0 } {
+                        sum = half_if(halved, self.stress[I][J]).mul_add(at(&g, const { lowered(REST, J) }), sum);
+                    }
+                });
+                g[A][B][C] = sum;
+            }
+        }); }); });
+        g[0][0][0] = self.excess;
+        g
+    }
+}
+
+/// The sums of f c_x^a c_y^b c_z^c.
+#[inline(always)]
+pub(super) fn raw_moments<L: Lattice, R: Real>(f: &[R; MAX_Q]) -> Cube<R> {
+    let by_z = triple!(X => triple!(Y => merge(triple!(Z => {
+        match const { direction::<L>([X as isize - 1, Y as isize - 1, Z as isize - 1]) } {
+            Some(i) => Some(f[i]),
+            None => None,
+        }
+    }))));
+    let by_y = triple!(X => triple!(C => merge(triple!(Y => by_z[X][Y][C]))));
+    let by_x = triple!(B => triple!(C => merge(triple!(X => by_y[X][C][B]))));
+    triple!(A => triple!(B => triple!(C => by_x[B][C][A].unwrap_or(R::of(0.)))))
+}
+
+/// The populations whose Hermite moments over n! are `g`. A lattice ignores the moments that it lacks.
+#[inline(always)]
+pub(super) fn from_series<L: Lattice, R: Real>(g: &Cube<R>) -> [R; MAX_Q] {
+    let mut cube = [[[R::of(0.); 3]; 3]; 3];
+    if const { L::Q == 27 } {
+        let by_x = triple!(B => triple!(C => split(triple!(A => g[A][B][C]))));
+        cube = triple!(X => split_plane(triple!(B => triple!(C => by_x[B][C][X]))));
+    } else {
+        let xy = split_plane(triple!(A => triple!(B => g[A][B][0])));
+        thrice!(X { thrice!(Y { cube[X][Y][1] = xy[X][Y] }); });
+        if const { L::Q == 19 } {
+            // Summed along any axis, D3Q19 is D2Q9. That gives the diagonals, and they leave the rest.
+            let xz = split_plane(triple!(A => g[A][0]));
+            let yz = split_plane(g[0]);
+            unroll!(SIDE in [0, 2] {
+                unroll!(Z in [0, 2] { (cube[SIDE][1][Z], cube[1][SIDE][Z]) = (xz[SIDE][Z], yz[SIDE][Z]) });
+                cube[SIDE][1][1] = xy[SIDE][1] - (xz[SIDE][0] + xz[SIDE][2]);
+                cube[1][SIDE][1] = xy[1][SIDE] - (yz[SIDE][0] + yz[SIDE][2]);
+                cube[1][1][SIDE] = xz[1][SIDE] - (yz[0][SIDE] + yz[2][SIDE]);
+            });
+            cube[1][1][1] = xy[1][1] - (cube[1][1][0] + cube[1][1][2]);
+        }
+    }
+    let mut f = [R::of(0.); MAX_Q];
+    each_direction!(I in L, {
+        f[I] = at(&cube, const { triple!(AXIS => (L::C[I][AXIS] + 1) as usize) });
+    });
+    f
+}
+
+/// Populations at -1, 0 and 1 to raw moments of order 0, 1 and 2.
+#[inline(always)]
+fn merge<R: Real>([down, rest, up]: [Option<R>; 3]) -> [Option<R>; 3] {
+    match (down, rest, up) {
+        (Some(down), Some(rest), Some(up)) => [Some((up + down) + rest), Some(up - down), Some(up + down)],
+        _ => [rest, None, None],
+    }
+}
+
+/// Hermite moments over n!, of order 0, 1 and 2, to populations at -1, 0 and 1.
+#[inline(always)]
+fn split<R: Real>(g: [R; 3]) -> [R; 3] {
+    let moving = g[0].mul_add(R::of(1. / 6.), g[2]);
+    [g[1].mul_add(R::of(-0.5), moving), moving.mul_add(R::of(-2.), g[0]), g[1].mul_add(R::of(0.5), moving)]
+}
+
+#[inline(always)]
+fn split_plane<R: Real>(g: [[R; 3]; 3]) -> [[R; 3]; 3] {
+    let by_first = triple!(B => split(triple!(A => g[A][B])));
+    triple!(X => split(triple!(B => by_first[B][X])))
+}
+
+#[inline(always)]
+fn half_if<R: Real>(halved: bool, value: R) -> R {
+    if halved { value * R::of(0.5) } else { value }
+}
+
+#[inline(always)]
+pub(super) fn at<R: Copy>(cube: &Cube<R>, [a, b, c]: [usize; 3]) -> R {
+    cube[a][b][c]
+}
+
+pub(super) const fn unit(axis: usize) -> [usize; 3] {
+    raised([0; 3], axis)
+}
+
+pub(super) const fn raised(mut order: [usize; 3], axis: usize) -> [usize; 3] {
+    order[axis] += 1;
+    order
+}
+
+pub(super) const fn lowered(mut order: [usize; 3], axis: usize) -> [usize; 3] {
+    order[axis] = order[axis].saturating_sub(1);
+    order
+}
+
+/// The axis whose recurrence has the fewest terms: one of order 1 if there is any.
+pub(super) const fn pivot(order: [usize; 3]) -> usize {
+    match order {
+        [1, _, _] => 0,
+        [_, 1, _] => 1,
+        [_, _, 1] => 2,
+        [2, _, _] => 0,
+        [_, 2, _] => 1,
+        _ => 2,
+    }
+}

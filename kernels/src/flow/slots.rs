@@ -1,0 +1,136 @@
+//! Where a cell finds its populations.
+//!
+//! Streaming is in place, in the AA pattern (Bailey et al. 2009). In any step a cell owns one slot per direction:
+//! it reads the arriving population there, and overwrites it with the one that leaves the opposite way. A table,
+//! made on the host, gives each slot's offset from the cell for even and odd steps. Periodic faces, flat walls and
+//! mirrors are only other offsets, so the stepping kernel needs no flags and no branches.
+
+use super::{Lattice, MAX_Q};
+use crate::Real;
+use crate::grid::Layout;
+
+/// Cells are classed by which of their block's six faces they touch.
+pub const CLASSES: usize = 64;
+
+/// From a cell's index to the slot of each arriving direction.
+pub type Offsets = [isize; MAX_Q];
+
+/// The PTX module's constant copy of the table, indexed by parity and class.
+pub const SLOT_TABLE: &core::ffi::CStr = c"slot_table";
+
+/// A cell's index and class.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug)]
+pub struct Site(usize);
+
+impl Site {
+    #[inline(always)]
+    pub fn new(layout: &Layout, cell: [usize; 3]) -> Self {
+        let [x, y, z] = triple!(A => usize::from(cell[A] == 0) + 2 * usize::from(cell[A] + 1 == layout.size[A]));
+        Self(layout.index(cell) * CLASSES + x + 4 * y + 16 * z)
+    }
+
+    /// Whether cells of `class` touch the lower and the upper face along `axis`.
+    pub fn touches(class: usize, axis: usize) -> [bool; 2] {
+        [0, 1].map(|side| class >> (2 * axis + side) & 1 == 1)
+    }
+
+    /// The same cell, as if its row had no ends.
+    #[inline(always)]
+    pub fn mid_row(self) -> Self {
+        Self(self.0 & !3)
+    }
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 / CLASSES
+    }
+
+    #[inline(always)]
+    pub fn class(self) -> usize {
+        self.0 % CLASSES
+    }
+}
+
+/// A block's populations, as one step sees them.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Populations<T> {
+    pub values: *mut T,
+    /// The offsets of every class, for an even step and then for an odd one.
+    pub table: *const Offsets,
+    pub parity: usize,
+}
+
+impl<T> Populations<T> {
+    /// # Safety
+    /// The site must be a cell of the block, and the table live.
+    #[inline(always)]
+    pub unsafe fn slot(&self, site: Site, arriving: usize) -> *mut T {
+        // SAFETY: the caller's promise; the table's offsets stay within the allocation.
+        unsafe {
+            let offset = *self.table.add(self.parity * CLASSES + site.class()).cast::<isize>().add(arriving);
+            self.values.add(site.index()).offset(offset)
+        }
+    }
+
+    /// Every slot of a cell.
+    ///
+    /// # Safety
+    /// As for [`Self::slot`].
+    #[inline(always)]
+    pub unsafe fn slots<L: Lattice>(&self, site: Site) -> [*mut T; MAX_Q] {
+        let mut slots = [self.values; MAX_Q];
+        each_direction!(I in L, {
+            // SAFETY: the caller's promise.
+            slots[I] = unsafe {
+                cfg_select! {
+                    target_arch = "nvptx64" => {
+                        self.values.add(site.index()).offset(constant_offset::<I>(self.parity * CLASSES + site.class()))
+                    }
+                    _ => { self.slot(site, I) }
+                }
+            };
+        });
+        slots
+    }
+}
+
+/// Reads the slots that lie `shift` cells along the row from `slots`.
+///
+/// # Safety
+/// `R::LANES` values must be readable at each.
+#[inline(always)]
+pub(super) unsafe fn load<L: Lattice, R: Real>(slots: &[*mut R::Scalar; MAX_Q], shift: usize) -> [R; MAX_Q] {
+    let mut f = [R::of(0.); MAX_Q];
+    each_direction!(I in L, {
+        // SAFETY: the caller's promise.
+        f[I] = unsafe { R::load(slots[I].add(shift)) };
+    });
+    f
+}
+
+#[cfg(target_arch = "nvptx64")]
+core::arch::global_asm!(
+    ".visible .const .align 8 .b8 slot_table[{bytes}];",
+    bytes = const size_of::<[[Offsets; CLASSES]; 2]>(),
+);
+
+/// Constant memory serves a warp's one offset without a trip through the memory system.
+#[cfg(target_arch = "nvptx64")]
+#[inline(always)]
+unsafe fn constant_offset<const ARRIVING: usize>(row: usize) -> isize {
+    let (table, offset): (usize, isize);
+    // SAFETY: the caller names a row of the table, which no kernel writes.
+    unsafe {
+        core::arch::asm!("mov.u64 {}, slot_table;", out(reg64) table, options(pure, nomem, nostack));
+        core::arch::asm!(
+            "ld.const.b64 {}, [{}+{bytes}];",
+            out(reg64) offset,
+            in(reg64) table + row * size_of::<Offsets>(),
+            bytes = const ARRIVING * size_of::<isize>(),
+            options(pure, nomem, nostack),
+        );
+    }
+    offset
+}

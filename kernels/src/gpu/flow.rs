@@ -1,0 +1,30 @@
+//! The entry points of the flow module.
+
+use crate::flow::*;
+use crate::reduce::Fold;
+
+macro_rules! of_lattice {
+    ($real:ident, $lattice:ident: $name:ident) => {
+        entry!(Collide<$lattice, Cumulant, $real>: collide $name cumulant $real);
+        entry!(Collide<$lattice, TwoRates, $real>: collide $name trt $real);
+        entry!(Initialise<$lattice, $real>: initialise $name $real);
+        entry!(Outflow<$lattice, $real>: outflow $name $real);
+        entry!(Inspect<$lattice, $real>: inspect $name $real);
+        entry!(Observe<$lattice, $real>: observe $name $real);
+    };
+}
+
+macro_rules! of_precision {
+    ($real:ident) => {
+        of_lattice!($real, D2Q9: d2q9);
+        of_lattice!($real, D3Q19: d3q19);
+        of_lattice!($real, D3Q27: d3q27);
+        entry!(Drive<$real>: drive $real);
+        entry!(Capture<$real>: capture $real);
+        entry!(Reflect<$real>: reflect $real);
+    };
+}
+
+of_precision!(f32);
+of_precision!(f64);
+entry!(Fold<Survey>: fold survey);

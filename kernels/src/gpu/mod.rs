@@ -1,0 +1,39 @@
+//! The PTX entry points. Each does one item of a kernel, and each solver has a module of its own.
+
+mod thread;
+
+use crate::{Kernel, Launch};
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    thread::trap()
+}
+
+#[inline(always)]
+unsafe fn run_item<K: Kernel>(launch: Launch<K>) {
+    let block = thread::block_idx_x() as usize * thread::block_dim_x() as usize;
+    let item = launch.first + block + thread::thread_idx_x() as usize;
+    if item < launch.end {
+        // SAFETY: whoever launches vouches for the arguments.
+        unsafe { launch.kernel.run(item) }
+    }
+}
+
+/// Exports a kernel under the words of its `Kernel::NAME`.
+macro_rules! entry {
+    ($kernel:ty: $first:ident $($word:ident)*) => {
+        const _: () = {
+            #[unsafe(export_name = concat!(stringify!($first) $(, "_", stringify!($word))*))]
+            unsafe extern "ptx-kernel" fn entry(launch: $crate::Launch<$kernel>) {
+                // SAFETY: whoever launches vouches for the arguments.
+                unsafe { $crate::gpu::run_item(launch) }
+            }
+        };
+    };
+}
+
+entry!(crate::halo::Pack<f32>: pack f32);
+entry!(crate::halo::Pack<f64>: pack f64);
+
+#[cfg(module = "flow")]
+mod flow;

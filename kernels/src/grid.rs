@@ -1,0 +1,119 @@
+//! Boxes of cells, and where cells lie in memory.
+
+/// The cells from `start` up to, but not including, `start + size`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Region {
+    pub start: [usize; 3],
+    pub size: [usize; 3],
+}
+
+impl Region {
+    pub fn whole(size: [usize; 3]) -> Self {
+        Self { start: [0; 3], size }
+    }
+
+    #[inline(always)]
+    pub fn cells(&self) -> usize {
+        self.size[0] * self.size[1] * self.size[2]
+    }
+
+    #[inline(always)]
+    pub fn end(&self, axis: usize) -> usize {
+        self.start[axis] + self.size[axis]
+    }
+
+    pub fn range(&self, axis: usize) -> core::ops::Range<usize> {
+        self.start[axis]..self.end(axis)
+    }
+
+    pub fn contains(&self, cell: [usize; 3]) -> bool {
+        (0..3).all(|axis| self.range(axis).contains(&cell[axis]))
+    }
+
+    /// The same region, but for its extent along one axis.
+    pub fn with_range(mut self, axis: usize, range: core::ops::Range<usize>) -> Self {
+        (self.start[axis], self.size[axis]) = (range.start, range.len());
+        self
+    }
+
+    /// The region's cell number `index`, counting along x first.
+    #[inline(always)]
+    pub fn cell(&self, index: usize) -> [usize; 3] {
+        let place = unflatten(index, self.size);
+        triple!(AXIS => self.start[AXIS] + place[AXIS])
+    }
+
+    /// Every cell, along x first.
+    pub fn iter(self) -> impl Iterator<Item = [usize; 3]> {
+        self.range(2).flat_map(move |z| self.range(1).flat_map(move |y| self.range(0).map(move |x| [x, y, z])))
+    }
+}
+
+/// The place of number `index` in a box of `size`, counting along x first.
+#[inline(always)]
+pub fn unflatten(index: usize, size: [usize; 3]) -> [usize; 3] {
+    // `max` spares the GPU a check for division by zero.
+    let row = index / size[0].max(1);
+    let z = row / size[1].max(1);
+    [index - row * size[0], row - z * size[1], z]
+}
+
+/// The number of `place` in a box of `size`.
+#[inline(always)]
+pub fn flatten(place: [usize; 3], size: [usize; 3]) -> usize {
+    place[0] + size[0] * (place[1] + size[1] * place[2])
+}
+
+/// Where the values of a block lie in one allocation, which holds several arrays and their ghost cells.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    /// The block's cells, ghosts aside.
+    pub size: [usize; 3],
+    /// The index of the first cell in the first array.
+    pub origin: usize,
+    pub row_stride: usize,
+    pub plane_stride: usize,
+    pub array_stride: usize,
+    /// Values in the whole allocation.
+    pub length: usize,
+}
+
+impl Layout {
+    #[inline(always)]
+    pub fn index(&self, cell: [usize; 3]) -> usize {
+        self.origin + cell[0] + cell[1] * self.row_stride + cell[2] * self.plane_stride
+    }
+
+    /// From a cell in the first array to the one `shift` away in `array`.
+    #[inline(always)]
+    pub fn offset(&self, array: usize, shift: [isize; 3]) -> isize {
+        (array * self.array_stride) as isize
+            + shift[0]
+            + shift[1] * self.row_stride as isize
+            + shift[2] * self.plane_stride as isize
+    }
+}
+
+/// Samples taken at every `stride`th cell of a block, from `first`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Samples {
+    pub first: [usize; 3],
+    pub count: [usize; 3],
+    pub stride: usize,
+}
+
+impl Samples {
+    #[inline(always)]
+    pub fn total(&self) -> usize {
+        self.count[0] * self.count[1] * self.count[2]
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, index: usize) -> [usize; 3] {
+        let place = unflatten(index, self.count);
+        triple!(AXIS => self.first[AXIS] + self.stride * place[AXIS])
+    }
+}

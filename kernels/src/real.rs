@@ -1,0 +1,107 @@
+//! The number types that formulas are generic over.
+
+use core::ops::{Add, Div, Mul, Neg, Sub};
+
+/// One floating-point number, or a SIMD vector of them that stands for neighbouring cells.
+pub trait Real:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
+{
+    type Scalar: Scalar;
+    const LANES: usize;
+
+    fn splat(value: Self::Scalar) -> Self;
+
+    /// `self * factor + term`, rounded once.
+    fn mul_add(self, factor: Self, term: Self) -> Self;
+
+    fn sqrt(self) -> Self;
+
+    fn abs(self) -> Self;
+
+    /// # Safety
+    /// `LANES` values must be readable at `from`.
+    unsafe fn load(from: *const Self::Scalar) -> Self;
+
+    /// # Safety
+    /// `LANES` values must be writable at `to`.
+    unsafe fn store(self, to: *mut Self::Scalar);
+
+    /// The nearest value to a constant.
+    #[inline(always)]
+    fn of(value: f64) -> Self {
+        Self::splat(Self::Scalar::from_f64(value))
+    }
+}
+
+/// `f32` or `f64`.
+pub trait Scalar: Real<Scalar = Self> + PartialOrd + Send + Sync + 'static {
+    const NAME: &str;
+
+    fn from_f64(value: f64) -> Self;
+
+    fn to_f64(self) -> f64;
+}
+
+macro_rules! scalar {
+    ($float:ident) => {
+        impl Real for $float {
+            type Scalar = Self;
+            const LANES: usize = 1;
+
+            #[inline(always)]
+            fn splat(value: Self) -> Self {
+                value
+            }
+
+            #[inline(always)]
+            fn mul_add(self, factor: Self, term: Self) -> Self {
+                cfg_select! {
+                    target_arch = "nvptx64" => { core::$float::math::mul_add(self, factor, term) }
+                    _ => { $float::mul_add(self, factor, term) }
+                }
+            }
+
+            #[inline(always)]
+            fn sqrt(self) -> Self {
+                cfg_select! {
+                    target_arch = "nvptx64" => { core::$float::math::sqrt(self) }
+                    _ => { $float::sqrt(self) }
+                }
+            }
+
+            #[inline(always)]
+            fn abs(self) -> Self {
+                $float::abs(self)
+            }
+
+            #[inline(always)]
+            unsafe fn load(from: *const Self) -> Self {
+                // SAFETY: the caller's promise.
+                unsafe { *from }
+            }
+
+            #[inline(always)]
+            unsafe fn store(self, to: *mut Self) {
+                // SAFETY: the caller's promise.
+                unsafe { *to = self }
+            }
+        }
+
+        impl Scalar for $float {
+            const NAME: &str = stringify!($float);
+
+            #[inline(always)]
+            fn from_f64(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self.into()
+            }
+        }
+    };
+}
+
+scalar!(f32);
+scalar!(f64);

@@ -1,0 +1,32 @@
+//! Reductions in a fixed order, without atomics.
+
+use crate::Kernel;
+
+/// A summary of some cells, which can take in that of others. The default summarises none.
+pub trait Summary: Copy + Default {
+    const NAME: &str;
+
+    fn merge(self, other: Self) -> Self;
+}
+
+/// One level of a reduction tree. Item `n` merges the inputs from `bounds[n]` up to `bounds[n + 1]`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Fold<S> {
+    pub inputs: *const S,
+    pub bounds: *const usize,
+    pub outputs: *mut S,
+}
+
+impl<S: Summary> Kernel for Fold<S> {
+    const NAME: &[&str] = &["fold", S::NAME];
+
+    #[inline(always)]
+    unsafe fn run(&self, item: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let inputs = *self.bounds.add(item)..*self.bounds.add(item + 1);
+            *self.outputs.add(item) = inputs.fold(S::default(), |all, input| all.merge(*self.inputs.add(input)));
+        }
+    }
+}
