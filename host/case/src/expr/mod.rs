@@ -40,7 +40,7 @@ pub struct Expr {
 /// An expression as the sum of `space * time` over `products`, plus `rest`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Separated {
-    /// At most [`MAX_PRODUCTS`] pairs of a factor without `t` and one without `x`, `y` and `z`. No two share the latter.
+    /// At most [`MAX_PRODUCTS`] pairs of a factor without `t` and one without `x`, `y` and `z`. Time factors differ.
     pub products: Vec<(Expr, Expr)>,
     /// What does not separate, such as `sin(x - t)`.
     pub rest: Option<Expr>,

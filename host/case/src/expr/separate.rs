@@ -1,6 +1,6 @@
 //! Rewrites an expression as a sum of products `space * time`.
 //!
-//! An inlet of that form costs one table per product and a few numbers per step, and not an evaluation per cell and step.
+//! An inlet of that form costs one table per product and a few numbers per step, with no evaluation per cell.
 
 use super::function::Function::{self, Add, Divide, If, Multiply, Negate, Subtract};
 use super::program::{Op, Program, TIME};

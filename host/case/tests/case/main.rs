@@ -1,0 +1,8 @@
+//! Tests of the public interface, in one binary because each one costs a link.
+
+mod expressions;
+mod messages;
+mod overrides;
+mod properties;
+mod reading;
+mod schema;
