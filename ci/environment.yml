@@ -1,23 +1,27 @@
 # The build and test environment that ./x creates in .env/.
+# With RHEON_SITE=1 it leaves out the lines marked "site", because the cluster's modules provide those.
 name: rheon
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - rust=1.95
   - rust-src=1.95
-  - c-compiler
-  - clang
-  - libclang
-  - pkg-config
-  - openmpi=5
-  - libadios2=2.12.1=mpi_openmpi*
-  - adios2=2.12.1
+  - c-compiler=1.11  # site
+  - clang=23.1
+  - libclang=22.1
+  - pkg-config=0.29
+  - openmpi=5.0  # site
+  - libadios2=2.12.1=mpi_openmpi*  # site
+  - adios2=2.12.1  # site
   - python=3.12
-  - numpy
+  - numpy=2.5
+  - matplotlib-base=3.11
   - cuda-nvcc-tools=12.9
   - cuda-cuobjdump=12.9
   - cuda-nvdisasm=12.9
-  - ruff
-  - mypy
-  - shellcheck
-  - actionlint
+  - cuda-sanitizer-api=12.9
+  - ruff=0.16
+  - mypy=1.20
+  - shellcheck=0.11
+  - actionlint=1.7
