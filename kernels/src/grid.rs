@@ -44,6 +44,16 @@ impl Region {
         triple!(AXIS => self.start[AXIS] + place[AXIS])
     }
 
+    /// Parts of whole rows, in order, each of about `cells` cells or else one row.
+    pub fn slabs(self, cells: usize) -> impl Iterator<Item = Self> + Clone {
+        let rows = (cells / self.size[0].max(1)).max(1);
+        let planes = (rows / self.size[1].max(1)).max(1);
+        self.range(2).step_by(planes).flat_map(move |z| {
+            let slab = self.with_range(2, z..self.end(2).min(z + planes));
+            self.range(1).step_by(rows).map(move |y| slab.with_range(1, y..self.end(1).min(y + rows)))
+        })
+    }
+
     /// Every cell, along x first.
     pub fn iter(self) -> impl Iterator<Item = [usize; 3]> {
         self.range(2).flat_map(move |z| self.range(1).flat_map(move |y| self.range(0).map(move |x| [x, y, z])))

@@ -7,3 +7,9 @@ const TASK_COUNTS: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_
 pub fn task_count() -> Option<usize> {
     TASK_COUNTS.iter().find_map(|name| std::env::var(name).ok()?.parse().ok())
 }
+
+/// Whether this is the launcher's first process, or the only one. It serves where MPI could not start.
+pub fn launched_as_first() -> bool {
+    let number = ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"].iter().find_map(|name| std::env::var(name).ok());
+    number.is_none_or(|number| number == "0")
+}

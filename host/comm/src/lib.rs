@@ -9,6 +9,7 @@ mod launcher;
 
 pub use backend::{Session, World, library_version};
 use bytemuck::Pod;
+pub use launcher::launched_as_first;
 
 /// Why the ranks could not start.
 #[derive(Debug, thiserror::Error)]

@@ -97,6 +97,8 @@ pub struct World(Option<SimpleCommunicator>);
 
 // SAFETY: `Session::start` insists on MPI_THREAD_MULTIPLE, under which any thread may use a communicator.
 unsafe impl Send for World {}
+// SAFETY: as above.
+unsafe impl Sync for World {}
 
 impl World {
     /// This process alone.

@@ -44,11 +44,45 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
     /// # Safety
     /// The slots must be those of these cells, and in use by nothing else.
     #[inline(always)]
-    pub unsafe fn update<R: Real<Scalar = T>>(&self, slots: &[*mut T; MAX_Q], shift: usize) {
+    unsafe fn update<R: Real<Scalar = T>>(&self, slots: &[*mut T; MAX_Q], shift: usize) {
         // SAFETY: the caller's promise.
         unsafe {
             let leaving = C::collide::<L, R>(&load::<L, R>(slots, shift), R::splat(self.physics.rate), &self.physics);
             each_direction!(I in L, { leaving[const { opposite(I) }].store(slots[I].add(shift)) });
+        }
+    }
+
+    /// Steps a whole row, given by its first and last cell, a vector at a time.
+    ///
+    /// Vectors take every cell to be in mid-row, and so reach one slot past each end. The real slots of the end
+    /// cells lend their values to those spare places meanwhile.
+    ///
+    /// # Safety
+    /// The row's slots must be in use by nothing else, and each row be followed by a spare vector.
+    #[inline(always)]
+    pub unsafe fn update_row<R: Real<Scalar = T>>(&self, ends: [Site; 2]) {
+        let (populations, length) = (self.populations, self.layout.size[0]);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let slots = populations.slots::<L>(ends[0].mid_row());
+            let lend = |back: bool| {
+                each_direction!(I in L, {
+                    if const { L::C[I][0] != 0 } {
+                        let (end, x) = if const { L::C[I][0] > 0 } { (ends[0], 0) } else { (ends[1], length - 1) };
+                        let (real, spare) = (populations.slot(end, I), slots[I].add(x));
+                        if back { *real = *spare } else { *spare = *real }
+                    }
+                });
+            };
+            if populations.parity == 1 {
+                lend(false);
+            }
+            for shift in (0..length).step_by(R::LANES) {
+                self.update::<R>(&slots, shift);
+            }
+            if populations.parity == 1 {
+                lend(true);
+            }
         }
     }
 }

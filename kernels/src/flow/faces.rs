@@ -49,10 +49,20 @@ pub struct OutletCell<T> {
     pub leaving: u32,
     /// For each of those, the direction in which the face's mirror sends it back.
     pub mirrored: [u8; MAX_Q],
-    /// The outward normal over the speed of sound, if the outlet lets sound leave; else zero.
-    pub admittance: [T; 3],
-    /// How fast the running mean follows.
-    pub memory_rate: T,
+    /// The speed at which sound leaves: 0 if the outlet holds its pressure at every instant.
+    pub sound_speed: T,
+    /// The rate at which the pressure returns to the outlet's after a wave.
+    pub recovery: T,
+}
+
+/// What an outlet cell remembers.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct OutletMemory<T> {
+    /// The density of the sound on the face, half a step on.
+    pub sound: T,
+    /// The running mean of the density's jump across the face.
+    pub mean_jump: T,
 }
 
 /// Holds the pressure at outlets, with no gradient of momentum or stress across them. An item is a cell.
@@ -61,15 +71,14 @@ pub struct OutletCell<T> {
 /// the face. The slot table treats an outlet as a mirror, so the cell writes each population of its ghost where
 /// the mirror image would have left, and it arrives at the right neighbour.
 ///
-/// A sound wave that leaves has density u / c. Allowing that much, for the part of u that departs from its
-/// running mean, lets waves out and still holds the mean pressure.
+/// To let sound out, the face's density departs from the outlet's by s, with ds/dt = -c (g - mean g) - k s for the
+/// density gradient g. This is Sommerfeld's condition, made to leave a steady flow's pressure exact.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Outflow<L, T> {
     pub populations: Populations<T>,
     pub cells: *const OutletCell<T>,
-    /// For each cell, the running mean of momentum times admittance.
-    pub means: *mut T,
+    pub memories: *mut OutletMemory<T>,
     pub lattice: PhantomData<L>,
 }
 
@@ -81,12 +90,14 @@ impl<L: Lattice, T: Scalar> Kernel for Outflow<L, T> {
         // SAFETY: the caller's promise; a cell touches only its own slots.
         unsafe {
             let cell = &*self.cells.add(item);
-            // After the collision each slot holds the opposite direction, so this momentum is reversed.
-            let raw = raw_moments::<L, T>(&load::<L, T>(&self.populations.slots::<L>(cell.site), 0));
-            let [x, y, z] = cell.admittance;
-            let wave = -(x * raw[1][0][0] + y * raw[0][1][0] + z * raw[0][0][1]) - *self.means.add(item);
-            *self.means.add(item) = *self.means.add(item) + cell.memory_rate * wave;
-            let jump = T::of(2.) * (wave - raw[0][0][0]);
+            let excess = raw_moments::<L, T>(&load::<L, T>(&self.populations.slots::<L>(cell.site), 0))[0][0][0];
+            let (memory, c, half) = (&mut *self.memories.add(item), cell.sound_speed, T::of(0.5));
+            // The trapezoidal rule, solved for this step's sound.
+            let sound = (memory.sound + c * (excess + half * memory.mean_jump)) / (T::of(1.) + c);
+            let jump = T::of(2.) * (sound - excess);
+            let unsteady = jump - memory.mean_jump;
+            memory.sound = sound - half * c * unsteady - cell.recovery * sound;
+            memory.mean_jump = memory.mean_jump + cell.recovery * unsteady;
 
             for leaving in directions_in(cell.leaving) {
                 let returning = usize::from(*cell.mirrored.get_unchecked(leaving));

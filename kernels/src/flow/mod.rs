@@ -18,9 +18,9 @@ mod walls;
 
 pub use collide::{Collide, Collision, Physics};
 pub use cumulant::Cumulant;
-pub use faces::{Drive, DrivenLink, Outflow, OutletCell};
+pub use faces::{Drive, DrivenLink, Outflow, OutletCell, OutletMemory};
 pub use initialise::Initialise;
-pub use lattice::{D2Q9, D3Q19, D3Q27, Lattice, MAX_Q, opposite};
+pub use lattice::{D2Q9, D3Q19, D3Q27, Lattice, MAX_Q, direction, directions_in, opposite};
 pub use moments::Moments;
 pub use observe::{BodyMotion, Observe, Scales, View};
 pub use slots::{CLASSES, Offsets, Populations, SLOT_TABLE, Site};

@@ -14,7 +14,7 @@ pub struct View<L, T> {
     pub layout: Layout,
     /// The block's first cell in the whole grid.
     pub start: [usize; 3],
-    /// For each cell, 0 if it is fluid and else its body's number; null if there is no body.
+    /// For each cell, 0 if it is fluid and else its solid's number; null if there is no body.
     pub owners: *const u16,
     pub acceleration: [T; 3],
     pub lattice: PhantomData<L>,
@@ -57,6 +57,8 @@ impl<L: Lattice, T: Scalar> View<L, T> {
 pub struct BodyMotion {
     pub velocity: [f64; 3],
     pub spin: [f64; 3],
+    /// The body's number in the case, from 1.
+    pub body: i32,
 }
 
 impl BodyMotion {
@@ -76,7 +78,7 @@ pub struct Scales<T> {
     pub velocity: T,
     /// Pressure, per excess density.
     pub pressure: T,
-    pub ambient_pressure: T,
+    pub ambient_pressure: f64,
     pub density: T,
 }
 
@@ -85,12 +87,15 @@ pub struct Scales<T> {
 #[derive(Clone, Copy)]
 pub struct Observe<L, T> {
     pub view: View<L, T>,
-    /// For each body.
+    /// For each solid: a body, or a periodic image of one.
     pub motions: *const BodyMotion,
     pub samples: Samples,
     pub scales: Scales<T>,
     pub velocity: [*mut T; 3],
+    /// Without the ambient pressure.
     pub pressure: *mut T,
+    /// With it, which would leave `f32` no digits for the flow.
+    pub wide_pressure: *mut f64,
     pub density: *mut T,
     pub cell_type: *mut i32,
 }
@@ -105,15 +110,18 @@ impl<L: Lattice, T: Scalar> Kernel for Observe<L, T> {
         unsafe {
             let owner = view.owner(cell);
             let Moments { mut excess, mut velocity, .. } = view.moments(cell);
+            let mut body = 0;
             if owner != 0 {
                 let motion = &*self.motions.add(usize::from(owner) - 1);
+                body = motion.body;
                 let wall = motion.at(triple!(A => (view.start[A] + cell[A]) as f64));
                 (excess, velocity) = (T::of(0.), triple!(A => T::from_f64(wall[A])));
             }
             thrice!(A { put(self.velocity[A], item, velocity[A] * scales.velocity) });
-            put(self.pressure, item, excess * scales.pressure + scales.ambient_pressure);
+            put(self.pressure, item, excess * scales.pressure);
+            put(self.wide_pressure, item, (excess * scales.pressure).to_f64() + scales.ambient_pressure);
             put(self.density, item, excess * scales.density + scales.density);
-            put(self.cell_type, item, owner.into());
+            put(self.cell_type, item, body);
         }
     }
 }

@@ -1,0 +1,50 @@
+//! `rheon check`.
+
+use super::{plan, print_facts};
+use crate::arguments::Check;
+use anyhow::Result;
+use bytesize::ByteSize;
+use rheon_case::Source;
+use rheon_comm::World;
+use rheon_runtime::case::rounded;
+use rheon_runtime::decomposition::Decomposition;
+use rheon_runtime::{Fact, Needs};
+
+pub fn check(arguments: &Check, world: &World) -> Result<()> {
+    let plan = plan(&Source::read(&arguments.case.path, &arguments.case.overrides)?)?;
+    let (grid, clock) = (plan.problem.grid(), plan.problem.clock());
+    let ranks = arguments.ranks.map_or(world.size(), |ranks| ranks as usize);
+    let split = Decomposition::new(grid, ranks)?;
+    let [cpu, gpu] = [false, true].map(|on_gpu| Needs::of(&plan, &split.block(0), on_gpu));
+    let (disk, end) = (Needs::disk(&plan), clock.time(clock.steps));
+
+    // A login node checks cases that only the cluster can hold, so this is no error here.
+    let free = Needs::host_available();
+    if ranks == 1 && cpu.host > free {
+        tracing::warn!(
+            "this machine has {} of memory free, and would refuse to run the case; --ranks N shows what each of N ranks needs",
+            ByteSize(free)
+        );
+    }
+
+    let cells = format!("{} = {}, of {} m", grid.describe(), grid.total(), rounded(grid.cell_size, 4));
+    let mut facts = vec![
+        Fact::new("cells", grid.total()).shown("cells", cells),
+        Fact::new("grid", &grid.cells[..grid.dimensions]),
+        Fact::new("cell_size", grid.cell_size),
+        Fact::new("steps", clock.steps).shown("steps", format!("{}, to t = {} s", clock.steps, rounded(end, 4))),
+        Fact::new("end", end),
+    ];
+    facts.extend(plan.problem.facts());
+    let [x, y, z] = split.parts;
+    let memory = format!("{} on a CPU; or {} on a GPU and {} on its host", ByteSize(cpu.host), ByteSize(gpu.gpu), ByteSize(gpu.host));
+    facts.extend([
+        Fact::new("ranks", ranks).shown("ranks", format!("{ranks}, as {x} x {y} x {z} blocks")),
+        Fact::new("blocks", &split.parts[..]),
+        Fact::new("memory_bytes", cpu.host).shown("memory per rank", memory),
+        Fact::new("gpu_memory_bytes", gpu.gpu),
+        Fact::new("disk_bytes", disk).shown("disk", ByteSize(disk).to_string()),
+        Fact::new("case", plan.resolved()),
+    ]);
+    print_facts(facts, &arguments.report)
+}

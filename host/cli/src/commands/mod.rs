@@ -1,0 +1,74 @@
+//! One file for each command, and what they share.
+
+mod bench;
+mod check;
+mod info;
+mod new;
+mod run;
+
+pub use bench::bench;
+pub use check::check;
+pub use info::info;
+pub use new::new;
+pub use run::run;
+
+use crate::arguments::{DeviceChoice, ExchangeRoute, Hardware, Report};
+use anyhow::Result;
+use rheon_case::{CaseError, Source};
+use rheon_comm::World;
+use rheon_flow::Flow;
+use rheon_runtime::device::{Choice, Device};
+use rheon_runtime::step::{Route, Tuning};
+use rheon_runtime::{Fact, Machine, Plan};
+use std::io::{ErrorKind, Write};
+
+fn plan(source: &Source) -> Result<Plan, CaseError> {
+    Plan::new(source, Box::new(Flow::read(source)?))
+}
+
+fn open_machine<'a>(hardware: &Hardware, world: &'a World) -> Result<Machine<'a>> {
+    let choice = match hardware.device {
+        DeviceChoice::Auto => Choice::Auto,
+        DeviceChoice::Cpu => Choice::Cpu,
+        DeviceChoice::Gpu => Choice::Gpu,
+    };
+    let route = match hardware.exchange {
+        ExchangeRoute::Auto => Route::Auto,
+        ExchangeRoute::Device => Route::Device,
+        ExchangeRoute::Host => Route::Host,
+    };
+    let device = Device::open(choice, hardware.threads.map(usize::from), world)?;
+    Ok(Machine { world, device, tuning: Tuning { tile_steps: hardware.tile_steps.map(usize::from), route } })
+}
+
+/// As in "4 ranks, each on NVIDIA H100, with halos through the host".
+fn describe(machine: &Machine) -> String {
+    let Machine { world, device, tuning } = machine;
+    let threads = device.host().threads();
+    let place = match device.is_gpu() {
+        true => device.name(),
+        false => format!("{threads} thread{} of {}", if threads == 1 { "" } else { "s" }, device.name()),
+    };
+    match (world.size(), device.is_gpu(), tuning.route.is_direct(world)) {
+        (1, ..) => place,
+        (ranks, false, _) => format!("{ranks} ranks, each on {place}"),
+        (ranks, true, true) => format!("{ranks} ranks, each on {place}, with halos straight to MPI"),
+        (ranks, true, false) => format!("{ranks} ranks, each on {place}, with halos through the host"),
+    }
+}
+
+/// A line on standard output. A reader that has gone, such as `head`, is no error.
+fn print(line: impl std::fmt::Display) -> Result<()> {
+    match writeln!(std::io::stdout(), "{line}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn print_facts(facts: Vec<Fact>, report: &Report) -> Result<()> {
+    if report.json {
+        return print(format_args!("{:#}", facts.into_iter().map(|fact| (fact.key, fact.value)).collect::<serde_json::Value>()));
+    }
+    let mut lines = facts.into_iter().flat_map(|fact| fact.lines);
+    lines.try_for_each(|(heading, text)| print(format_args!("{heading:<18}{text}")))
+}

@@ -1,0 +1,46 @@
+//! `rheon run`.
+
+use super::{describe, open_machine, plan, print};
+use crate::arguments::Run;
+use crate::progress::Progress;
+use anyhow::{Result, bail};
+use rheon_case::Source;
+use rheon_comm::World;
+use rheon_runtime::case::rounded;
+use rheon_runtime::{Options, Status};
+use std::path::Path;
+use tracing::info;
+
+pub fn run(arguments: &Run, world: &World) -> Result<()> {
+    let case = &arguments.case;
+    let plan = plan(&Source::read(&case.path, &case.overrides)?)?;
+    let beside_us = || Path::new(case.path.file_name().unwrap_or_default()).with_extension("out");
+    let options = Options { folder: arguments.out.clone().unwrap_or_else(beside_us), fresh: arguments.fresh };
+    let machine = open_machine(&arguments.hardware, world)?;
+
+    let (grid, clock) = (plan.problem.grid(), plan.problem.clock());
+    let mut progress = None;
+    let summary = rheon_runtime::run(&plan, &options, &machine, &mut |summary| {
+        if world.is_root() {
+            let begin = || {
+                info!("{} cells, {} steps of {} s, on {}", grid.describe(), clock.steps, rounded(clock.dt, 4), describe(&machine));
+                Progress::new(clock.steps)
+            };
+            progress.get_or_insert_with(begin).report(summary);
+        }
+    });
+    drop(progress);
+    let (summary, folder) = (summary?, options.folder.display());
+
+    if world.is_root() && arguments.report.json {
+        print(serde_json::to_string_pretty(&summary)?)?;
+    }
+    if summary.status == Status::Diverged {
+        bail!("{}\nThe fields at step {} are in {folder}.", summary.reason.unwrap_or_default(), summary.steps);
+    }
+    if world.is_root() {
+        let (seconds, mlups) = (rounded(summary.seconds.total, 3), rounded(summary.mlups, 3));
+        info!("finished {} steps in {seconds} s, at {mlups} MLUPS; the results are in {folder}", summary.steps);
+    }
+    Ok(())
+}

@@ -1,0 +1,199 @@
+//! The velocities and pressures on the domain's faces, as terms that are added to arriving populations.
+//!
+//! An expression is split into products of a shape and an amplitude, so that a step needs one number for each.
+//! What does not split is filled in on the host, some steps ahead.
+
+use super::Setup;
+use super::list::{List, Order};
+use crate::Flow;
+use crate::case::{Face, not_finite};
+use anyhow::Result;
+use rayon::prelude::*;
+use rheon_case::Expr;
+use rheon_kernels::flow::{Drive, DrivenLink, Lattice, Populations, Site};
+use rheon_runtime::BadInput;
+use rheon_runtime::device::simd::Float;
+use rheon_runtime::device::{Buffer, Device, Fence, HostBuffer, Queue};
+use std::array::from_fn;
+use std::ops::Range;
+
+/// The most steps that are prepared at once.
+pub const STEPS_AHEAD: usize = 64;
+const POINTS_PER_JOB: usize = 4096;
+
+pub struct Term<T> {
+    pub links: List<DrivenLink>,
+    /// For each link; and if `feed` is there, for each prepared step.
+    shape: Buffer<T>,
+    amplitude: Expr,
+    /// In steps, from the instant at which the face acts to the arrival.
+    delay: f64,
+    /// For each prepared step.
+    amplitudes: Vec<T>,
+    feed: Option<Feed>,
+}
+
+struct Feed {
+    expression: Expr,
+    crossings: Crossings,
+    /// Used in turn, so that the host fills one while the device still reads the other.
+    buffers: [(HostBuffer, Fence); 2],
+}
+
+/// The links that one component of a face's condition acts on.
+#[derive(Clone)]
+struct Crossings {
+    key: String,
+    links: Vec<([usize; 3], usize)>,
+    /// From the expression's value to the change of the population.
+    gains: Vec<f64>,
+    /// The middle of each link.
+    points: [Vec<f64>; 3],
+}
+
+pub fn terms<L: Lattice, T: Float>(setup: &Setup) -> Result<Vec<Term<T>>> {
+    let (flow, mut terms) = (setup.flow, Vec::new());
+    for face in flow.boundary.faces() {
+        for (axis, velocity) in face.velocity().into_iter().flatten().enumerate() {
+            let gain = |arriving: usize, crossed: [Option<&Face>; 3]| {
+                6. * L::W[arriving] * L::C[arriving][axis] as f64 * share(face, axis, crossed) / flow.units.velocity()
+            };
+            add_terms::<L, T>(setup, face, velocity, ("velocity", 0., 0.5), gain, &mut terms)?;
+        }
+        if let Some(pressure) = face.pressure() {
+            let gain = |arriving: usize, crossed: [Option<&Face>; 3]| {
+                let faces = || crossed.into_iter().flatten();
+                let outlets = faces().filter(|face| face.pressure().is_some()).count() as f64;
+                let open = faces().all(|face| face.velocity().is_none());
+                f64::from(open) * 2. * L::W[arriving] / outlets / flow.units.pressure()
+            };
+            add_terms::<L, T>(setup, face, pressure, ("pressure", flow.units.ambient_pressure, 1.), gain, &mut terms)?;
+        }
+    }
+    Ok(terms)
+}
+
+/// How much of a face's velocity along `axis` a link takes.
+///
+/// A link through an edge takes each normal component from the face that it is normal to, and the mean of the
+/// rest. That gives inlets their exact flow rate, and keeps the mass of a box with a moving lid.
+fn share(face: &Face, axis: usize, crossed: [Option<&Face>; 3]) -> f64 {
+    match crossed[axis].filter(|normal| normal.pressure().is_none()) {
+        Some(normal) => f64::from(normal.axis == face.axis),
+        None => 1. / crossed.into_iter().flatten().filter(|face| face.velocity().is_some()).count() as f64,
+    }
+}
+
+fn add_terms<L: Lattice, T: Float>(
+    setup: &Setup,
+    face: &Face,
+    expression: &Expr,
+    (name, level, delay): (&str, f64, f64),
+    gain: impl Fn(usize, [Option<&Face>; 3]) -> f64,
+    terms: &mut Vec<Term<T>>,
+) -> Result<()> {
+    if expression.as_constant() == Some(level) {
+        return Ok(());
+    }
+    let (place, crossings) = (setup.place, Crossings::new::<L>(setup, face, name, gain));
+    if crossings.links.is_empty() {
+        return Ok(());
+    }
+    let mut push = |shape: Buffer<T>, amplitude: Expr, feed| -> Result<()> {
+        let link = |&(cell, arriving)| (cell, DrivenLink { site: Site::new(&setup.layout, cell), arriving });
+        let links = List::new(place, crossings.links.iter().map(link))?;
+        terms.push(Term { links, shape, amplitude, delay, amplitudes: Vec::new(), feed });
+        Ok(())
+    };
+
+    // The level comes off before anything is rounded to the run's precision.
+    let relative: Expr = format!("({expression}) - ({level:?})").parse()?;
+    let separated = if level == 0. { expression } else { &relative }.separate();
+    for (shape, amplitude) in separated.products {
+        let mut values = vec![T::of(0.); crossings.links.len()];
+        crossings.fill(setup.flow, place.device, &shape, 0., &mut values)?;
+        push(Buffer::from_slice(place.device, &values)?, amplitude, None)?;
+    }
+    if let Some(expression) = separated.rest {
+        let length = STEPS_AHEAD * crossings.links.len();
+        let buffer = || anyhow::Ok((HostBuffer::new(place.device, length * size_of::<T>())?, place.device.fence(Queue::Main)?));
+        let feed = Feed { expression, crossings: crossings.clone(), buffers: [buffer()?, buffer()?] };
+        push(Buffer::zeroed(place.device, length)?, 1.0.into(), Some(feed))?;
+    }
+    Ok(())
+}
+
+impl Crossings {
+    fn new<L: Lattice>(setup: &Setup, face: &Face, name: &str, gain: impl Fn(usize, [Option<&Face>; 3]) -> f64) -> Self {
+        let (flow, order) = (setup.flow, Order::new(setup.place));
+        let key = format!("{}.{name}", face.key);
+        let mut crossings = Self { key, links: Vec::new(), gains: Vec::new(), points: Default::default() };
+        let mut cells: Vec<_> = setup.fluid_on(face).collect();
+        cells.sort_by_key(|&cell| order.group(cell));
+        for cell in cells {
+            let (global, cut) = (setup.global(cell), setup.voxels.cut_at(cell));
+            for arriving in (1..L::Q).filter(|arriving| cut >> arriving & 1 == 0) {
+                let upstream = flow.upstream(global, L::C[arriving]);
+                let gain = gain(arriving, flow.faces_crossed(&upstream));
+                if upstream.crossed[face.axis] == Some(face.side) && gain != 0. {
+                    crossings.links.push((cell, arriving));
+                    crossings.gains.push(gain);
+                    // An outlet's ghost cell lies straight beyond the upstream cell.
+                    let place = |axis: usize| match face.pressure() {
+                        Some(_) if axis != face.axis => upstream.cell[axis] as f64,
+                        _ => global[axis] as f64 - 0.5 * L::C[arriving][axis] as f64,
+                    };
+                    (0..3).for_each(|axis| crossings.points[axis].push(flow.grid.coordinate(axis, place(axis))));
+                }
+            }
+        }
+        crossings
+    }
+
+    fn fill<T: Float>(&self, flow: &Flow, device: &Device, expression: &Expr, time: f64, out: &mut [T]) -> Result<()> {
+        let job = |(number, out): (usize, &mut [T])| {
+            let links = number * POINTS_PER_JOB..number * POINTS_PER_JOB + out.len();
+            let [x, y, z] = self.points.each_ref().map(|along| &along[links.clone()]);
+            let mut values = vec![0.; out.len()];
+            expression.eval_many(x, y, z, time, &mut values);
+            for ((out, value), link) in out.iter_mut().zip(values).zip(links) {
+                if !value.is_finite() {
+                    let point = from_fn(|axis| self.points[axis][link]);
+                    return Err(BadInput(format!("{} {}", self.key, not_finite(&flow.grid, point, time))));
+                }
+                *out = T::from_f64(self.gains[link] * value);
+            }
+            Ok(())
+        };
+        Ok(device.host().install(|| out.par_chunks_mut(POINTS_PER_JOB).enumerate().try_for_each(job))?)
+    }
+}
+
+impl<T: Float> Term<T> {
+    /// Gets ready for the arrivals of at most `STEPS_AHEAD` steps.
+    pub fn prepare(&mut self, flow: &Flow, device: &Device, steps: Range<u64>) -> Result<()> {
+        let times = steps.map(|step| (step as f64 - self.delay).max(0.) * flow.clock.dt);
+        self.amplitudes = times.clone().map(|time| T::from_f64(self.amplitude.eval([0.; 3], time))).collect();
+        let Some(Feed { expression, crossings, buffers }) = &mut self.feed else { return Ok(()) };
+
+        buffers.swap(0, 1);
+        let (buffer, read) = &mut buffers[0];
+        read.wait()?;
+        let (start, length) = (buffer.pointer().cast::<T>(), self.amplitudes.len() * crossings.links.len());
+        // SAFETY: the buffer holds `STEPS_AHEAD` steps, and its last copy is over.
+        let rows = unsafe { std::slice::from_raw_parts_mut(start, length) }.chunks_mut(crossings.links.len());
+        times.zip(rows).try_for_each(|(time, row)| crossings.fill(flow, device, expression, time, row))?;
+        // SAFETY: the shape is as long, and the fence guards the buffer.
+        unsafe { device.copy(Queue::Main, start, self.shape.pointer(), length)? };
+        *read = device.fence(Queue::Main)?;
+        Ok(())
+    }
+
+    /// The kernel for prepared step number `ahead`.
+    #[inline(always)]
+    pub fn kernel(&self, populations: Populations<T>, ahead: usize) -> Drive<T> {
+        let row = if self.feed.is_some() { ahead * self.links.items.len() } else { 0 };
+        let shape = self.shape.pointer().wrapping_add(row);
+        Drive { populations, links: self.links.items.pointer(), shape, amplitude: self.amplitudes[ahead] }
+    }
+}

@@ -1,0 +1,215 @@
+//! `[boundary]`: what holds on each face of the domain.
+
+use super::vector_field;
+use rheon_case::{Expr, Invalid};
+use rheon_runtime::case::{AXES, Grid};
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BoundaryTable {
+    x: Option<Written>,
+    x_min: Option<Written>,
+    x_max: Option<Written>,
+    y: Option<Written>,
+    y_min: Option<Written>,
+    y_max: Option<Written>,
+    z: Option<Written>,
+    z_min: Option<Written>,
+    z_max: Option<Written>,
+}
+
+/// A face's table, or just its type.
+struct Written(FaceTable);
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FaceTable {
+    #[serde(rename = "type")]
+    kind: Type,
+    velocity: Option<Vec<Expr>>,
+    pressure: Option<Expr>,
+    absorb: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Type {
+    #[default]
+    Wall,
+    Slip,
+    Periodic,
+    Inlet,
+    Outlet,
+}
+
+impl<'de> Deserialize<'de> for Written {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = FaceTable;
+
+            fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                formatter.write_str(r#"a type such as "wall", or a table such as { type = "outlet", pressure = 0 }"#)
+            }
+
+            fn visit_str<E: serde::de::Error>(self, word: &str) -> Result<FaceTable, E> {
+                let kind = Type::deserialize(StrDeserializer::new(&word.to_lowercase()))?;
+                Ok(FaceTable { kind, ..FaceTable::default() })
+            }
+
+            fn visit_map<M: MapAccess<'de>>(self, map: M) -> Result<FaceTable, M::Error> {
+                FaceTable::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_any(Either).map(Self)
+    }
+}
+
+/// The lower and upper face along each axis. Those along z of a 2-D flow are slip faces that nothing crosses.
+pub struct Boundary(pub [[Face; 2]; 3]);
+
+#[derive(Serialize)]
+pub struct Face {
+    /// Where the case file sets it.
+    #[serde(skip)]
+    pub key: String,
+    #[serde(skip)]
+    pub axis: usize,
+    /// 0 for the lower face and 1 for the upper.
+    #[serde(skip)]
+    pub side: usize,
+    #[serde(flatten)]
+    pub kind: FaceKind,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum FaceKind {
+    Periodic,
+    Slip,
+    Wall { velocity: [Expr; 3] },
+    Inlet { velocity: [Expr; 3] },
+    Outlet { pressure: Expr, absorb: bool },
+}
+
+impl BoundaryTable {
+    pub fn check(&self, grid: &Grid) -> Result<Boundary, Invalid> {
+        let written = [
+            (&self.x, [&self.x_min, &self.x_max]),
+            (&self.y, [&self.y_min, &self.y_max]),
+            (&self.z, [&self.z_min, &self.z_max]),
+        ];
+        let tables = || written.iter().flat_map(|(both, [min, max])| [*both, *min, *max]).flatten().map(|face| &face.0);
+        // An absorbing outlet's pressure lags behind a change of flow, so it is the default only where none is asked for.
+        let steady = tables().flat_map(|face| face.velocity.iter().flatten().chain(&face.pressure)).all(|e| !e.uses_time());
+        let absorb = steady && tables().any(|face| face.kind == Type::Inlet);
+
+        let face = |axis: usize, side: usize| -> Result<Face, Invalid> {
+            let (both, sides) = written[axis];
+            let name = Face::name_of(axis, side);
+            let key = format!("boundary.{}", if sides[side].is_some() { &name } else { AXES[axis] });
+            let kind = match (sides[side].as_ref().or(both.as_ref()), axis < grid.dimensions) {
+                (Some(Written(table)), true) => table.check(&key, axis, grid, absorb)?,
+                (Some(Written(FaceTable { kind: Type::Periodic | Type::Slip, .. })) | None, false) => FaceKind::Slip,
+                (Some(_), false) => {
+                    return Err(Invalid::new(key, "a 2-D domain has no z faces")
+                        .help("remove this, or give `domain.size` a third length"));
+                }
+                (None, true) => {
+                    return Err(Invalid::new("boundary", format!("the face {name} is not set"))
+                        .help(format!(r#"add {name} = "wall", or "periodic", "slip", an inlet or an outlet"#)));
+                }
+            };
+            Ok(Face { key, axis, side, kind })
+        };
+        let pair = |axis: usize| -> Result<[Face; 2], Invalid> {
+            let pair = [face(axis, 0)?, face(axis, 1)?];
+            match pair.iter().filter(|face| face.kind == FaceKind::Periodic).collect::<Vec<_>>()[..] {
+                [alone] => Err(Invalid::new(&alone.key, "is periodic, but the face opposite is not")
+                    .help(format!(r#"set both with {} = "periodic""#, AXES[axis]))),
+                _ => Ok(pair),
+            }
+        };
+        Ok(Boundary([pair(0)?, pair(1)?, pair(2)?]))
+    }
+}
+
+impl FaceTable {
+    fn check(&self, key: &str, axis: usize, grid: &Grid, absorb: bool) -> Result<FaceKind, Invalid> {
+        let allowed: &[&str] = match self.kind {
+            Type::Periodic | Type::Slip => &[],
+            Type::Wall | Type::Inlet => &["velocity"],
+            Type::Outlet => &["pressure", "absorb"],
+        };
+        let given =
+            [("velocity", self.velocity.is_some()), ("pressure", self.pressure.is_some()), ("absorb", self.absorb.is_some())];
+        if let Some((name, _)) = given.iter().find(|(name, given)| *given && !allowed.contains(name)) {
+            let kind = format!("{:?}", self.kind).to_lowercase();
+            return Err(Invalid::new(format!("{key}.{name}"), format!("means nothing to a face of type \"{kind}\""))
+                .help("remove it, or change the type"));
+        }
+
+        let velocity = vector_field(grid, &format!("{key}.velocity"), self.velocity.as_deref())?;
+        Ok(match self.kind {
+            Type::Periodic => FaceKind::Periodic,
+            Type::Slip => FaceKind::Slip,
+            Type::Wall if velocity[axis].as_constant() != Some(0.) => {
+                return Err(Invalid::new(format!("{key}.velocity[{axis}]"), "a wall can only move along itself")
+                    .help(r#"set this component to 0, or use type = "inlet" to blow through the face"#));
+            }
+            Type::Wall => FaceKind::Wall { velocity },
+            Type::Inlet if self.velocity.is_none() => {
+                return Err(Invalid::new(key, "an inlet needs a velocity")
+                    .help(r#"as in { type = "inlet", velocity = [1, 0, 0] }"#));
+            }
+            Type::Inlet => FaceKind::Inlet { velocity },
+            Type::Outlet => FaceKind::Outlet {
+                pressure: self.pressure.clone().unwrap_or(0.0.into()),
+                absorb: self.absorb.unwrap_or(absorb),
+            },
+        })
+    }
+}
+
+impl Boundary {
+    pub fn faces(&self) -> impl Iterator<Item = &Face> {
+        self.0.iter().flatten()
+    }
+
+    pub fn periodic(&self) -> [bool; 3] {
+        self.0.each_ref().map(|[lower, _]| lower.kind == FaceKind::Periodic)
+    }
+}
+
+impl Face {
+    fn name_of(axis: usize, side: usize) -> String {
+        format!("{}_{}", AXES[axis], ["min", "max"][side])
+    }
+
+    pub fn name(&self) -> String {
+        Self::name_of(self.axis, self.side)
+    }
+
+    /// The face's coordinate along its axis.
+    pub fn coordinate(&self, grid: &Grid) -> f64 {
+        grid.origin[self.axis] + self.side as f64 * grid.length(self.axis)
+    }
+
+    /// Its velocity, if it bounces populations back.
+    pub fn velocity(&self) -> Option<&[Expr; 3]> {
+        match &self.kind {
+            FaceKind::Wall { velocity } | FaceKind::Inlet { velocity } => Some(velocity),
+            _ => None,
+        }
+    }
+
+    pub fn pressure(&self) -> Option<&Expr> {
+        match &self.kind {
+            FaceKind::Outlet { pressure, .. } => Some(pressure),
+            _ => None,
+        }
+    }
+}

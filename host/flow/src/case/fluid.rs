@@ -1,0 +1,111 @@
+//! `[flow]`: the fluid, and the method.
+
+use super::vector_field;
+use rheon_case::{Expr, Invalid};
+use rheon_runtime::case::{Grid, positive};
+use serde::{Deserialize, Serialize};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FluidTable {
+    viscosity: Option<f64>,
+    dynamic_viscosity: Option<f64>,
+    density: f64,
+    reference_velocity: Option<f64>,
+    acceleration: Option<Vec<Expr>>,
+    lattice: Option<LatticeKind>,
+    collision: Option<CollisionKind>,
+    #[serde(default)]
+    precision: Precision,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub enum LatticeKind {
+    D2Q9,
+    D3Q19,
+    D3Q27,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CollisionKind {
+    Cumulant,
+    Srt,
+    Trt,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    #[default]
+    F32,
+    F64,
+}
+
+#[derive(Serialize)]
+pub struct Fluid {
+    /// Kinematic.
+    pub viscosity: f64,
+    pub density: f64,
+    pub reference_velocity: Option<f64>,
+    /// Of time alone.
+    pub acceleration: [Expr; 3],
+    pub lattice: LatticeKind,
+    pub collision: CollisionKind,
+    pub precision: Precision,
+}
+
+impl FluidTable {
+    pub fn check(&self, grid: &Grid) -> Result<Fluid, Invalid> {
+        let density = positive("flow.density", self.density)?;
+        let viscosity = match (self.viscosity, self.dynamic_viscosity) {
+            (Some(viscosity), None) => positive("flow.viscosity", viscosity)?,
+            (None, Some(dynamic)) => positive("flow.dynamic_viscosity", dynamic)? / density,
+            (Some(_), Some(_)) => {
+                return Err(Invalid::new("flow.dynamic_viscosity", "`viscosity` is set too").help("keep one of the two"));
+            }
+            (None, None) => {
+                return Err(Invalid::new("flow", "the viscosity is missing")
+                    .help("add `viscosity` in m^2/s (water: 1e-6), or `dynamic_viscosity` in Pa s (water: 1e-3)"));
+            }
+        };
+        let acceleration = vector_field(grid, "flow.acceleration", self.acceleration.as_deref())?;
+        if let Some(axis) = acceleration.iter().position(|part| (0..3).any(|axis| part.uses_axis(axis))) {
+            return Err(Invalid::new(format!("flow.acceleration[{axis}]"), "may vary with t, but not with x, y or z"));
+        }
+        let flat = grid.dimensions == 2;
+        let lattice = self.lattice.unwrap_or(if flat { LatticeKind::D2Q9 } else { LatticeKind::D3Q27 });
+        if flat != (lattice == LatticeKind::D2Q9) {
+            return Err(Invalid::new("flow.lattice", format!("{lattice:?} does not fit a {}-D domain", grid.dimensions))
+                .help(if flat { "use D2Q9" } else { "use D3Q27 or D3Q19" }));
+        }
+        Ok(Fluid {
+            viscosity,
+            density,
+            reference_velocity: self.reference_velocity.map(|u| positive("flow.reference_velocity", u)).transpose()?,
+            acceleration,
+            lattice,
+            collision: self.collision.unwrap_or(CollisionKind::Cumulant),
+            precision: self.precision,
+        })
+    }
+}
+
+impl LatticeKind {
+    pub fn directions(self) -> usize {
+        match self {
+            Self::D2Q9 => 9,
+            Self::D3Q19 => 19,
+            Self::D3Q27 => 27,
+        }
+    }
+}
+
+impl Precision {
+    pub fn element(self) -> rheon_io::Element {
+        match self {
+            Self::F32 => rheon_io::Element::F32,
+            Self::F64 => rheon_io::Element::F64,
+        }
+    }
+}

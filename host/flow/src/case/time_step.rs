@@ -1,0 +1,232 @@
+//! The time step, and with it the lattice's units.
+
+use super::{Body, Boundary, Face, FaceKind, Fluid, Initial};
+use rheon_case::{Expr, Invalid};
+use rheon_kernels::grid::Region;
+use rheon_runtime::case::{Grid, Time, rounded};
+use std::array::from_fn;
+
+const MACH: f64 = 0.1;
+/// Here the default collision puts a flat wall exactly halfway between cells.
+const TAU: f64 = 0.875;
+/// Pressure differences, as a share of rho c^2.
+const COMPRESSION: f64 = 0.01;
+/// Past this Mach number no result means anything.
+pub const MOST_MACH: f64 = 0.5;
+/// Expressions are tried at this many points along an axis, and at `TIMES` times.
+const POINTS: usize = 49;
+const TIMES: usize = 257;
+
+pub struct Units {
+    /// Metres in a cell.
+    pub dx: f64,
+    /// Seconds in a step.
+    pub dt: f64,
+    /// What set `dt`.
+    pub limit: Limit,
+    pub density: f64,
+    /// The pressure at density 1, in Pa.
+    pub ambient_pressure: f64,
+    pub reference_velocity: f64,
+    /// The fastest speed that the case prescribes, in m/s.
+    pub top_speed: f64,
+    pub tau: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    Mach,
+    Tau,
+    Pressure,
+    /// `time.dt`.
+    Case,
+}
+
+impl Limit {
+    pub fn describe(self) -> String {
+        match self {
+            Self::Mach => format!("keeps the Mach number at {MACH}"),
+            Self::Tau => format!("keeps the relaxation time at {TAU}"),
+            Self::Pressure => format!("keeps pressure differences at {}% of rho c^2", 100. * COMPRESSION),
+            Self::Case => "set by time.dt".into(),
+        }
+    }
+}
+
+impl Units {
+    /// In lattice units.
+    pub const SOUND_SPEED: f64 = 0.577_350_269_189_625_8;
+
+    /// The lattice's unit of velocity, in m/s.
+    pub fn velocity(&self) -> f64 {
+        self.dx / self.dt
+    }
+
+    /// The pressure of a unit of excess density, in Pa.
+    pub fn pressure(&self) -> f64 {
+        self.density * self.velocity().powi(2) / 3.
+    }
+
+    pub fn mach(&self, speed: f64) -> f64 {
+        speed / (Self::SOUND_SPEED * self.velocity())
+    }
+}
+
+/// What the time step depends on.
+pub struct Scene<'a> {
+    pub grid: &'a Grid,
+    pub fluid: &'a Fluid,
+    pub boundary: &'a Boundary,
+    pub initial: &'a Initial,
+    pub bodies: &'a [Body],
+}
+
+/// The least and greatest of some values.
+#[derive(Clone, Copy)]
+struct Span(f64, f64);
+
+impl Span {
+    const EMPTY: Self = Self(f64::INFINITY, f64::NEG_INFINITY);
+
+    fn join(self, other: Self) -> Self {
+        Self(self.0.min(other.0), self.1.max(other.1))
+    }
+
+    fn width(self) -> f64 {
+        (self.1 - self.0).max(0.)
+    }
+}
+
+impl Scene<'_> {
+    pub fn units(&self, time: &Time) -> Result<Units, Invalid> {
+        // A run given in steps lasts longer the longer its step, so what holds at its start bounds its length.
+        let at_start = self.units_over(0., time.dt()?)?;
+        let units = self.units_over(time.duration(at_start.dt)?, time.dt()?)?;
+        if units.top_speed == 0. {
+            return Err(Invalid::new("flow", "nothing in the case gives a speed, which the time step needs")
+                .help("add `reference_velocity`: about the fastest speed that you expect, in m/s"));
+        }
+        let mach = units.mach(units.top_speed);
+        if mach > MOST_MACH {
+            let (speed, mach, dt) = (rounded(units.top_speed, 3), rounded(mach, 3), rounded(units.dt * MACH / mach, 3));
+            return Err(Invalid::new("time.dt", format!("makes {speed} m/s Mach {mach} on the lattice"))
+                .help(format!("remove `dt`, or set it near {dt}, which gives Mach {MACH}")));
+        }
+        Ok(units)
+    }
+
+    fn units_over(&self, duration: f64, dt: Option<f64>) -> Result<Units, Invalid> {
+        let (fluid, dx) = (self.fluid, self.grid.cell_size);
+        let mut prescribed = self.speed("initial.velocity", &self.initial.velocity, None, 0.)?;
+        let mut outlets = Span::EMPTY;
+        let mut first_outlets = Span::EMPTY;
+        let mut estimated = 0.;
+        for face in self.boundary.faces() {
+            if let Some(velocity) = face.velocity() {
+                let speed = self.speed(&format!("{}.velocity", face.key), velocity, Some(face), duration)?;
+                prescribed = prescribed.max(speed);
+                estimated += self.friction(face, speed);
+            }
+            if let Some(pressure) = face.pressure() {
+                let over = |duration| self.span(&format!("{}.pressure", face.key), [pressure], Some(face), duration, |[p]| p);
+                (outlets, first_outlets) = (outlets.join(over(duration)?), first_outlets.join(over(0.)?));
+            }
+        }
+        for axis in (0..3).filter(|&axis| !self.grid.periodic[axis]) {
+            let acceleration = [&fluid.acceleration[axis]];
+            estimated += self.span("flow.acceleration", acceleration, None, duration, |[a]| a.abs())?.1 * self.grid.length(axis);
+        }
+
+        // Only differences of pressure matter, so next to an outlet a uniform initial pressure counts for nothing.
+        let initial = self.span("initial.pressure", [&self.initial.pressure], None, 0., |[p]| p)?;
+        let has_outlet = self.boundary.faces().any(|face| face.pressure().is_some());
+        let imposed = if has_outlet && initial.width() == 0. { outlets } else { outlets.join(initial) };
+        let ambient = if has_outlet { first_outlets } else { initial };
+        let difference = (imposed.width() / fluid.density).max(estimated);
+
+        let top_speed = prescribed.max(fluid.reference_velocity.unwrap_or(0.));
+        let limits = [
+            (MACH * Units::SOUND_SPEED * dx / top_speed, Limit::Mach),
+            ((TAU - 0.5) / 3. * dx * dx / fluid.viscosity, Limit::Tau),
+            (Units::SOUND_SPEED * dx * (COMPRESSION / difference).sqrt(), Limit::Pressure),
+        ];
+        let (dt, limit) = match dt {
+            Some(dt) => (dt, Limit::Case),
+            None => limits.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("three limits"),
+        };
+        let middle = 0.5 * (ambient.0 + ambient.1);
+        Ok(Units {
+            dx,
+            dt,
+            limit,
+            density: fluid.density,
+            // A pressure that swings about 0 keeps 0 as its level.
+            ambient_pressure: if middle.abs() > ambient.width() { middle } else { 0f64.clamp(ambient.0, ambient.1) },
+            reference_velocity: fluid.reference_velocity.unwrap_or(top_speed),
+            top_speed,
+            tau: 0.5 + 3. * fluid.viscosity * dt / (dx * dx),
+        })
+    }
+
+    /// The pressure over density that drives an inlet's flow between the domain's walls, by Poiseuille's law.
+    fn friction(&self, face: &Face, speed: f64) -> f64 {
+        if !matches!(face.kind, FaceKind::Inlet { .. }) {
+            return 0.;
+        }
+        let resistance = |axis: usize| {
+            let walls = self.boundary.0[axis].iter().filter(|face| matches!(face.kind, FaceKind::Wall { .. })).count();
+            [0., 3., 12.][walls] / self.grid.length(axis).powi(2)
+        };
+        let across: f64 = (0..3).filter(|&axis| axis != face.axis).map(resistance).sum();
+        self.fluid.viscosity * speed * self.grid.length(face.axis) * across
+    }
+
+    fn speed(&self, key: &str, velocity: &[Expr; 3], face: Option<&Face>, duration: f64) -> Result<f64, Invalid> {
+        Ok(self.span(key, velocity.each_ref(), face, duration, |[u, v, w]| (u * u + v * v + w * w).sqrt())?.1)
+    }
+
+    /// The span of a function of some expressions, over a face or else the domain, and over the run.
+    fn span<const N: usize>(
+        &self,
+        key: &str,
+        expressions: [&Expr; N],
+        face: Option<&Face>,
+        duration: f64,
+        measure: impl Fn([f64; N]) -> f64,
+    ) -> Result<Span, Invalid> {
+        let spread = |from: f64, to: f64, count: usize| -> Vec<f64> {
+            (0..count).map(|n| from + (to - from) * n as f64 / (count - 1).max(1) as f64).collect()
+        };
+        let [xs, ys, zs] = from_fn(|axis| match face {
+            Some(face) if face.axis == axis => vec![face.coordinate(self.grid)],
+            _ => {
+                let [first, last] = [0, self.grid.cells[axis] - 1].map(|cell| self.grid.coordinate(axis, cell as f64));
+                spread(first, last, if expressions.iter().any(|e| e.uses_axis(axis)) { POINTS } else { 1 })
+            }
+        });
+        let unsteady = duration > 0. && expressions.iter().any(|e| e.uses_time());
+        let lattice = Region::whole([xs.len(), ys.len(), zs.len()]);
+        let points: Vec<_> = lattice.iter().map(|[i, j, k]| [xs[i], ys[j], zs[k]]).collect();
+        let [x, y, z] = from_fn(|axis| points.iter().map(|point| point[axis]).collect::<Vec<_>>());
+
+        let (mut span, mut values) = (Span::EMPTY, [(); N].map(|()| vec![0.; points.len()]));
+        // An irrational warp keeps the times from all falling on the zeros of a periodic signal.
+        for time in spread(0., 1., if unsteady { TIMES } else { 1 }).into_iter().map(|s| duration * s * s.sqrt()) {
+            expressions.iter().zip(&mut values).for_each(|(expression, out)| expression.eval_many(&x, &y, &z, time, out));
+            for (number, &point) in points.iter().enumerate() {
+                match measure(from_fn(|part| values[part][number])) {
+                    value if value.is_finite() => span = span.join(Span(value, value)),
+                    // It may lie in a body. Setting up checks the points that matter.
+                    _ if !self.bodies.is_empty() && points.len() > 1 => {}
+                    _ => return Err(Invalid::new(key, not_finite(self.grid, point, time))),
+                }
+            }
+        }
+        if span.0 > span.1 { Err(Invalid::new(key, not_finite(self.grid, points[0], 0.))) } else { Ok(span) }
+    }
+}
+
+pub fn not_finite(grid: &Grid, point: [f64; 3], time: f64) -> String {
+    format!("is not a finite number at {} and t = {} s", grid.describe_point(point), rounded(time, 4))
+}

@@ -1,0 +1,49 @@
+//! The tables of a case file that every solver shares, and the checks that solvers share too.
+
+mod domain;
+mod output;
+mod time;
+
+pub use domain::{AXES, Domain, Grid};
+pub use output::{Cut, Output, OutputTable};
+pub use time::{Clock, Schedule, Time};
+
+use rheon_case::Invalid;
+
+const LONGEST_NAME: usize = 100;
+
+/// A number to `digits` significant digits, as people write it.
+pub fn rounded(value: f64, digits: usize) -> String {
+    let value: f64 = format!("{value:.*e}", digits - 1).parse().expect("a float parses back");
+    if value == 0. || (1e-3..1e7).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
+}
+
+pub fn positive(key: impl Into<String>, value: f64) -> Result<f64, Invalid> {
+    if value > 0. { Ok(value) } else { Err(Invalid::new(key, format!("must be greater than 0, not {value}"))) }
+}
+
+/// Names become file names and CSV cells, so they cannot hold a path or start a spreadsheet formula.
+pub fn check_names<'a>(table: &str, names: impl IntoIterator<Item = &'a str>) -> Result<(), Invalid> {
+    let mut seen = std::collections::HashSet::new();
+    for (number, name) in names.into_iter().enumerate() {
+        let invalid = |message: String| Invalid::new(format!("{table}[{number}].name"), message);
+        let plain = name.chars().all(|letter| letter.is_alphanumeric() || "_-. ".contains(letter));
+        if !plain || !name.starts_with(char::is_alphanumeric) || name.len() > LONGEST_NAME {
+            return Err(invalid(format!("{name:?} cannot be a name")).help(format!(
+                "start with a letter or digit, go on with those, `_`, `-`, `.` or spaces, and keep to {LONGEST_NAME} bytes"
+            )));
+        }
+        if !seen.insert(name.to_lowercase()) {
+            return Err(invalid(format!("another {table} is called {name:?}")).help("give each its own name"));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses more than `most` tables of one kind.
+pub fn check_count(table: &str, count: usize, most: usize) -> Result<(), Invalid> {
+    match count > most {
+        true => Err(Invalid::new(format!("{table}[{most}]"), format!("a case can have at most {most} of these"))),
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,193 @@
+//! `[[output]]`: which fields are written, where in the grid, and when.
+
+use super::{AXES, Clock, Grid, Schedule, check_count, check_names, positive};
+use crate::{Field, Problem};
+use rheon_case::{Invalid, closest};
+use rheon_io::{Format, Piece};
+use rheon_kernels::grid::{Region, Samples};
+use serde::Deserialize;
+use serde_json::json;
+use std::array::from_fn;
+
+const MOST_OUTPUTS: usize = 256;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OutputTable {
+    name: String,
+    fields: Option<Vec<String>>,
+    every: Option<f64>,
+    every_steps: Option<u64>,
+    plane: Option<Plane>,
+    #[serde(rename = "box")]
+    within: Option<Corners>,
+    stride: Option<usize>,
+    #[serde(default)]
+    format: Format,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Plane {
+    x: Option<f64>,
+    y: Option<f64>,
+    z: Option<f64>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Corners {
+    min: Vec<f64>,
+    max: Vec<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub name: String,
+    /// The last is the cell type.
+    pub fields: Vec<Field>,
+    pub schedule: Schedule,
+    pub cut: Cut,
+    pub format: Format,
+}
+
+/// Samples of the whole grid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cut(pub Samples);
+
+impl Cut {
+    pub fn whole(grid: &Grid) -> Self {
+        Self(Samples { first: [0; 3], count: grid.cells, stride: 1 })
+    }
+
+    /// The samples that lie in a block, by their numbers.
+    pub fn piece(&self, block: &Region) -> Piece {
+        let Samples { first, count, stride } = self.0;
+        let before = |axis: usize, cell: usize| cell.saturating_sub(first[axis]).div_ceil(stride).min(count[axis]);
+        let start: [usize; 3] = from_fn(|axis| before(axis, block.start[axis]));
+        Piece { start, size: from_fn(|axis| before(axis, block.end(axis)) - start[axis]) }
+    }
+
+    /// The same samples, by the block's own cells.
+    pub fn within(&self, block: &Region) -> Samples {
+        let (Samples { first, stride, .. }, piece) = (self.0, self.piece(block));
+        let first = from_fn(|axis| (first[axis] + piece.start[axis] * stride).saturating_sub(block.start[axis]));
+        Samples { first, count: piece.size, stride }
+    }
+}
+
+impl Output {
+    /// The name of the picture of a case that has no output.
+    pub const LAST_STATE: &str = "last-state";
+    /// The name of the fields that a diverged run leaves if no output holds them all.
+    pub const DIVERGED: &str = "diverged";
+
+    pub fn check_all(tables: &[OutputTable], problem: &dyn Problem) -> Result<Vec<Self>, Invalid> {
+        check_count("output", tables.len(), MOST_OUTPUTS)?;
+        check_names("output", tables.iter().map(|table| table.name.as_str()))?;
+        tables.iter().enumerate().map(|(number, table)| table.check(&format!("output[{number}]"), problem)).collect()
+    }
+
+    /// The default fields on the whole grid, at the first and last step.
+    pub fn of_everything(name: &str, problem: &dyn Problem) -> Self {
+        let fields = problem.fields().into_iter().filter(|field| field.by_default).collect();
+        let cut = Cut::whole(problem.grid());
+        Self { name: name.into(), fields, schedule: Schedule::NEVER, cut, format: Format::default() }
+    }
+
+    pub fn bytes_per_sample(&self) -> usize {
+        self.fields.iter().map(|field| field.components() * field.element.bytes()).sum()
+    }
+
+    pub fn resolved(&self, clock: &Clock) -> serde_json::Value {
+        let periodic = self.schedule != Schedule::NEVER;
+        json!({
+            "name": self.name,
+            "fields": self.fields.iter().map(|field| field.name).collect::<Vec<_>>(),
+            "every": periodic.then(|| self.schedule.period() * clock.dt),
+            "first_cell": self.cut.0.first,
+            "samples": self.cut.0.count,
+            "stride": self.cut.0.stride,
+            "format": self.format,
+        })
+    }
+}
+
+impl OutputTable {
+    fn check(&self, key: &str, problem: &dyn Problem) -> Result<Output, Invalid> {
+        let mut taken = problem.tables().into_iter().map(|table| table.name).chain([Output::DIVERGED]);
+        if taken.any(|name| name.eq_ignore_ascii_case(&self.name)) {
+            return Err(Invalid::new(format!("{key}.name"), "Rheon writes files of this name itself")
+                .help("choose another name"));
+        }
+        self.format.check_built_in().map_err(|error| Invalid::new(format!("{key}.format"), error.to_string()))?;
+
+        let mut output = Output::of_everything(&self.name, problem);
+        if let Some(names) = &self.fields {
+            output.fields = choose_fields(&format!("{key}.fields"), names, &problem.fields())?;
+        }
+        output.schedule = match (self.every, self.every_steps) {
+            (Some(every), None) => Schedule::every(positive(format!("{key}.every"), every)? / problem.clock().dt),
+            (None, Some(steps)) => Schedule::every(positive(format!("{key}.every_steps"), steps as f64)?),
+            (None, None) => Schedule::NEVER,
+            (Some(_), Some(_)) => {
+                return Err(Invalid::new(format!("{key}.every_steps"), "`every` is set too").help("keep one of the two"));
+            }
+        };
+        Ok(Output { cut: self.cut(key, problem.grid())?, format: self.format, ..output })
+    }
+
+    fn cut(&self, key: &str, grid: &Grid) -> Result<Cut, Invalid> {
+        let mut region = Region::whole(grid.cells);
+        if let Some(Corners { min, max }) = &self.within {
+            let key = format!("{key}.box");
+            let (min, max) = (grid.vector(&format!("{key}.min"), min)?, grid.vector(&format!("{key}.max"), max)?);
+            for axis in 0..grid.dimensions {
+                // A centre on the box's face is inside it, whatever the rounding.
+                let first = (grid.place(axis, min[axis]) - 1e-6).ceil() as usize;
+                let end = (grid.place(axis, max[axis]) + 1. + 1e-6) as usize;
+                region = region.with_range(axis, first..end.min(grid.cells[axis]));
+                if region.size[axis] == 0 {
+                    return Err(Invalid::new(key, format!("holds no cell's centre along {}", AXES[axis]))
+                        .help("`min` must be below `max`, in metres, and the box must reach into the domain"));
+                }
+            }
+        }
+        if let Some(Plane { x, y, z }) = self.plane {
+            let key = format!("{key}.plane");
+            let given: Vec<_> = [x, y, z].into_iter().enumerate().filter_map(|(axis, at)| Some((axis, at?))).collect();
+            let [(axis, at)] = given[..] else {
+                return Err(Invalid::new(key, "needs exactly one of x, y and z").help("as in plane = { z = 0.2 }"));
+            };
+            grid.check_inside(&key, axis, at)?;
+            let cell = ((grid.place(axis, at) + 0.5 + 1e-9) as usize).min(grid.cells[axis] - 1);
+            if !region.range(axis).contains(&cell) {
+                return Err(Invalid::new(key, "does not pass through the output's box"));
+            }
+            region = region.with_range(axis, cell..cell + 1);
+        }
+        let stride = self.stride.unwrap_or(1).min(grid.total());
+        positive(format!("{key}.stride"), stride as f64)?;
+        Ok(Cut(Samples { first: region.start, count: region.size.map(|size| size.div_ceil(stride)), stride }))
+    }
+}
+
+fn choose_fields(key: &str, names: &[String], known: &[Field]) -> Result<Vec<Field>, Invalid> {
+    let all = || known.iter().map(|field| field.name);
+    let list = || format!("the fields are {}", all().collect::<Vec<_>>().join(", "));
+    if names.is_empty() {
+        return Err(Invalid::new(key, "names no field").help(list()));
+    }
+    let mut chosen = Vec::new();
+    for (number, name) in names.iter().map(String::as_str).chain([Field::CELL_TYPE]).enumerate() {
+        let Some(field) = known.iter().find(|field| field.name.eq_ignore_ascii_case(name)) else {
+            let help = closest(name, all()).map_or_else(list, |near| format!("did you mean `{near}`?"));
+            return Err(Invalid::new(format!("{key}[{number}]"), format!("there is no field `{name}`")).help(help));
+        };
+        if !chosen.contains(field) {
+            chosen.push(field.clone());
+        }
+    }
+    chosen.sort_by_key(|field| field.name == Field::CELL_TYPE);
+    Ok(chosen)
+}

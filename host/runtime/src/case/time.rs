@@ -1,0 +1,122 @@
+//! `[time]`: how long a run is, and when things happen in it.
+
+use super::{positive, rounded};
+use rheon_case::Invalid;
+use serde::Deserialize;
+use serde_json::json;
+
+const MOST_STEPS: u64 = 1 << 40;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Time {
+    end: Option<f64>,
+    steps: Option<u64>,
+    dt: Option<f64>,
+    sample_every: Option<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Clock {
+    /// Seconds in a step.
+    pub dt: f64,
+    pub steps: u64,
+    pub samples: Schedule,
+}
+
+/// The steps nearest to the multiples of a period.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Schedule {
+    /// In steps.
+    period: f64,
+}
+
+impl Time {
+    /// The time step, if the case sets it.
+    pub fn dt(&self) -> Result<Option<f64>, Invalid> {
+        self.dt.map(|dt| positive("time.dt", dt)).transpose()
+    }
+
+    /// The seconds that the run lasts with this time step.
+    pub fn duration(&self, dt: f64) -> Result<f64, Invalid> {
+        match (self.end, self.steps) {
+            (Some(end), None) if end >= 0. => Ok(end),
+            (Some(end), None) => Err(Invalid::new("time.end", format!("cannot be negative, as {end} is"))),
+            (None, Some(steps)) => Ok(steps as f64 * dt),
+            (Some(_), Some(_)) => Err(Invalid::new("time.steps", "`end` is set too")
+                .help("keep one of the two; `--set time.end=` removes that one")),
+            (None, None) => Err(Invalid::new("time", "the length of the run is missing")
+                .help("add `end` in seconds, or `steps`")),
+        }
+    }
+
+    /// `sample_every` is the solver's default, in seconds.
+    pub fn clock(&self, dt: f64, sample_every: f64) -> Result<Clock, Invalid> {
+        let duration = self.duration(dt)?;
+        let steps = self.steps.unwrap_or(((duration / dt).round() as u64).max((duration > 0.).into()));
+        if steps > MOST_STEPS {
+            let (count, dt) = (rounded(duration / dt, 3), rounded(dt, 3));
+            return Err(Invalid::new("time", format!("takes {count} steps of {dt} s; the limit is 2^40"))
+                .help("check the units: times are in seconds, lengths in metres"));
+        }
+        let every = self.sample_every.map_or(Ok(sample_every), |every| positive("time.sample_every", every))?;
+        Ok(Clock { dt, steps, samples: Schedule::every(every / dt) })
+    }
+}
+
+impl Clock {
+    pub fn time(&self, step: u64) -> f64 {
+        step as f64 * self.dt
+    }
+
+    pub fn resolved(&self) -> serde_json::Value {
+        let sample_every = self.samples.period * self.dt;
+        json!({ "end": self.time(self.steps), "steps": self.steps, "dt": self.dt, "sample_every": sample_every })
+    }
+}
+
+impl Schedule {
+    pub const NEVER: Self = Self { period: 2. * MOST_STEPS as f64 };
+
+    pub fn every(steps: f64) -> Self {
+        Self { period: steps.clamp(1., Self::NEVER.period) }
+    }
+
+    pub fn period(self) -> f64 {
+        self.period
+    }
+
+    /// The first step after `step`.
+    pub fn after(self, step: u64) -> u64 {
+        let passed = (step as f64 / self.period) as u64;
+        (passed..).map(|count| (count as f64 * self.period).round() as u64).find(|&due| due > step).expect("endless")
+    }
+
+    pub fn is_due(self, step: u64) -> bool {
+        step == 0 || self.after(step - 1) == step
+    }
+
+    /// How many steps up to `last` are due, if the last counts as due.
+    pub fn count(self, last: u64) -> u64 {
+        ((last as f64 - 0.5) / self.period).ceil().max(0.) as u64 + 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_schedule_falls_on_the_nearest_steps_without_drift() {
+        let due = |period: f64, last| (0..=last).filter(|&n| Schedule::every(period).is_due(n)).collect::<Vec<_>>();
+        assert_eq!(due(2.6, 13), [0, 3, 5, 8, 10, 13]);
+        assert_eq!(due(0.1, 3), [0, 1, 2, 3]);
+
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..500 {
+            let (period, last) = (1. + 20. * random.f64(), random.u64(0..200));
+            let before_last = due(period, last).iter().filter(|&&step| step < last).count() as u64;
+            assert_eq!(Schedule::every(period).count(last), before_last + 1);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Memory of a device, and host memory that a device can copy to.
+
+use super::{Device, Queue, gpu};
+use anyhow::{Context, Result};
+use memmap2::{MmapOptions, MmapRaw};
+use std::marker::PhantomData;
+
+enum Allocation {
+    Mapped(MmapRaw),
+    Cuda(gpu::Allocation),
+}
+
+impl Allocation {
+    fn mapped(bytes: usize) -> Result<Self> {
+        let map = MmapOptions::new().len(bytes).map_anon();
+        let map = map.with_context(|| format!("cannot allocate {}", bytesize::ByteSize(bytes as u64)))?;
+        // A sweep touches dozens of streams at once, more than the TLB holds in small pages. It is only a hint.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Self::Mapped(map.into()))
+    }
+
+    fn start(&self) -> *mut u8 {
+        match self {
+            Self::Mapped(map) => map.as_mut_ptr(),
+            Self::Cuda(memory) => memory.start(),
+        }
+    }
+}
+
+/// An array on a device. Kernels reach it through its pointer.
+pub struct Buffer<T> {
+    allocation: Allocation,
+    length: usize,
+    element: PhantomData<fn() -> T>,
+}
+
+impl<T: Copy> Buffer<T> {
+    /// An array of zero bytes.
+    pub fn zeroed(device: &Device, length: usize) -> Result<Self> {
+        let bytes = (length * size_of::<T>()).max(1);
+        let allocation = match device {
+            Device::Cpu(_) => Allocation::mapped(bytes)?,
+            Device::Gpu(gpu, _) => Allocation::Cuda(gpu.allocate(bytes)?),
+        };
+        Ok(Self { allocation, length, element: PhantomData })
+    }
+
+    pub fn from_slice(device: &Device, values: &[T]) -> Result<Self> {
+        let buffer = Self::zeroed(device, values.len())?;
+        buffer.write(device, values)?;
+        Ok(buffer)
+    }
+
+    pub fn pointer(&self) -> *mut T {
+        self.allocation.start().cast()
+    }
+
+    pub fn len(&self) -> usize {
+        self.length
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
+    /// Overwrites the first values, after the work now on the main queue, and waits.
+    pub fn write(&self, device: &Device, values: &[T]) -> Result<()> {
+        assert!(values.len() <= self.length);
+        // SAFETY: both hold the values, and the copy ends before this returns.
+        unsafe { device.copy(Queue::Main, values.as_ptr(), self.pointer(), values.len())? };
+        device.finish()
+    }
+
+    /// The first `count` values, after the work now on the main queue.
+    pub fn read(&self, device: &Device, count: usize) -> Result<Vec<T>>
+    where
+        T: bytemuck::Pod,
+    {
+        assert!(count <= self.length);
+        let mut values = vec![T::zeroed(); count];
+        // SAFETY: both hold the values, and the copy ends before this returns.
+        unsafe { device.copy(Queue::Main, self.pointer(), values.as_mut_ptr(), count)? };
+        device.finish()?;
+        Ok(values)
+    }
+}
+
+/// Host memory, pinned if the device is a GPU so that copies overlap with its work.
+pub struct HostBuffer {
+    allocation: Allocation,
+    bytes: usize,
+}
+
+impl HostBuffer {
+    pub fn new(device: &Device, bytes: usize) -> Result<Self> {
+        let allocation = match device {
+            Device::Cpu(_) => Allocation::mapped(bytes.max(1))?,
+            Device::Gpu(gpu, _) => Allocation::Cuda(gpu.allocate_pinned(bytes.max(1))?),
+        };
+        Ok(Self { allocation, bytes })
+    }
+
+    pub fn pointer(&self) -> *mut u8 {
+        self.allocation.start()
+    }
+
+    /// # Safety
+    /// No copy into the buffer may be under way while the slice lives.
+    pub unsafe fn bytes(&self) -> &[u8] {
+        // SAFETY: the allocation is this long; the caller's promise keeps it from changing.
+        unsafe { std::slice::from_raw_parts(self.pointer(), self.bytes) }
+    }
+}

@@ -1,0 +1,166 @@
+//! One interface to a rank's GPU or its CPU cores.
+//!
+//! On a GPU, work is queued and done later. On the CPU it is done at once, and queues and fences mean nothing.
+
+mod buffer;
+mod cores;
+mod cpu;
+#[cfg_attr(feature = "cuda", path = "cuda/mod.rs")]
+#[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
+mod gpu;
+pub mod simd;
+
+pub use buffer::{Buffer, HostBuffer};
+pub use cpu::{Cpu, Shared};
+pub use gpu::{Gpu, gpu_names};
+
+use crate::BadInput;
+use anyhow::{Result, bail};
+use rheon_comm::World;
+use rheon_kernels::Kernel;
+use std::ffi::CStr;
+use std::ops::Range;
+
+/// Which device the user asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Choice {
+    /// The GPU if there is one.
+    #[default]
+    Auto,
+    Cpu,
+    Gpu,
+}
+
+pub enum Device {
+    Cpu(Cpu),
+    /// Set-up uses the cores whichever device steps.
+    Gpu(Gpu, Cpu),
+}
+
+/// Work on one queue is done in order; work on different queues may overlap.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Queue {
+    Main,
+    /// The cells next to other ranks, and their messages. It has priority.
+    Halo,
+    /// Snapshots on their way to the host.
+    Output,
+}
+
+/// Marks the work queued so far. Any thread may wait for it.
+pub struct Fence(Option<gpu::Event>);
+
+impl Fence {
+    pub fn wait(&self) -> Result<()> {
+        self.0.as_ref().map_or(Ok(()), gpu::Event::wait)
+    }
+}
+
+/// Why there is no GPU to use. A GPU that is there and fails is an error instead.
+pub struct NoGpu(pub &'static str);
+
+impl Device {
+    /// Takes the GPU of this rank's number on its node, or this rank's share of the node's cores. Collective.
+    pub fn open(choice: Choice, threads: Option<usize>, world: &World) -> Result<Self> {
+        let node = world.node();
+        let threads = threads.unwrap_or(cores::share(&node));
+        let cpu = Cpu::new(threads)?;
+        let gpu = if choice == Choice::Cpu { Err(NoGpu("")) } else { Gpu::open(node.rank())? };
+
+        let found = world.all_gather(&[u8::from(gpu.is_ok())]);
+        if let (Some(with), Some(without)) = (found.iter().position(|&f| f == 1), found.iter().position(|&f| f == 0)) {
+            bail!("rank {with} has a GPU but rank {without} has none; give every rank one, or use --device cpu");
+        }
+        match (gpu, choice) {
+            (Ok(gpu), _) => Ok(Self::Gpu(gpu, cpu)),
+            (Err(NoGpu(why)), Choice::Gpu) => Err(BadInput(format!("--device gpu was asked for, but {why}")).into()),
+            (Err(NoGpu(why)), Choice::Auto) if world.is_root() => {
+                tracing::info!("running on the CPU, because {why}");
+                Ok(Self::Cpu(cpu))
+            }
+            (Err(_), _) => Ok(Self::Cpu(cpu)),
+        }
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        matches!(self, Self::Gpu(..))
+    }
+
+    /// "gpu" or "cpu".
+    pub fn kind(&self) -> &'static str {
+        if self.is_gpu() { "gpu" } else { "cpu" }
+    }
+
+    /// The cores, for work that the host does.
+    pub fn host(&self) -> &Cpu {
+        let (Self::Cpu(cpu) | Self::Gpu(_, cpu)) = self;
+        cpu
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Cpu(cpu) => cpu.name(),
+            Self::Gpu(gpu, _) => gpu.name(),
+        }
+    }
+
+    /// Makes a solver's kernels the ones that `for_each` finds, and fills the module's constant array `symbol`.
+    pub fn load<T: Copy>(&self, ptx: &'static str, symbol: &CStr, constants: &[T]) -> Result<()> {
+        match self {
+            Self::Cpu(_) => Ok(()),
+            Self::Gpu(gpu, _) => gpu.load(ptx, symbol, constants),
+        }
+    }
+
+    /// Runs the given items of a kernel.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`], until the queue has done the work.
+    pub unsafe fn for_each<K: Kernel>(&self, queue: Queue, kernel: K, items: Range<usize>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                _ if items.is_empty() => {}
+                Self::Cpu(cpu) => cpu.for_each(kernel, items),
+                Self::Gpu(gpu, _) => gpu.for_each(queue, kernel, items)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies between any two of device and pinned host memory.
+    ///
+    /// # Safety
+    /// Both must hold `count` values, and be left alone until the queue has done the work.
+    pub unsafe fn copy<T: Copy>(&self, queue: Queue, from: *const T, to: *mut T, count: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                _ if count == 0 => {}
+                Self::Cpu(_) => std::ptr::copy_nonoverlapping(from, to, count),
+                Self::Gpu(gpu, _) => gpu.copy(queue, from.cast(), to.cast(), count * size_of::<T>())?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Holds later work on `then` until what is now on `first` is done, without holding the host.
+    pub fn order(&self, first: Queue, then: Queue) -> Result<()> {
+        match self {
+            Self::Cpu(_) => Ok(()),
+            Self::Gpu(gpu, _) => gpu.order(first, then),
+        }
+    }
+
+    pub fn fence(&self, queue: Queue) -> Result<Fence> {
+        match self {
+            Self::Cpu(_) => Ok(Fence(None)),
+            Self::Gpu(gpu, _) => gpu.record(queue).map(Some).map(Fence),
+        }
+    }
+
+    /// Waits for the main queue.
+    pub fn finish(&self) -> Result<()> {
+        self.fence(Queue::Main)?.wait()
+    }
+}

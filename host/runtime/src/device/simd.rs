@@ -1,0 +1,148 @@
+//! Runs generic formulas on the widest vectors that the processor has.
+
+use fearless_simd::{Level, Simd, SimdFloat};
+use rheon_kernels::{Real, Scalar};
+use std::marker::PhantomData;
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+/// The most bytes in a vector.
+pub const WIDEST: usize = 64;
+
+/// Work that is generic over the vector type. `run`, and all that it calls, must be `#[inline(always)]`:
+/// only inlined code is compiled for the chosen instruction set.
+pub trait Task<T> {
+    type Output;
+
+    fn run<R: Real<Scalar = T>>(self) -> Self::Output;
+}
+
+/// A precision that has vectors.
+pub trait Float: Scalar + bytemuck::Pod + fearless_simd::SimdFloatElement {}
+
+impl Float for f32 {}
+
+impl Float for f64 {}
+
+/// Only the levels with a fused multiply-add get vectors. The rest run the scalar code, for the same bits.
+pub fn run<T: Float, K: Task<T>>(task: K) -> K::Output {
+    let level = Level::new();
+    cfg_select! {
+        target_arch = "x86_64" => {
+            if let Some(simd) = level.as_avx512() {
+                return run_with(simd, task);
+            } else if let Some(simd) = level.as_avx2() {
+                return run_with(simd, task);
+            }
+        }
+        target_arch = "aarch64" => {
+            if let Some(simd) = level.as_neon() {
+                return run_with(simd, task);
+            }
+        }
+        _ => {}
+    }
+    task.run::<T>()
+}
+
+pub fn level_name() -> &'static str {
+    struct Width;
+    impl Task<f32> for Width {
+        type Output = usize;
+
+        fn run<R: Real>(self) -> usize {
+            R::LANES
+        }
+    }
+    match run(Width) {
+        16 => "AVX-512",
+        8 => "AVX2",
+        4 => "NEON",
+        _ => "no SIMD",
+    }
+}
+
+#[inline(always)]
+fn run_with<S: Simd, T: Float, K: Task<T>>(simd: S, task: K) -> K::Output {
+    simd.vectorize(
+        #[inline(always)]
+        || task.run::<Vector<S, T::Native<S>>>(),
+    )
+}
+
+/// Private, so that code can name one only inside `run_with`, which holds the proof that `S` is supported.
+#[derive(Clone, Copy)]
+struct Vector<S, V>(V, PhantomData<S>);
+
+impl<S: Simd, V> Vector<S, V> {
+    #[inline(always)]
+    fn new(value: V) -> Self {
+        Self(value, PhantomData)
+    }
+
+    #[inline(always)]
+    fn proof() -> S {
+        // SAFETY: a proof has no bytes, and `run_with` was given one.
+        unsafe { std::mem::zeroed() }
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident),*) => {$(
+        impl<S: Simd, V: SimdFloat<S>> $name for Vector<S, V> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self::new(self.0.$method(other.0))
+            }
+        }
+    )*};
+}
+
+operators!(Add add, Sub sub, Mul mul, Div div);
+
+impl<S: Simd, V: SimdFloat<S>> Neg for Vector<S, V> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self::new(-self.0)
+    }
+}
+
+impl<S: Simd, V: SimdFloat<S, Element: Scalar>> Real for Vector<S, V> {
+    type Scalar = V::Element;
+    const LANES: usize = V::LEN;
+
+    #[inline(always)]
+    fn splat(value: V::Element) -> Self {
+        Self::new(V::splat(Self::proof(), value))
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, term: Self) -> Self {
+        Self::new(self.0.mul_add_precise(factor.0, term.0))
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        Self::new(self.0.sqrt())
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        Self::new(self.0.abs())
+    }
+
+    #[inline(always)]
+    unsafe fn load(from: *const V::Element) -> Self {
+        // SAFETY: the caller's promise.
+        Self::new(V::from_slice(Self::proof(), unsafe { std::slice::from_raw_parts(from, V::LEN) }))
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut V::Element) {
+        // SAFETY: the caller's promise.
+        self.0.store_slice(unsafe { std::slice::from_raw_parts_mut(to, V::LEN) });
+    }
+}

@@ -1,0 +1,43 @@
+//! The ranks and devices that a command runs on.
+
+use crate::decomposition::{Block, Decomposition};
+use crate::device::Device;
+use crate::step::Tuning;
+use crate::{Needs, Plan};
+use anyhow::Result;
+use rheon_comm::World;
+
+pub struct Machine<'a> {
+    pub world: &'a World,
+    pub device: Device,
+    pub tuning: Tuning,
+}
+
+/// A machine with a grid spread over it.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub world: &'a World,
+    pub device: &'a Device,
+    pub decomposition: &'a Decomposition,
+    pub tuning: Tuning,
+}
+
+impl Machine<'_> {
+    /// Splits a plan's grid over the ranks, and refuses a plan that does not fit their memory. Collective.
+    pub fn split(&self, plan: &Plan) -> Result<Decomposition> {
+        let decomposition = Decomposition::new(plan.problem.grid(), self.world.size())?;
+        let block = decomposition.block(self.world.rank());
+        Needs::of(plan, &block, self.device.is_gpu()).check_fit(&self.device, self.world)?;
+        Ok(decomposition)
+    }
+
+    pub fn place<'a>(&'a self, decomposition: &'a Decomposition) -> Place<'a> {
+        Place { world: self.world, device: &self.device, decomposition, tuning: self.tuning }
+    }
+}
+
+impl Place<'_> {
+    pub fn block(&self) -> Block {
+        self.decomposition.block(self.world.rank())
+    }
+}

@@ -1,0 +1,77 @@
+//! The memory and disk that a run needs, known before anything is allocated.
+
+use crate::decomposition::Block;
+use crate::device::Device;
+use crate::results::FRAMES_IN_FLIGHT;
+use crate::{BadInput, Plan};
+use anyhow::Result;
+use bytesize::ByteSize;
+use rheon_comm::World;
+
+/// A generous length for a number in a CSV file.
+const BYTES_PER_NUMBER: u64 = 20;
+
+/// One rank's bytes of memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Needs {
+    pub gpu: u64,
+    pub host: u64,
+}
+
+impl Needs {
+    pub fn of(plan: &Plan, block: &Block, on_gpu: bool) -> Self {
+        let state = plan.problem.memory(block, on_gpu);
+        let frames = plan.outputs.iter().map(|output| output.cut.within(&block.region).total() * output.bytes_per_sample());
+        let (largest, all) = frames.fold((0, 0), |(largest, all), bytes| (bytes.max(largest), all + bytes));
+        let buffers = (all * FRAMES_IN_FLIGHT) as u64;
+        if on_gpu { Self { gpu: state + largest as u64, host: buffers } } else { Self { gpu: 0, host: state + buffers } }
+    }
+
+    /// The bytes that the results will take, for the whole run.
+    pub fn disk(plan: &Plan) -> u64 {
+        let clock = plan.problem.clock();
+        let fields = plan.outputs.iter().map(|output| {
+            ((output.cut.0.total() * output.bytes_per_sample()) as u64).saturating_mul(output.schedule.count(clock.steps))
+        });
+        let numbers: usize = plan.problem.tables().iter().map(|table| table.rows * (table.columns.len() + 2)).sum();
+        fields.fold(clock.samples.count(clock.steps) * numbers as u64 * BYTES_PER_NUMBER, u64::saturating_add)
+    }
+
+    /// The host memory that can be had now, within any limit on this process's control group.
+    pub fn host_available() -> u64 {
+        let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
+        system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+        let limit = sysinfo::get_current_pid().ok().and_then(|pid| {
+            let only = sysinfo::ProcessesToUpdate::Some(&[pid]);
+            system.refresh_processes_specifics(only, false, sysinfo::ProcessRefreshKind::nothing());
+            system.process(pid)?.cgroup_limits()
+        });
+        // A group's page cache counts as used, but gives way; so only what its processes hold is taken off.
+        system.available_memory().min(limit.map_or(u64::MAX, |limit| limit.total_memory.saturating_sub(limit.rss)))
+    }
+
+    /// Refuses a run whose ranks together need more than their node or GPU has. Collective.
+    pub fn check_fit(self, device: &Device, world: &World) -> Result<()> {
+        let node = world.node();
+        let (identity, free) = match device {
+            Device::Gpu(gpu, _) => (gpu.identity()?, gpu.free_memory()?),
+            Device::Cpu(_) => ([0; 16], u64::MAX),
+        };
+        let (identities, needs) = (node.all_gather(&[identity]), node.all_gather(&[[self.gpu, self.host]]));
+        let sharing = needs.iter().zip(identities).filter(|(_, other)| *other == identity);
+        let on_gpu = [sharing.map(|([gpu, _], _)| gpu).sum(), free];
+        let on_host = [needs.iter().map(|[_, host]| host).sum(), Self::host_available()];
+
+        for (what, mine) in [("GPU memory", on_gpu), ("memory", on_host)] {
+            if let Some(&[needed, free]) = world.all_gather(&[mine]).iter().find(|[needed, free]| needed > free) {
+                let (needed, free) = (ByteSize(needed), ByteSize(free));
+                return Err(BadInput(format!(
+                    "the case needs {needed} of {what} where {free} is free; \
+                     use larger cells, smaller outputs, or more nodes (`rheon check --ranks N` shows each rank's need)"
+                ))
+                .into());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! A whole checked case: a solver's problem, and what is to be written of it.
+
+use crate::case::{Output, OutputTable};
+use crate::Problem;
+use rheon_case::{CaseError, Source};
+use serde_json::Value;
+
+pub struct Plan {
+    pub problem: Box<dyn Problem>,
+    pub outputs: Vec<Output>,
+}
+
+impl Plan {
+    /// The top-level tables that the runtime gives every solver.
+    pub const TABLES: [&str; 3] = ["domain", "time", "output"];
+
+    pub fn new(source: &Source, problem: Box<dyn Problem>) -> Result<Self, CaseError> {
+        let tables: Vec<OutputTable> = source.optional("output")?.unwrap_or_default();
+        let outputs = Output::check_all(&tables, &*problem).map_err(|invalid| source.locate(invalid))?;
+        Ok(Self { problem, outputs })
+    }
+
+    /// The case, with every default filled in.
+    pub fn resolved(&self) -> Value {
+        let clock = self.problem.clock();
+        let mut case = serde_json::Map::from_iter([("domain".into(), self.problem.grid().resolved())]);
+        case.extend(self.problem.resolved());
+        case.insert("time".into(), clock.resolved());
+        case.insert("output".into(), self.outputs.iter().map(|output| output.resolved(clock)).collect());
+        case.into()
+    }
+}

@@ -1,0 +1,101 @@
+//! A picture of an output's first field, on the middle plane across its thinnest axis.
+
+use super::snapshots::Arrays;
+use crate::case::{AXES, Cut, Grid, Output, rounded};
+use crate::device::Buffer;
+use crate::{Field, Place, Shape, Solver};
+use anyhow::Result;
+use rheon_io::Element;
+use rheon_io::picture::Heatmap;
+use rheon_kernels::grid::{Region, Samples, flatten};
+use std::path::Path;
+
+/// Larger planes are thinned out, so that the root never holds much of the grid.
+const MOST_SAMPLES_ALONG: usize = 2048;
+
+pub fn label(name: &str, unit: &str) -> String {
+    let name = name.replace('_', " ");
+    if unit.is_empty() { name } else { format!("{name} ({unit})") }
+}
+
+/// Writes `NAME.png`. Collective.
+pub fn draw_state(output: &Output, solver: &mut dyn Solver, place: Place, grid: &Grid, time: f64, folder: &Path) -> Result<()> {
+    let normal = (0..3).rev().min_by_key(|&axis| output.cut.0.count[axis]).expect("three axes");
+    let plane = middle_plane(output.cut.0, normal);
+    let (field, cell_type) = (&output.fields[0], output.fields.last().expect("the cell type"));
+
+    let arrays = Arrays::new(&[field.clone(), cell_type.clone()], plane.within(&place.block().region));
+    let buffer = Buffer::<u8>::zeroed(place.device, arrays.bytes())?;
+    // SAFETY: the buffer is as long as the arrays, and `read` waits.
+    unsafe { arrays.fill(solver, buffer.pointer())? };
+    let bytes = buffer.read(place.device, arrays.bytes())?;
+    let column = |number: usize, field: &Field| numbers(&bytes[arrays.ranges[number].clone()], field.element);
+    let components: Vec<_> = (0..field.components()).map(|number| column(number, field)).collect();
+    let pixel = |(sample, owner): (usize, f64)| {
+        let value = match field.shape {
+            Shape::Scalar => components[0][sample],
+            Shape::Axial => components[normal][sample],
+            Shape::Vector => components.iter().map(|values| values[sample].powi(2)).sum::<f64>().sqrt(),
+        };
+        [value as f32, owner as f32]
+    };
+    let mine: Vec<_> = column(field.components(), cell_type).into_iter().enumerate().map(pixel).collect();
+
+    let parts = place.world.gather(&mine);
+    if !place.world.is_root() {
+        return Ok(());
+    }
+    let Samples { first, count, stride } = plane.0;
+    let (mut values, mut solid) = (vec![0.; plane.0.total()], vec![false; plane.0.total()]);
+    for (rank, part) in parts.into_iter().enumerate() {
+        let piece = plane.piece(&place.decomposition.block(rank).region);
+        for (sample, [value, owner]) in (Region { start: piece.start, size: piece.size }).iter().zip(part) {
+            (values[flatten(sample, count)], solid[flatten(sample, count)]) = (value, owner != 0.);
+        }
+    }
+
+    let shown = [[1, 2], [0, 2], [0, 1]][normal];
+    let edge = |axis: usize, samples: usize| {
+        grid.coordinate(axis, first[axis] as f64 + (samples as f64 - 0.5) * stride as f64)
+    };
+    let name = match field.shape {
+        Shape::Scalar => field.name.into(),
+        Shape::Axial => format!("{} {}", field.name, AXES[normal]),
+        Shape::Vector => format!("{} magnitude", field.name),
+    };
+    let mut title = format!("{}: t = {} s", output.name, rounded(time, 4));
+    if grid.dimensions == 3 {
+        title += &format!(", {} = {} m", AXES[normal], rounded(grid.centre(first)[normal], 4));
+    }
+    let axes = shown.map(|axis| label(AXES[axis], "m"));
+    let picture = Heatmap {
+        title: &title,
+        label: &label(&name, field.unit),
+        axes: [&axes[0], &axes[1]],
+        min: shown.map(|axis| edge(axis, 0)),
+        max: shown.map(|axis| edge(axis, count[axis])),
+        size: shown.map(|axis| count[axis]),
+        values: &values,
+        solid: &solid,
+        diverging: field.shape == Shape::Axial,
+    };
+    Ok(picture.save(&folder.join(format!("{}.png", output.name)))?)
+}
+
+fn middle_plane(mut samples: Samples, normal: usize) -> Cut {
+    samples.first[normal] += samples.count[normal] / 2 * samples.stride;
+    samples.count[normal] = 1;
+    let thinning = samples.count.iter().max().map_or(1, |most| most.div_ceil(MOST_SAMPLES_ALONG));
+    Cut(Samples { count: samples.count.map(|count| count.div_ceil(thinning)), stride: samples.stride * thinning, ..samples })
+}
+
+fn numbers(bytes: &[u8], element: Element) -> Vec<f64> {
+    fn widen<V: bytemuck::Pod + Into<f64>>(bytes: &[u8]) -> Vec<f64> {
+        bytemuck::pod_collect_to_vec::<u8, V>(bytes).into_iter().map(Into::into).collect()
+    }
+    match element {
+        Element::F32 => widen::<f32>(bytes),
+        Element::F64 => widen::<f64>(bytes),
+        Element::I32 => widen::<i32>(bytes),
+    }
+}

@@ -1,0 +1,155 @@
+//! From the solver's state to the writer thread, through a bounded number of host buffers.
+
+use super::writer::{Job, Snapshot, WriterThread};
+use crate::case::{AXES, Grid, Output};
+use crate::device::{Buffer, HostBuffer, Queue};
+use crate::{Field, Place, Solver, Target};
+use anyhow::Result;
+use rheon_io::{Array, Dataset};
+use rheon_kernels::grid::Samples;
+use std::ops::Range;
+use std::path::Path;
+
+/// Buffers for each output. With both in use, the solver waits for the writer.
+pub const FRAMES_IN_FLIGHT: usize = 2;
+
+pub struct Snapshots<'a> {
+    place: Place<'a>,
+    streams: Vec<Stream>,
+    /// Where a GPU derives fields, before they are copied to the host.
+    staging: Buffer<u8>,
+    writer: WriterThread,
+}
+
+struct Stream {
+    arrays: Arrays,
+    idle: Vec<HostBuffer>,
+    in_flight: usize,
+}
+
+/// Fields at some samples, laid one component after another in a buffer.
+pub struct Arrays {
+    samples: Samples,
+    components: Vec<(Field, usize)>,
+    pub ranges: Vec<Range<usize>>,
+}
+
+impl Arrays {
+    pub fn new(fields: &[Field], samples: Samples) -> Self {
+        let components: Vec<_> =
+            fields.iter().flat_map(|field| (0..field.components()).map(|number| (field.clone(), number))).collect();
+        let mut end = 0usize;
+        let mut next = |(field, _): &(Field, usize)| {
+            let start = end.next_multiple_of(size_of::<f64>());
+            end = start + samples.total() * field.element.bytes();
+            start..end
+        };
+        Self { samples, ranges: components.iter().map(&mut next).collect(), components }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.ranges.last().map_or(0, |range| range.end)
+    }
+
+    /// # Safety
+    /// `buffer` must be device memory of `self.bytes()`, live until the main queue has done the work.
+    pub unsafe fn fill(&self, solver: &mut dyn Solver, buffer: *mut u8) -> Result<()> {
+        let target = |((field, component), range): (&(Field, usize), &Range<usize>)| Target {
+            field: field.name,
+            component: *component,
+            values: buffer.wrapping_add(range.start),
+        };
+        // SAFETY: the caller's promise.
+        unsafe { solver.observe(self.samples, &self.components.iter().zip(&self.ranges).map(target).collect::<Vec<_>>()) }
+    }
+
+    fn describe(&self) -> Vec<Array> {
+        let array = |(field, component): &(Field, usize)| Array {
+            name: if field.components() == 1 { field.name.into() } else { format!("{}_{}", field.name, AXES[*component]) },
+            unit: field.unit.into(),
+            element: field.element,
+        };
+        self.components.iter().map(array).collect()
+    }
+}
+
+impl<'a> Snapshots<'a> {
+    pub fn new(place: Place<'a>, folder: &Path) -> Result<Self> {
+        let writer = WriterThread::start(folder.into(), place.world.duplicate())?;
+        Ok(Self { place, streams: Vec::new(), staging: Buffer::zeroed(place.device, 0)?, writer })
+    }
+
+    /// Starts an output's dataset, and returns its number.
+    pub fn open(&mut self, output: &Output, grid: &Grid, attributes: Vec<(String, String)>) -> Result<usize> {
+        let Place { device, decomposition, .. } = self.place;
+        let arrays = Arrays::new(&output.fields, output.cut.within(&self.place.block().region));
+        if device.is_gpu() && self.staging.len() < arrays.bytes() {
+            self.staging = Buffer::zeroed(device, 0)?;
+            self.staging = Buffer::zeroed(device, arrays.bytes())?;
+        }
+        self.writer.send(Job::Open(Dataset {
+            name: output.name.clone(),
+            format: output.format,
+            points: output.cut.0.count,
+            origin: grid.centre(output.cut.0.first),
+            spacing: grid.cell_size * output.cut.0.stride as f64,
+            arrays: arrays.describe(),
+            pieces: (0..decomposition.ranks()).map(|rank| output.cut.piece(&decomposition.block(rank).region)).collect(),
+            attributes,
+        }))?;
+        self.streams.push(Stream { arrays, idle: Vec::new(), in_flight: 0 });
+        Ok(self.streams.len() - 1)
+    }
+
+    /// Takes back the buffers that have been written, and reports a writer that has failed.
+    pub fn poll(&mut self) -> Result<()> {
+        while let Some(snapshot) = self.writer.poll()? {
+            self.recycle(snapshot);
+        }
+        Ok(())
+    }
+
+    /// Waits until the dataset has a buffer to spare.
+    pub fn make_room(&mut self, dataset: usize) -> Result<()> {
+        self.poll()?;
+        while self.streams[dataset].in_flight == FRAMES_IN_FLIGHT {
+            let snapshot = self.writer.wait()?;
+            self.recycle(snapshot);
+        }
+        Ok(())
+    }
+
+    /// Hands the present state to the writer. On a GPU the host waits for neither the fields nor their copy.
+    pub fn take(&mut self, dataset: usize, solver: &mut dyn Solver, step: u64, time: f64) -> Result<()> {
+        self.make_room(dataset)?;
+        let (device, stream) = (self.place.device, &mut self.streams[dataset]);
+        let bytes = stream.arrays.bytes();
+        let buffer = stream.idle.pop().map_or_else(|| HostBuffer::new(device, bytes), Ok)?;
+        // SAFETY: both buffers hold the arrays. The queues' order keeps one snapshot at a time in the staging
+        // buffer, and the writer waits for the fence.
+        unsafe {
+            if device.is_gpu() {
+                device.order(Queue::Output, Queue::Main)?;
+                stream.arrays.fill(solver, self.staging.pointer())?;
+                device.order(Queue::Main, Queue::Output)?;
+                device.copy(Queue::Output, self.staging.pointer(), buffer.pointer(), bytes)?;
+            } else {
+                stream.arrays.fill(solver, buffer.pointer())?;
+            }
+        }
+        stream.in_flight += 1;
+        let (arrays, copied) = (stream.arrays.ranges.clone(), device.fence(Queue::Output)?);
+        self.writer.send(Job::Write(Snapshot { dataset, step, time, buffer, arrays, copied }))
+    }
+
+    /// Waits for the writer, and closes the datasets.
+    pub fn finish(&mut self) -> Result<()> {
+        self.writer.finish()
+    }
+
+    fn recycle(&mut self, snapshot: Snapshot) {
+        let stream = &mut self.streams[snapshot.dataset];
+        stream.in_flight -= 1;
+        stream.idle.push(snapshot.buffer);
+    }
+}

@@ -1,0 +1,141 @@
+//! What a solver gives the runtime.
+
+use crate::case::{Clock, Grid};
+use crate::Place;
+use crate::decomposition::Block;
+use anyhow::Result;
+use rheon_io::Element;
+use rheon_kernels::grid::Samples;
+
+/// A checked case. It allocates nothing of the grid's size.
+pub trait Problem: Sync {
+    fn grid(&self) -> &Grid;
+
+    fn clock(&self) -> &Clock;
+
+    /// What outputs can hold. The first is what a picture shows by default, and the last is the cell type.
+    fn fields(&self) -> Vec<Field>;
+
+    /// The CSV files that samples fill.
+    fn tables(&self) -> Vec<Table>;
+
+    /// What `rheon check` says about the physics.
+    fn facts(&self) -> Vec<Fact>;
+
+    /// The solver's tables of the case, with every default filled in.
+    fn resolved(&self) -> serde_json::Map<String, serde_json::Value>;
+
+    /// The bytes of device memory that a block needs, outputs aside.
+    fn memory(&self, block: &Block, on_gpu: bool) -> u64;
+
+    /// Sets up this rank's block at step 0. Collective.
+    fn start<'a>(&'a self, place: Place<'a>) -> Result<Box<dyn Solver + 'a>>;
+}
+
+/// One rank's block of a running case. Every method is collective, and only `collect` waits for the device.
+pub trait Solver {
+    fn advance(&mut self, steps: u64) -> Result<()>;
+
+    /// Measures the present state, and keeps the result on the device.
+    fn sample(&mut self) -> Result<()>;
+
+    /// The samples taken since the last call, the same on every rank.
+    fn collect(&mut self) -> Result<Vec<Sample>>;
+
+    /// Derives fields from the present state, on the device's main queue.
+    ///
+    /// # Safety
+    /// Each target must be device memory for `samples.total()` elements of its field, and stay live until the
+    /// queue has done the work.
+    unsafe fn observe(&mut self, samples: Samples, targets: &[Target]) -> Result<()>;
+}
+
+impl dyn Solver + '_ {
+    /// The most samples that are taken between two calls of `collect`.
+    pub const PENDING_SAMPLES: usize = 256;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub name: &'static str,
+    pub unit: &'static str,
+    pub shape: Shape,
+    pub element: Element,
+    /// Whether an output that names no fields holds it.
+    pub by_default: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    Scalar,
+    Vector,
+    /// A vector of rotation. A picture shows its part normal to the plane.
+    Axial,
+}
+
+impl Field {
+    /// The name of the field that tells fluid (0) from solid cells. Every output holds it.
+    pub const CELL_TYPE: &str = "cell_type";
+
+    pub fn components(&self) -> usize {
+        if self.shape == Shape::Scalar { 1 } else { 3 }
+    }
+}
+
+/// Where one component of a field goes.
+pub struct Target {
+    pub field: &'static str,
+    pub component: usize,
+    pub values: *mut u8,
+}
+
+/// `NAME.csv`. Its rows start with the time, and then the step or a label.
+pub struct Table {
+    pub name: &'static str,
+    /// The heading of the label, as in "body".
+    pub label: Option<&'static str>,
+    pub columns: Vec<&'static str>,
+    /// How many rows a sample adds.
+    pub rows: usize,
+    /// The columns that `NAME.png` plots, each with its unit.
+    pub plotted: Vec<(&'static str, &'static str)>,
+}
+
+pub struct Sample {
+    pub step: u64,
+    pub rows: Vec<Row>,
+    pub verdict: Verdict,
+}
+
+pub struct Row {
+    pub table: &'static str,
+    pub label: Option<String>,
+    pub values: Vec<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    Healthy,
+    /// Where and why the run went wrong, and what to set.
+    Diverged(String),
+}
+
+/// One line of a plan.
+pub struct Fact {
+    /// Its name in JSON.
+    pub key: &'static str,
+    pub value: serde_json::Value,
+    /// What people see of it: headings and their texts.
+    pub lines: Vec<(&'static str, String)>,
+}
+
+impl Fact {
+    pub fn new(key: &'static str, value: impl Into<serde_json::Value>) -> Self {
+        Self { key, value: value.into(), lines: Vec::new() }
+    }
+
+    pub fn shown(mut self, heading: &'static str, text: impl Into<String>) -> Self {
+        self.lines.push((heading, text.into()));
+        self
+    }
+}

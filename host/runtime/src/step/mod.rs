@@ -1,0 +1,134 @@
+//! Taking many steps of a stencil that reaches one cell: in time tiles on a CPU, and with the exchange hidden
+//! behind the interior on a GPU.
+
+mod exchange;
+mod tiles;
+
+pub use exchange::{Exchange, Neighbour, Piece, Route, Way};
+
+use crate::Place;
+use crate::decomposition::Block;
+use crate::device::simd::Float;
+use crate::device::{Device, Queue};
+use anyhow::Result;
+use rayon::prelude::*;
+use rheon_kernels::grid::Region;
+use std::ops::Range;
+use tiles::Tiling;
+
+/// The interior's rows start and end at multiples of this, so that a GPU's warps still read whole lines.
+const ROW_END_DEPTH: usize = 32;
+
+/// Settings that change speed, and never results.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tuning {
+    /// The steps in a CPU's time tile; 1 sweeps the grid once a step.
+    pub tile_steps: Option<usize>,
+    pub route: Route,
+}
+
+/// A step, in the pieces that the two schedules need.
+pub trait Stencil: Sync {
+    /// CPU: takes rows `ys` of plane `z` through `step`.
+    ///
+    /// # Safety
+    /// These rows and those next to them must have taken the step before, and none of them may be taking another.
+    unsafe fn step_rows(&self, step: u64, ys: Range<usize>, z: usize);
+
+    /// GPU: queues on the main queue what has to come before any cell takes `step`.
+    fn begin(&self, step: u64) -> Result<()>;
+
+    /// GPU: queues `step` for one part of the block.
+    fn step_part(&self, step: u64, part: Part, regions: &[Region]) -> Result<()>;
+
+    /// Which way the halo goes after `step`.
+    fn way(&self, step: u64) -> Way;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    /// The cells next to other ranks.
+    Shell,
+    Interior,
+}
+
+impl Part {
+    /// The cells of the `Interior`.
+    pub fn interior(block: &Block) -> Region {
+        let inner = block.interior([1; 3]);
+        let start = inner.start[0].next_multiple_of(ROW_END_DEPTH).min(block.region.size[0]);
+        let remote_end = inner.end(0) < block.region.size[0];
+        inner.with_range(0, start..inner.end(0) - if remote_end { inner.end(0) % ROW_END_DEPTH } else { 0 })
+    }
+
+    pub fn queue(self) -> Queue {
+        match self {
+            Self::Shell => Queue::Halo,
+            Self::Interior => Queue::Main,
+        }
+    }
+}
+
+pub struct Stepper<'a, T> {
+    device: &'a Device,
+    block: Block,
+    exchange: Exchange<'a, T>,
+    tiling: Tiling,
+}
+
+impl<'a, T: Float> Stepper<'a, T> {
+    /// `row_bytes` is the state of one row, which sizes the tiles.
+    pub fn new(place: Place<'a>, exchange: Exchange<'a, T>, row_bytes: usize) -> Self {
+        let block = place.block();
+        let tiling = Tiling::new(&block, row_bytes, place.device.host().threads(), place.tuning.tile_steps);
+        Self { device: place.device, block, exchange, tiling }
+    }
+
+    pub fn advance(&self, stencil: &impl Stencil, steps: Range<u64>) -> Result<()> {
+        match self.device {
+            Device::Cpu(cpu) => cpu.install(|| self.in_tiles(stencil, steps)),
+            Device::Gpu(..) => self.overlapped(stencil, steps),
+        }
+    }
+
+    /// Each batch takes the interior through all its steps, shrinking away from other ranks as it goes. The
+    /// border then catches up, a step and an exchange at a time.
+    fn in_tiles(&self, stencil: &dyn Stencil, mut steps: Range<u64>) -> Result<()> {
+        while !steps.is_empty() {
+            let left = (steps.end - steps.start) as usize;
+            let depth = left.div_ceil(left.div_ceil(self.tiling.depth));
+            let first = steps.start;
+            // SAFETY: the tiling, and then the border, take each row through its steps after the rows next to it.
+            let step_rows = |later: usize, ys, z| unsafe { stencil.step_rows(first + later as u64, ys, z) };
+            self.tiling.sweep(depth, &step_rows);
+            for later in (0..depth).filter(|_| !self.exchange.is_empty()) {
+                let border = self.block.shell(self.block.interior([0, later, later]));
+                let rows = border.iter().flat_map(|part| part.range(2).map(|z| (part.range(1), z)));
+                rows.collect::<Vec<_>>().into_par_iter().for_each(|(ys, z)| step_rows(later, ys, z));
+                let way = stencil.way(first + later as u64);
+                self.exchange.finish(way, self.exchange.start(way)?)?;
+            }
+            steps.start += depth as u64;
+        }
+        Ok(())
+    }
+
+    fn overlapped(&self, stencil: &dyn Stencil, steps: Range<u64>) -> Result<()> {
+        let interior = Part::interior(&self.block);
+        let shell = self.block.shell(interior);
+        for step in steps {
+            stencil.begin(step)?;
+            if self.exchange.is_empty() {
+                stencil.step_part(step, Part::Interior, &[interior])?;
+                continue;
+            }
+            self.device.order(Queue::Main, Queue::Halo)?;
+            stencil.step_part(step, Part::Shell, &shell)?;
+            let packed = self.exchange.start(stencil.way(step))?;
+            stencil.step_part(step, Part::Interior, &[interior])?;
+            self.exchange.finish(stencil.way(step), packed)?;
+            self.device.order(Queue::Halo, Queue::Main)?;
+        }
+        Ok(())
+    }
+}
