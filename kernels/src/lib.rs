@@ -20,6 +20,7 @@ pub mod halo;
 mod kernel;
 mod real;
 pub mod reduce;
+pub mod search;
 
 pub use kernel::{Kernel, Launch};
 pub use real::{Real, Scalar};
