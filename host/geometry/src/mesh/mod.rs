@@ -1,0 +1,98 @@
+//! Surfaces made of triangles.
+
+mod edges;
+mod read;
+mod shape;
+
+pub use shape::MeshShape;
+
+use crate::{Bounds, Error, Point};
+use foldhash::{HashMap, HashMapExt};
+use rayon::prelude::*;
+use rheon_search::Aabb;
+use std::array::from_fn;
+use std::path::Path;
+
+/// Vertices are equal if they agree to one part in this of the largest coordinate. CAD programs write 1e-17 for 0.
+const WELD_STEPS: f64 = 1e12;
+
+pub type Triangle = [Point; 3];
+
+/// A triangle as three indices of vertices.
+type Face = [u32; 3];
+
+/// Triangles that share their equal vertices. Their winding is forgotten.
+#[derive(Clone, Debug)]
+pub struct Mesh {
+    vertices: Vec<Point>,
+    /// Each once, with its vertices in rising order.
+    faces: Vec<Face>,
+    /// How often each face was given.
+    copies: Vec<u32>,
+}
+
+impl Mesh {
+    /// Reads an STL, OBJ or PLY file of at most 2 GiB, by its extension.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let mesh = Self::new(&read::triangles(path).map_err(|cause| Error::new(path, cause))?);
+        if mesh.faces.is_empty() {
+            return Err(Error::new(path, "the file holds no triangles"));
+        }
+        Ok(mesh)
+    }
+
+    /// Welds equal vertices, and leaves out the triangles that have two.
+    pub fn new(triangles: &[Triangle]) -> Self {
+        let largest = triangles.as_flattened().as_flattened().iter().map(|at| at.abs()).fold(0., f64::max);
+        let key = |vertex: Point| vertex.map(|at| (at / largest * WELD_STEPS + 0.5f64.copysign(at)) as i64);
+        let mut vertices = Vec::new();
+        let mut indices = HashMap::with_capacity(triangles.len() / 2);
+        let mut faces: Vec<Face> = Vec::with_capacity(triangles.len());
+        for triangle in triangles {
+            let keys @ [a, b, c] = triangle.map(key);
+            if a != b && b != c && c != a {
+                faces.push(from_fn(|corner| {
+                    *indices.entry(keys[corner]).or_insert_with(|| {
+                        vertices.push(triangle[corner]);
+                        vertices.len() as u32 - 1
+                    })
+                }));
+            }
+        }
+
+        faces.par_iter_mut().for_each(|face| face.sort_unstable());
+        faces.par_sort_unstable();
+        let (faces, copies) = faces.chunk_by(Face::eq).map(|same| (same[0], same.len() as u32)).unzip();
+        Self { vertices, faces, copies }
+    }
+
+    /// The number of distinct triangles.
+    pub fn triangles(&self) -> usize {
+        self.faces.len()
+    }
+
+    /// The number of edges that only one triangle has.
+    pub fn open_edges(&self) -> usize {
+        edges::Edges::of(&self.faces).iter().filter(|sides| sides.len() == 1).count()
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        let Aabb { min, max } = Aabb::around(self.vertices.iter().copied());
+        Bounds { min, max }
+    }
+
+    pub fn transformed(mut self, transform: impl Fn(Point) -> Point + Sync) -> Self {
+        self.vertices.par_iter_mut().for_each(|vertex| *vertex = transform(*vertex));
+        self
+    }
+
+    /// The mesh must be in cell coordinates by now.
+    pub fn into_shape(self) -> MeshShape {
+        MeshShape::new(self)
+    }
+
+    fn triangle(&self, face: usize) -> Triangle {
+        self.faces[face].map(|vertex| self.vertices[vertex as usize])
+    }
+}
