@@ -33,6 +33,7 @@ fn compile(module: &str) {
         "the GPU kernels did not compile. They need Rust's `rust-src` and `llvm-bitcode-linker` components, \
          which `./x build` provides"
     );
-    fs::copy(out.join(TARGET).join("release/rheon_kernels.ptx"), out.join(format!("{module}.ptx")))
-        .expect("the build leaves PTX");
+    let ptx = fs::read_to_string(out.join(TARGET).join("release/rheon_kernels.ptx")).expect("the build leaves PTX");
+    // CPUs flush subnormal `f32` to zero for speed, so GPUs must too. rustc has no switch for it.
+    fs::write(out.join(format!("{module}.ptx")), ptx.replace(".rn.f32", ".rn.ftz.f32")).expect("OUT_DIR is writable");
 }

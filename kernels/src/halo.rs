@@ -45,6 +45,7 @@ impl<T: Scalar> Pack<T> {
 }
 
 impl<T: Scalar> Kernel for Pack<T> {
+    type Scalar = T;
     const NAME: &[&str] = &["pack", T::NAME];
 
     #[inline(always)]

@@ -3,6 +3,8 @@
 /// Work on numbered items that are independent of each other. The value holds the arguments, and is `repr(C)`
 /// because a GPU receives it as bytes.
 pub trait Kernel: Copy {
+    /// The precision that it computes in.
+    type Scalar: crate::Scalar;
     /// The words of the PTX entry point's name, which underscores join.
     const NAME: &[&str];
 

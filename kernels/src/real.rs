@@ -26,6 +26,17 @@ pub trait Real:
     /// `LANES` values must be writable at `to`.
     unsafe fn store(self, to: *mut Self::Scalar);
 
+    /// Stores at most `count` lanes, which is at least 1, and leaves the memory of the rest untouched.
+    ///
+    /// # Safety
+    /// Those lanes must be writable at `to`.
+    #[inline(always)]
+    unsafe fn store_first(self, _count: usize, to: *mut Self::Scalar) {
+        const { assert!(Self::LANES == 1) };
+        // SAFETY: the caller's promise.
+        unsafe { self.store(to) }
+    }
+
     /// The nearest value to a constant.
     #[inline(always)]
     fn of(value: f64) -> Self {

@@ -19,6 +19,7 @@ pub struct Fold<S> {
 }
 
 impl<S: Summary> Kernel for Fold<S> {
+    type Scalar = f64;
     const NAME: &[&str] = &["fold", S::NAME];
 
     #[inline(always)]

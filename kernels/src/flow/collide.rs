@@ -5,10 +5,14 @@ use super::{Lattice, MAX_Q, Populations, Site, opposite};
 use crate::grid::{Layout, Region};
 use crate::{Kernel, Real, Scalar};
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+
+/// The vectors that a CPU takes through each half of a collision together.
+const BATCH: usize = 8;
 
 /// What a collision needs to know of the fluid.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Physics<T> {
     /// The shear relaxation rate, 1 / tau.
     pub rate: T,
@@ -17,11 +21,16 @@ pub struct Physics<T> {
     pub acceleration: [T; 3],
 }
 
+/// A collision has two halves. The first is one long chain of dependent operations, which a CPU can only overlap
+/// by taking several vectors through it before it starts on the second.
 pub trait Collision: Copy + Send + Sync + 'static {
     const NAME: &str;
+    type Relaxed<R: Real>: Copy;
 
-    /// The populations that leave a cell, from those that arrive.
-    fn collide<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> [R; MAX_Q];
+    fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> Self::Relaxed<R>;
+
+    /// The populations that leave a cell where `f` arrived.
+    fn leaving<L: Lattice, R: Real>(relaxed: &Self::Relaxed<R>, f: &[R; MAX_Q], physics: &Physics<R::Scalar>) -> [R; MAX_Q];
 }
 
 /// Steps every cell of a region, solid or not. An item is a cell; items past the block's rows, which pad the
@@ -39,16 +48,22 @@ pub struct Collide<L, C, T> {
 }
 
 impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
-    /// Steps `R::LANES` cells, from `shift` cells along the row from `slots`.
-    ///
-    /// # Safety
-    /// The slots must be those of these cells, and in use by nothing else.
     #[inline(always)]
-    unsafe fn update<R: Real<Scalar = T>>(&self, slots: &[*mut T; MAX_Q], shift: usize) {
-        // SAFETY: the caller's promise.
+    unsafe fn relax<R: Real<Scalar = T>>(&self, slots: &[*mut T; MAX_Q], shift: usize) -> C::Relaxed<R> {
+        // SAFETY: the caller owns the slots of `R::LANES` cells, from `shift` cells along the row from `slots`.
+        C::relax::<L, R>(&unsafe { load::<L, R>(slots, shift) }, R::splat(self.physics.rate), &self.physics)
+    }
+
+    #[inline(always)]
+    unsafe fn send<R: Real<Scalar = T>>(&self, relaxed: &C::Relaxed<R>, slots: &[*mut T; MAX_Q], shift: usize) {
+        // SAFETY: as for `relax`.
         unsafe {
-            let leaving = C::collide::<L, R>(&load::<L, R>(slots, shift), R::splat(self.physics.rate), &self.physics);
-            each_direction!(I in L, { leaving[const { opposite(I) }].store(slots[I].add(shift)) });
+            let leaving = C::leaving::<L, R>(relaxed, &load::<L, R>(slots, shift), &self.physics);
+            each_direction!(I in L, {
+                let (value, slot) = (leaving[const { opposite(I) }], slots[I].add(shift));
+                // A lane past the row's end must not reach back into the slots of real cells.
+                if const { L::C[I][0] > 0 } { value.store_first(self.layout.size[0] - shift, slot) } else { value.store(slot) }
+            });
         }
     }
 
@@ -65,29 +80,41 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
         // SAFETY: the caller's promise.
         unsafe {
             let slots = populations.slots::<L>(ends[0].mid_row());
-            let lend = |back: bool| {
-                each_direction!(I in L, {
-                    if const { L::C[I][0] != 0 } {
-                        let (end, x) = if const { L::C[I][0] > 0 } { (ends[0], 0) } else { (ends[1], length - 1) };
-                        let (real, spare) = (populations.slot(end, I), slots[I].add(x));
-                        if back { *real = *spare } else { *spare = *real }
-                    }
-                });
-            };
-            if populations.parity == 1 {
-                lend(false);
+            self.lend(ends, &slots, false);
+            let mut relaxed = [const { MaybeUninit::uninit() }; BATCH];
+            for first in (0..length).step_by(BATCH * R::LANES) {
+                let shifts = (first..length).step_by(R::LANES);
+                for (relaxed, shift) in relaxed.iter_mut().zip(shifts.clone()) {
+                    relaxed.write(self.relax::<R>(&slots, shift));
+                }
+                for (relaxed, shift) in relaxed.iter().zip(shifts) {
+                    self.send::<R>(relaxed.assume_init_ref(), &slots, shift);
+                }
             }
-            for shift in (0..length).step_by(R::LANES) {
-                self.update::<R>(&slots, shift);
-            }
-            if populations.parity == 1 {
-                lend(true);
-            }
+            self.lend(ends, &slots, true);
         }
+    }
+
+    #[inline(always)]
+    unsafe fn lend(&self, ends: [Site; 2], slots: &[*mut T; MAX_Q], back: bool) {
+        if self.populations.parity == 0 {
+            return;
+        }
+        each_direction!(I in L, {
+            if const { L::C[I][0] != 0 } {
+                let (end, x) = if const { L::C[I][0] > 0 } { (ends[0], 0) } else { (ends[1], self.layout.size[0] - 1) };
+                // SAFETY: as for `update_row`.
+                unsafe {
+                    let (real, spare) = (self.populations.slot(end, I), slots[I].add(x));
+                    if back { *real = *spare } else { *spare = *real }
+                }
+            }
+        });
     }
 }
 
 impl<L: Lattice, C: Collision, T: Scalar> Kernel for Collide<L, C, T> {
+    type Scalar = T;
     const NAME: &[&str] = &["collide", L::NAME, C::NAME, T::NAME];
 
     #[inline(always)]
@@ -95,7 +122,10 @@ impl<L: Lattice, C: Collision, T: Scalar> Kernel for Collide<L, C, T> {
         let cell = self.region.cell(item);
         if cell[0] < self.row_end {
             // SAFETY: the caller's promise; no two cells share a slot.
-            unsafe { self.update::<T>(&self.populations.slots::<L>(Site::new(&self.layout, cell)), 0) }
+            unsafe {
+                let slots = self.populations.slots::<L>(Site::new(&self.layout, cell));
+                self.send::<T>(&self.relax::<T>(&slots, 0), &slots, 0);
+            }
         }
     }
 }

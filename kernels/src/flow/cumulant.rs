@@ -10,19 +10,24 @@ pub struct Cumulant;
 
 impl Collision for Cumulant {
     const NAME: &str = "cumulant";
+    type Relaxed<R: Real> = Moments<R>;
 
     #[inline(always)]
-    fn collide<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> [R; MAX_Q] {
-        relax::<L, R>(&Moments::of::<L>(f), rate, physics).populations::<L>()
+    fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> Moments<R> {
+        relax::<L, R>(&Moments::of::<L>(f), rate, physics)
+    }
+
+    #[inline(always)]
+    fn leaving<L: Lattice, R: Real>(relaxed: &Moments<R>, _: &[R; MAX_Q], _: &Physics<R::Scalar>) -> [R; MAX_Q] {
+        relaxed.populations::<L>()
     }
 }
 
 #[inline(always)]
 fn relax<L: Lattice, R: Real>(before: &Moments<R>, rate: R, physics: &Physics<R::Scalar>) -> Moments<R> {
     let keep = R::of(1.) - rate;
-    let Moments { velocity: u, stress, .. } = *before;
-    let bulk = mean::<L, R>(triple!(A => stress[A][A]));
-    let shear = triple!(A => stress[A][A] - bulk);
+    let (u, bulk) = (before.velocity, mean::<L, R>(before.normal));
+    let shear = triple!(A => before.normal[A] - bulk);
 
     // The lattice lacks the moments c_a^3. Terms in u_a^2 du_a/da restore Galilean invariance, with the
     // derivative, times -2/3, read from the stress.
@@ -34,10 +39,8 @@ fn relax<L: Lattice, R: Real>(before: &Moments<R>, rate: R, physics: &Physics<R:
     Moments {
         excess: before.excess,
         velocity: triple!(A => u[A] + R::splat(physics.acceleration[A])),
-        stress: triple!(A => triple!(B => match A == B {
-            true => keep.mul_add(shear[A], shear_gain.mul_add(defect[A], isotropic)),
-            false => keep * stress[A][B],
-        })),
+        normal: triple!(A => keep.mul_add(shear[A], shear_gain.mul_add(defect[A], isotropic))),
+        shear: triple!(A => keep * before.shear[A]),
     }
 }
 

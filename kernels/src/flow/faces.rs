@@ -27,6 +27,7 @@ pub struct Drive<T> {
 }
 
 impl<T: Scalar> Kernel for Drive<T> {
+    type Scalar = T;
     const NAME: &[&str] = &["drive", T::NAME];
 
     #[inline(always)]
@@ -83,6 +84,7 @@ pub struct Outflow<L, T> {
 }
 
 impl<L: Lattice, T: Scalar> Kernel for Outflow<L, T> {
+    type Scalar = T;
     const NAME: &[&str] = &["outflow", L::NAME, T::NAME];
 
     #[inline(always)]

@@ -18,6 +18,7 @@ pub struct Initialise<L, T> {
 }
 
 impl<L: Lattice, T: Scalar> Kernel for Initialise<L, T> {
+    type Scalar = T;
     const NAME: &[&str] = &["initialise", L::NAME, T::NAME];
 
     #[inline(always)]
@@ -25,7 +26,7 @@ impl<L: Lattice, T: Scalar> Kernel for Initialise<L, T> {
         // SAFETY: the caller's promise; no two cells share a slot.
         unsafe {
             let [excess, velocity @ ..] = *self.states.add(item);
-            let f = Moments { excess, velocity, stress: [[T::of(0.); 3]; 3] }.populations::<L>();
+            let f = Moments::equilibrium(excess, velocity).populations::<L>();
             let slots = self.populations.slots::<L>(Site::new(&self.layout, self.region.cell(item)));
             each_direction!(I in L, { *slots[I] = f[I] });
         }

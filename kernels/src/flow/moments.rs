@@ -16,11 +16,23 @@ pub struct Moments<R> {
     pub excess: R,
     /// Momentum over density.
     pub velocity: [R; 3],
-    /// The covariance of the particles' velocity, minus I/3: zero at equilibrium.
-    pub stress: [[R; 3]; 3],
+    /// The xx, yy and zz parts of the stress: the covariance of the particles' velocity, minus I/3.
+    pub normal: [R; 3],
+    /// Its yz, xz and xy parts.
+    pub shear: [R; 3],
 }
 
 impl<R: Real> Moments<R> {
+    #[inline(always)]
+    pub fn equilibrium(excess: R, velocity: [R; 3]) -> Self {
+        Self { excess, velocity, normal: [R::of(0.); 3], shear: [R::of(0.); 3] }
+    }
+
+    #[inline(always)]
+    pub fn stress(&self, a: usize, b: usize) -> R {
+        if a == b { self.normal[a] } else { self.shear[3 - a - b] }
+    }
+
     #[inline(always)]
     pub fn of<L: Lattice>(f: &[R; MAX_Q]) -> Self {
         Self::from_raw::<L>(&raw_moments::<L, R>(f))
@@ -30,7 +42,7 @@ impl<R: Real> Moments<R> {
     pub(super) fn from_raw<L: Lattice>(raw: &Cube<R>) -> Self {
         let excess = raw[0][0][0];
         let volume = R::of(1.) / (R::of(1.) + excess);
-        let mut moments = Self { excess, velocity: [R::of(0.); 3], stress: [[R::of(0.); 3]; 3] };
+        let mut moments = Self::equilibrium(excess, [R::of(0.); 3]);
         thrice!(A {
             if const { A < L::DIMENSIONS } {
                 moments.velocity[A] = at(raw, const { unit(A) }) * volume;
@@ -42,7 +54,7 @@ impl<R: Real> Moments<R> {
                 let second = at(raw, const { raised(unit(A), B) });
                 let second = if A == B { excess.mul_add(R::of(-1. / 3.), second) } else { second };
                 let covariance = second.mul_add(volume, -(u[A] * u[B]));
-                (moments.stress[A][B], moments.stress[B][A]) = (covariance, covariance);
+                *if A == B { &mut moments.normal[A] } else { &mut moments.shear[(6 - A - B) % 3] } = covariance;
             }
         }); });
         moments
@@ -67,7 +79,7 @@ impl<R: Real> Moments<R> {
                 let mut sum = half_if(halved, self.velocity[I]) * at(&g, REST);
                 thrice!(J {
                     if const { REST[J] > 0 } {
-                        sum = half_if(halved, self.stress[I][J]).mul_add(at(&g, const { lowered(REST, J) }), sum);
+                        sum = half_if(halved, self.stress(I, J)).mul_add(at(&g, const { lowered(REST, J) }), sum);
                     }
                 });
                 g[A][B][C] = sum;

@@ -101,6 +101,7 @@ pub struct Observe<L, T> {
 }
 
 impl<L: Lattice, T: Scalar> Kernel for Observe<L, T> {
+    type Scalar = T;
     const NAME: &[&str] = &["observe", L::NAME, T::NAME];
 
     #[inline(always)]

@@ -91,6 +91,7 @@ impl<L: Lattice, T: Scalar> Inspect<L, T> {
 }
 
 impl<L: Lattice, T: Scalar> Kernel for Inspect<L, T> {
+    type Scalar = T;
     const NAME: &[&str] = &["inspect", L::NAME, T::NAME];
 
     #[inline(always)]

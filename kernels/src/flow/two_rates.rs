@@ -8,26 +8,41 @@ use crate::Real;
 #[derive(Clone, Copy)]
 pub struct TwoRates;
 
+/// Equilibrium and force together add w (base + 4.5 (c.u) (c.even) + 3 c.odd) to a population.
+#[derive(Clone, Copy)]
+pub struct Sources<R> {
+    excess: R,
+    rate: R,
+    base: R,
+    u: [R; 3],
+    even: [R; 3],
+    odd: [R; 3],
+}
+
 impl Collision for TwoRates {
     const NAME: &str = "trt";
+    type Relaxed<R: Real> = Sources<R>;
 
     #[inline(always)]
-    fn collide<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> [R; MAX_Q] {
+    fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> Sources<R> {
         let Moments { excess, velocity, .. } = Moments::of::<L>(f);
         let (density, odd_rate) = (R::of(1.) + excess, R::splat(physics.odd_rate));
         let force = triple!(A => R::splat(physics.acceleration[A]));
         let u = triple!(A => force[A].mul_add(R::of(0.5), velocity[A]));
-
-        // Equilibrium and force together add w (base + 4.5 (c.u) (c.even) + 3 c.odd) to a population.
         let even = triple!(A => density * (R::of(2.) - rate).mul_add(force[A], rate * u[A]));
         let odd = triple!(A => density * odd_rate.mul_add(velocity[A], force[A]));
         let mut work = u[1].mul_add(even[1], u[0] * even[0]);
         if const { L::DIMENSIONS == 3 } {
             work = u[2].mul_add(even[2], work);
         }
-        let base = work.mul_add(R::of(-1.5), rate * excess);
+        Sources { excess, rate, base: work.mul_add(R::of(-1.5), rate * excess), u, even, odd }
+    }
+
+    #[inline(always)]
+    fn leaving<L: Lattice, R: Real>(sources: &Sources<R>, f: &[R; MAX_Q], physics: &Physics<R::Scalar>) -> [R; MAX_Q] {
+        let Sources { excess, rate, base, u, even, odd } = *sources;
         let keep_even = rate.mul_add(R::of(-0.5), R::of(0.5));
-        let keep_odd = odd_rate.mul_add(R::of(-0.5), R::of(0.5));
+        let keep_odd = R::splat(physics.odd_rate).mul_add(R::of(-0.5), R::of(0.5));
 
         let mut after = *f;
         let mut moving = R::of(-0.);

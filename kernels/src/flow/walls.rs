@@ -48,6 +48,7 @@ pub struct Walls<T> {
 pub struct Capture<T>(pub Walls<T>);
 
 impl<T: Scalar> Kernel for Capture<T> {
+    type Scalar = T;
     const NAME: &[&str] = &["capture", T::NAME];
 
     #[inline(always)]
@@ -73,6 +74,7 @@ impl<T: Scalar> Kernel for Capture<T> {
 pub struct Reflect<T>(pub Walls<T>);
 
 impl<T: Scalar> Kernel for Reflect<T> {
+    type Scalar = T;
     const NAME: &[&str] = &["reflect", T::NAME];
 
     #[inline(always)]

@@ -83,7 +83,7 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         let motion = |solid: &crate::case::Solid| BodyMotion { body: solid.body as i32 + 1, ..BodyMotion::default() };
         Ok(Self {
             place,
-            stepper: Stepper::new(place, exchange, L::Q * layout.row_stride * size_of::<T>()),
+            stepper: Stepper::new(place, exchange, L::Q * layout.size[0].next_multiple_of(16) * size_of::<T>()),
             state,
             step: 0,
             owners: Buffer::from_slice(device, &voxels.owners)?,

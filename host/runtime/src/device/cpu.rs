@@ -61,7 +61,7 @@ impl Cpu {
 
     /// # Safety
     /// As for [`Kernel::run`].
-    pub(super) unsafe fn for_each<K: Kernel>(&self, kernel: K, items: Range<usize>) {
+    pub(super) unsafe fn for_each<K: Kernel<Scalar: simd::Float>>(&self, kernel: K, items: Range<usize>) {
         // SAFETY: a kernel's items are independent.
         let kernel = unsafe { Shared::new(kernel) };
         let job = |first: usize| simd::run(Items(&*kernel, first..items.end.min(first + ITEMS_PER_JOB)));
@@ -76,11 +76,11 @@ impl Cpu {
 /// Items of a kernel whose arguments are sound. As a task they get the processor's fused multiply-add.
 struct Items<'a, K>(&'a K, Range<usize>);
 
-impl<K: Kernel> Task<f32> for Items<'_, K> {
+impl<K: Kernel> Task<K::Scalar> for Items<'_, K> {
     type Output = ();
 
     #[inline(always)]
-    fn run<R: Real<Scalar = f32>>(self) {
+    fn run<R: Real<Scalar = K::Scalar>>(self) {
         for item in self.1 {
             // SAFETY: the promise made to `Cpu::for_each`.
             unsafe { self.0.run(item) }

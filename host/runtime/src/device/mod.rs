@@ -9,6 +9,7 @@ mod cpu;
 #[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
 mod gpu;
 pub mod simd;
+mod subnormals;
 
 pub use buffer::{Buffer, HostBuffer};
 pub use cpu::{Cpu, Shared};
@@ -116,7 +117,7 @@ impl Device {
     ///
     /// # Safety
     /// As for [`Kernel::run`], until the queue has done the work.
-    pub unsafe fn for_each<K: Kernel>(&self, queue: Queue, kernel: K, items: Range<usize>) -> Result<()> {
+    pub unsafe fn for_each<K: Kernel<Scalar: simd::Float>>(&self, queue: Queue, kernel: K, items: Range<usize>) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
             match self {

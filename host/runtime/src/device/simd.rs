@@ -1,5 +1,6 @@
 //! Runs generic formulas on the widest vectors that the processor has.
 
+use super::subnormals::FlushToZero;
 use fearless_simd::{Level, Simd, SimdFloat};
 use rheon_kernels::{Real, Scalar};
 use std::marker::PhantomData;
@@ -24,7 +25,15 @@ impl Float for f32 {}
 impl Float for f64 {}
 
 /// Only the levels with a fused multiply-add get vectors. The rest run the scalar code, for the same bits.
+/// As on the GPU, subnormal `f32` counts as zero.
 pub fn run<T: Float, K: Task<T>>(task: K) -> K::Output {
+    let _mode = (size_of::<T>() == size_of::<f32>()).then(FlushToZero::new);
+    dispatch(task)
+}
+
+/// Never inlined, so that no arithmetic moves across a change of mode.
+#[inline(never)]
+fn dispatch<T: Float, K: Task<T>>(task: K) -> K::Output {
     let level = Level::new();
     cfg_select! {
         target_arch = "x86_64" => {
@@ -145,4 +154,24 @@ impl<S: Simd, V: SimdFloat<S, Element: Scalar>> Real for Vector<S, V> {
         // SAFETY: the caller's promise.
         self.0.store_slice(unsafe { std::slice::from_raw_parts_mut(to, V::LEN) });
     }
+
+    #[inline(always)]
+    unsafe fn store_first(self, count: usize, to: *mut V::Element) {
+        // SAFETY: the caller's promise; only AVX-512 has vectors of 64 bytes.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            if size_of::<V>() == 64 {
+                let words = count.min(V::LEN) * size_of::<V::Element>() / 4;
+                let mask = ((1u32 << words) - 1) as u16;
+                return std::arch::x86_64::_mm512_mask_storeu_ps(to.cast(), mask, std::mem::transmute_copy(&self.0));
+            }
+            if count >= V::LEN { self.store(to) } else { store_few(self.0, count, to) }
+        }
+    }
+}
+
+#[cold]
+unsafe fn store_few<S: Simd, V: SimdFloat<S>>(vector: V, count: usize, to: *mut V::Element) {
+    // SAFETY: as for `store_first`, with fewer than a vector's lanes.
+    unsafe { std::ptr::copy_nonoverlapping(vector.as_slice().as_ptr(), to, count) }
 }

@@ -73,7 +73,7 @@ impl Tiling {
         let [_, rows, planes] = block.region.size;
         let threads = threads.min(row_bytes * rows * planes / BYTES_PER_THREAD).max(1);
         // Planes in flight, times rows, fill the cache; depth and width pay alike.
-        let cached_rows = (CACHE_BYTES / row_bytes).max(1);
+        let cached_rows = (std::env::var("KC").map_or(CACHE_BYTES, |v| v.parse::<usize>().unwrap() << 10) / row_bytes).max(1);
         let fitting = if planes == 1 { cached_rows / 2 } else { cached_rows.isqrt() };
         let mut depth = depth.unwrap_or_else(|| {
             // Valleys have less reuse and fewer threads than hills, so keep them narrow.

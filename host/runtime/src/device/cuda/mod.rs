@@ -14,7 +14,7 @@ use std::ffi::{CStr, c_int};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-/// Small enough that the hungriest kernel fits; `tests/ptx.rs` checks it.
+/// Small enough that the hungriest kernel fits; `tests/gpu.rs` checks it.
 const BLOCK_THREADS: usize = 128;
 const MOST_BLOCKS: usize = i32::MAX as usize;
 
@@ -191,6 +191,7 @@ pub struct Event {
 
 impl Event {
     pub fn wait(&self) -> Result<()> {
+        let _span = tracing::trace_span!("wait for device").entered();
         CurrentContext::set_current(&*self.context)?;
         self.event.synchronize().context("the GPU failed")
     }

@@ -1,0 +1,148 @@
+//! The PTX kernels, on a GPU or under cudasim. The variables `CUDASIM_*` mean nothing to a real GPU.
+
+use crate::same_bits::compare;
+use crate::support::{INFO, Scratch, lacks, lacks_feature, lacks_gpu, lacks_program, skip};
+use serde_json::Value;
+use std::process::Command;
+
+const PERIODIC_BOX: &str = "[domain]\nsize = [128, 16, 8]\ncell_size = 1\n[time]\nsteps = 2\n\
+    [flow]\nviscosity = 0.1\ndensity = 1\n[initial]\nvelocity = ['sin(y)', 0, 0]\n\
+    [boundary]\nx = 'periodic'\ny = 'periodic'\nz = 'periodic'";
+
+/// Some tests need the simulator's counts or faults.
+fn lacks_simulator() -> bool {
+    let simulated = std::env::var("LD_LIBRARY_PATH").is_ok_and(|path| path.contains("cudasim"));
+    if !lacks_gpu() && !simulated {
+        skip("cudasim in place of a real GPU");
+    }
+    !simulated || INFO["gpus"][0].is_null()
+}
+
+#[test]
+fn the_gpu_gives_the_same_bits_as_the_cpu() {
+    if lacks_gpu() {
+        return;
+    }
+    for seed in 0..12 {
+        compare(seed, |scratch| {
+            let way = |order: &str| (format!("GPU, {order}"), scratch.run_on("gpu").env("CUDASIM_ORDER", order));
+            ["forward", "reverse"].map(way).into()
+        });
+    }
+}
+
+#[test]
+fn both_exchange_routes_give_the_same_bits() {
+    if lacks_gpu() || lacks_feature("mpi") {
+        return;
+    }
+    // With a real GPU the direct route needs an MPI that is really CUDA-aware.
+    let aware = Scratch::new("").rheon(["info", "--json"]).ranks(2).succeed().json()["cuda_aware_mpi"] == true;
+    let routes = if aware || !lacks_simulator() { &["host", "device"][..] } else { &["host"] };
+    for (seed, ranks) in [(0, 2), (1, 8), (2, 3), (6, 3), (9, 8)] {
+        compare(seed, |scratch| {
+            let ways = routes.iter().flat_map(|route| ["forward", "reverse"].map(|order| (route, order)));
+            let way = |(&route, order): (&&str, &str)| {
+                let call = scratch.run_on("gpu").args(["--exchange", route]).ranks(ranks).env("CUDASIM_ORDER", order);
+                let call = call.env("CUDASIM_DEVICES", "2").env("CUDASIM_HOST_VISIBLE", if route == "device" { "1" } else { "0" });
+                (format!("{ranks} GPU ranks, {route}, {order}"), call)
+            };
+            ways.map(way).collect()
+        });
+    }
+}
+
+/// The statistics of each launch of a kernel whose name starts with `prefix`.
+fn launches(scratch: &Scratch, prefix: &str) -> Vec<Value> {
+    let text = std::fs::read_to_string(scratch.path("launches")).unwrap();
+    let all = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    all.filter(|launch| launch["kernel"].as_str().unwrap().starts_with(prefix)).collect()
+}
+
+#[test]
+fn a_step_moves_each_population_once_each_way() {
+    if lacks_simulator() {
+        return;
+    }
+    for (lattice, collision, published) in [("D3Q19", "srt", 153.), ("D3Q27", "cumulant", 217.)] {
+        let scratch = Scratch::new(PERIODIC_BOX);
+        let call = scratch.run_on("gpu").set(format!("flow.lattice={lattice}")).set(format!("flow.collision={collision}"));
+        call.env("CUDASIM_STATS", "launches").succeed();
+        let steps = launches(&scratch, "collide");
+        assert_eq!(steps.len(), 2);
+        for step in steps {
+            let per_cell = |keys: [&str; 2]| keys.iter().map(|key| step[key].as_f64().unwrap()).sum::<f64>() / 16384.;
+            assert_eq!(32. * per_cell(["distinct_sectors_read", "distinct_sectors_written"]), published - 1.);
+            assert_eq!(per_cell(["global_load_bytes", "global_store_bytes"]), published - 1.);
+            assert_eq!(step["local_bytes"], 0);
+        }
+    }
+}
+
+#[test]
+fn only_populations_that_cross_a_face_are_sent() {
+    if lacks_simulator() || lacks_feature("mpi") {
+        return;
+    }
+    let scratch = Scratch::new(PERIODIC_BOX);
+    scratch.run_on("gpu").set("flow.lattice=D3Q19").ranks(2).env("CUDASIM_STATS", "launches").succeed();
+    let packs = launches(&scratch, "pack");
+    // Two ranks pack and unpack in two steps: two faces of 16 x 8 cells, and 5 of the 19 directions.
+    assert_eq!(packs.len(), 8);
+    assert!(packs.iter().all(|pack| pack["global_store_bytes"] == 2 * 16 * 8 * 5 * 4), "{packs:?}");
+}
+
+#[test]
+fn steps_and_samples_do_not_wait_for_the_gpu() {
+    if lacks_gpu() {
+        return;
+    }
+    let scratch = Scratch::new(
+        "[domain]\nsize = [8, 4]\ncell_size = 1\n[time]\nsample_every = 1e-9\n[flow]\nviscosity = 0.1\ndensity = 1\n\
+         [boundary]\nx_min = { type = 'inlet', velocity = ['cos(t) * y', 0] }\nx_max = 'outlet'\ny = 'wall'\n\
+         [[body]]\nsphere = { center = [4, 2], radius = 1 }",
+    );
+    let waits = |steps: usize| {
+        let said = scratch.run_on("gpu").set(format!("time.steps={steps}")).args(["--log", "trace"]).succeed();
+        said.err.matches("[wait for device]").count()
+    };
+    // The host first looks after 16 steps, and then about once a second.
+    let (few, many) = (waits(20), waits(100));
+    assert!(few > 0 && many <= few + 3, "{few} waits in 20 steps, {many} in 100");
+}
+
+#[test]
+fn auto_takes_the_cpu_only_where_there_is_no_gpu() {
+    if lacks_simulator() {
+        return;
+    }
+    let scratch = Scratch::new(PERIODIC_BOX);
+    scratch.run_on("auto").succeed();
+    assert_eq!(scratch.summary()["device"], "gpu");
+    scratch.run_on("auto").env("CUDASIM_DEVICES", "0").succeed().mentions(&["running on the CPU", "no GPU"]);
+    assert_eq!(scratch.summary()["device"], "cpu");
+    scratch.run_on("gpu").env("CUDASIM_DEVICES", "0").exit(2).mentions(&["no GPU"]);
+    scratch.run_on("auto").env("CUDASIM_MEMORY_MB", "1").exit(2).mentions(&["GPU memory"]);
+    scratch.run_on("auto").env("CUDASIM_WATCHDOG", "10").exit(1).mentions(&["GPU"]);
+}
+
+#[test]
+fn every_kernel_fits_in_registers() {
+    const BLOCK_THREADS: usize = 128;
+    if lacks("the feature cuda", !rheon_kernels::flow::PTX.is_empty()) || lacks_program("ptxas") {
+        return;
+    }
+    let scratch = Scratch::new("");
+    std::fs::write(scratch.path("flow.ptx"), rheon_kernels::flow::PTX).unwrap();
+    let output = Command::new("ptxas").args(["-arch=sm_90", "-v", "flow.ptx"]).current_dir(scratch.path("")).output().unwrap();
+    let report = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{report}");
+
+    let kernels: Vec<_> = report.split("Compiling entry function").skip(1).collect();
+    assert!(kernels.iter().filter(|kernel| kernel.starts_with(" 'collide")).count() >= 12);
+    for kernel in kernels {
+        assert!(kernel.contains(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"), "{kernel}");
+        let registers: usize = kernel.split("Used ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+        assert!(registers * BLOCK_THREADS <= 65536 / 2, "two blocks do not fit: {kernel}");
+    }
+}
