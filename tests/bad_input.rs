@@ -98,6 +98,15 @@ fn a_run_that_blows_up_stops_says_where_and_why_and_leaves_its_fields() {
 fn a_flow_that_outruns_its_time_step_is_stopped_with_the_key_to_set() {
     let scratch = Scratch::new(CHANNEL);
     let forced = scratch.run().set("boundary={ x = 'periodic', y = 'slip' }").set("flow.acceleration=[1, 0]");
-    forced.set("flow.reference_velocity=1").set("time.steps=100000").exit(1).mentions(&["raise flow.reference_velocity"]);
-    scratch.run().set("boundary.x_max=wall").set("time.steps=100000").exit(1).mentions(&["density", "no face is an outlet"]);
+    forced
+        .set("flow.reference_velocity=1")
+        .set("time.steps=100000")
+        .exit(1)
+        .mentions(&["raise flow.reference_velocity"]);
+    scratch
+        .run()
+        .set("boundary.x_max=wall")
+        .set("time.steps=100000")
+        .exit(1)
+        .mentions(&["density", "no face is an outlet"]);
 }

@@ -6,7 +6,8 @@ use crate::support::{INFO, Scratch, assert_close};
 #[test]
 fn check_names_the_limit_that_sets_the_time_step() {
     let scratch = Scratch::new(CHANNEL);
-    let plan = |settings: &[&str]| settings.iter().fold(scratch.check(), |call, setting| call.set(setting)).succeed().json();
+    let plan =
+        |settings: &[&str]| settings.iter().fold(scratch.check(), |call, setting| call.set(setting)).succeed().json();
     let number = |plan: &serde_json::Value, key: &str| plan[key].as_f64().unwrap();
 
     let fast = plan(&["flow.viscosity=1e-3"]);
@@ -23,7 +24,8 @@ fn check_names_the_limit_that_sets_the_time_step() {
     assert_eq!(pressed["dt_limit"], "pressure");
     assert_close(300. / (0.05 / number(&pressed, "dt")).powi(2) * 3., 0.01, 1e-12);
 
-    let pulsing = plan(&["flow.viscosity=1e-3", "time={ end = 256 }", "boundary.x_min.velocity=['4 * sin(2 * pi * t)', 0]"]);
+    let pulsing =
+        plan(&["flow.viscosity=1e-3", "time={ end = 256 }", "boundary.x_min.velocity=['4 * sin(2 * pi * t)', 0]"]);
     assert_close(number(&pulsing, "dt"), number(&fast, "dt") / 4., 0.01);
 
     let text = scratch.rheon(["check", "case.toml"]).succeed().out;
@@ -39,7 +41,9 @@ fn every_bundled_case_can_be_written_and_checked_but_never_overwrites() {
     assert!(list.contains("cylinder"));
     for name in list.lines().map(|line| line.split(' ').next().unwrap()) {
         scratch.rheon(["new", name]).succeed();
-        assert!(scratch.rheon(["check", &format!("{name}.toml"), "--json"]).succeed().json()["steps"].as_u64() > Some(0));
+        assert!(
+            scratch.rheon(["check", &format!("{name}.toml"), "--json"]).succeed().json()["steps"].as_u64() > Some(0)
+        );
     }
     scratch.rheon(["new", "cylinder"]).exit(2).mentions(&["cylinder.toml"]);
     scratch.rheon(["new", "cylindre"]).exit(2).mentions(&["cylinder"]);

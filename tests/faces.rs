@@ -16,18 +16,20 @@ fn a_uniform_stream_passes_through_every_edge_and_corner() {
     let (inlet, outlet) = (format!("{{ type = 'inlet', {stream} }}"), "{ type = 'outlet', pressure = 7 }");
     for faces in [
         format!("x = {inlet}\ny = {inlet}\nz = {inlet}\n"),
-        format!("x_min = {inlet}\nx_max = {outlet}\ny_min = {inlet}\ny_max = {outlet}\nz_min = {outlet}\nz_max = {inlet}"),
+        format!(
+            "x_min = {inlet}\nx_max = {outlet}\ny_min = {inlet}\ny_max = {outlet}\nz_min = {outlet}\nz_max = {inlet}"
+        ),
         format!("x_min = {inlet}\nx_max = {outlet}\ny = {outlet}\nz = 'periodic'"),
     ] {
         let scratch = Scratch::with_fields(&format!(
-            "[domain]\nsize = [7, 6, 5]\ncell_size = 1\n[time]\nsteps = 101\n[flow]\nviscosity = 0.2\ndensity = 1\n\
+            "[domain]\nsize = [7, 6, 5]\ncell_size = 1\n[time]\nsteps = 8001\n[flow]\nviscosity = 0.2\ndensity = 1\ncollision = 'trt'\n\
              precision = 'f64'\n[initial]\n{stream}\npressure = 7\n[boundary]\n{faces}"
         ));
         for lattice in ["D3Q19", "D3Q27"] {
             scratch.run().set(format!("flow.lattice={lattice}")).succeed();
             let frame = scratch.last();
             for (array, exact) in [("velocity_x", 0.6), ("velocity_y", 0.3), ("velocity_z", -0.2), ("pressure", 7.)] {
-                assert!(frame.error(array, |_| exact) < 2e-3, "{array} on {lattice} with {faces}");
+                assert!(frame.error(array, |_| exact) < 1e-9, "{array} on {lattice} with {faces}");
             }
         }
     }
@@ -48,7 +50,8 @@ fn a_parabolic_inflow_is_kept_up_to_the_outlet_along_every_axis_either_way() {
         ));
         scratch.run().succeed();
         let frame = scratch.last();
-        let error = frame.error(&format!("velocity_{along}"), |at| sign * at[(axis + 1) % 3] * (2. - at[(axis + 1) % 3]));
+        let error =
+            frame.error(&format!("velocity_{along}"), |at| sign * at[(axis + 1) % 3] * (2. - at[(axis + 1) % 3]));
         assert!(error < 5e-3, "{error} along {along}");
         let error = frame.error("pressure", |at| 2. * (1. - sign * (at[axis] - 1.)));
         assert!(error < 0.01, "{error} in the pressure along {along}");

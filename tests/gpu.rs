@@ -44,7 +44,9 @@ fn both_exchange_routes_give_the_same_bits() {
             let ways = routes.iter().flat_map(|route| ["forward", "reverse"].map(|order| (route, order)));
             let way = |(&route, order): (&&str, &str)| {
                 let call = scratch.run_on("gpu").args(["--exchange", route]).ranks(ranks).env("CUDASIM_ORDER", order);
-                let call = call.env("CUDASIM_DEVICES", "2").env("CUDASIM_HOST_VISIBLE", if route == "device" { "1" } else { "0" });
+                let call = call
+                    .env("CUDASIM_DEVICES", "2")
+                    .env("CUDASIM_HOST_VISIBLE", if route == "device" { "1" } else { "0" });
                 (format!("{ranks} GPU ranks, {route}, {order}"), call)
             };
             ways.map(way).collect()
@@ -66,7 +68,8 @@ fn a_step_moves_each_population_once_each_way() {
     }
     for (lattice, collision, published) in [("D3Q19", "srt", 153.), ("D3Q27", "cumulant", 217.)] {
         let scratch = Scratch::new(PERIODIC_BOX);
-        let call = scratch.run_on("gpu").set(format!("flow.lattice={lattice}")).set(format!("flow.collision={collision}"));
+        let call =
+            scratch.run_on("gpu").set(format!("flow.lattice={lattice}")).set(format!("flow.collision={collision}"));
         call.env("CUDASIM_STATS", "launches").succeed();
         let steps = launches(&scratch, "collide");
         assert_eq!(steps.len(), 2);
@@ -134,12 +137,13 @@ fn every_kernel_fits_in_registers() {
     }
     let scratch = Scratch::new("");
     std::fs::write(scratch.path("flow.ptx"), rheon_kernels::flow::PTX).unwrap();
-    let output = Command::new("ptxas").args(["-arch=sm_90", "-v", "flow.ptx"]).current_dir(scratch.path("")).output().unwrap();
+    let output =
+        Command::new("ptxas").args(["-arch=sm_90", "-v", "flow.ptx"]).current_dir(scratch.path("")).output().unwrap();
     let report = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{report}");
 
     let kernels: Vec<_> = report.split("Compiling entry function").skip(1).collect();
-    assert!(kernels.iter().filter(|kernel| kernel.starts_with(" 'collide")).count() >= 12);
+    assert!(kernels.iter().filter(|kernel| kernel.starts_with(" 'collide")).count() >= 14);
     for kernel in kernels {
         assert!(kernel.contains(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"), "{kernel}");
         let registers: usize = kernel.split("Used ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();

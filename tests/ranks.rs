@@ -22,7 +22,8 @@ fn an_error_ends_every_rank_with_one_message() {
     assert_one_error(&run().set("boundary.x_max=wall").set("time.steps=100000").exit(1), "diverged");
 
     // Only the last two ranks meet these cells.
-    let some_ranks = run().set("initial.velocity=['sqrt(1.2 - x)', 0]").set("body=[{ sphere = { center = [1, 0], radius = 0.1 } }]");
+    let some_ranks =
+        run().set("initial.velocity=['sqrt(1.2 - x)', 0]").set("body=[{ sphere = { center = [1, 0], radius = 0.1 } }]");
     assert_one_error(&some_ranks.exit(2), "initial.velocity is not a finite number");
 }
 

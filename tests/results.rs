@@ -19,7 +19,8 @@ fn cuts_hold_the_right_cells_at_the_right_places_and_times() {
     for ranks in [1, 6].into_iter().filter(|&ranks| ranks == 1 || has_feature("mpi")) {
         scratch.run().set("time.dt=0.0004").ranks(ranks).succeed();
         let (cut, plane) = (scratch.frames("box"), scratch.frames("plane"));
-        let steps = |frames: &[crate::support::Frame]| frames.iter().map(|f| (f.time / 0.0004).round()).collect::<Vec<_>>();
+        let steps =
+            |frames: &[crate::support::Frame]| frames.iter().map(|f| (f.time / 0.0004).round()).collect::<Vec<_>>();
         assert_eq!((steps(&cut), steps(&plane)), (vec![0., 8., 15., 23., 25.], vec![0., 10., 20., 25.]));
         assert_eq!((cut[0].size, plane[0].size), ([4, 4, 2], [12, 1, 5]));
         assert_close(cut[0].centre([0; 3])[0], 1.25, 1e-12);
@@ -40,7 +41,11 @@ fn the_adios2_python_reader_finds_the_same_fields_as_the_vtk_files_hold() {
     let scratch = Scratch::with_fields(&format!("{GRADIENTS}[[output]]\nname = 'volume'"));
     for ranks in [1, 3] {
         scratch.run().ranks(ranks).succeed();
-        let read = Command::new("python").args(["-c", include_str!("read_bp.py")]).arg(scratch.path("case.out/volume.bp")).output().unwrap();
+        let read = Command::new("python")
+            .args(["-c", include_str!("read_bp.py")])
+            .arg(scratch.path("case.out/volume.bp"))
+            .output()
+            .unwrap();
         assert!(read.status.success(), "{}", String::from_utf8_lossy(&read.stderr));
         let steps: Vec<serde_json::Value> = serde_json::from_slice(&read.stdout).unwrap();
         assert_eq!(steps.len(), 2);
@@ -62,7 +67,10 @@ fn history_summary_and_pictures_describe_the_run() {
     let call = scratch.run().set("initial.velocity=[1, 0]").set("boundary.y=slip").set("flow.density=3");
     assert_eq!(call.args(["--json"]).succeed().json()["steps"], 20);
     let summary = scratch.summary();
-    assert_eq!((&summary["status"], &summary["cells"], &summary["ranks"]), (&"finished".into(), &400.into(), &1.into()));
+    assert_eq!(
+        (&summary["status"], &summary["cells"], &summary["ranks"]),
+        (&"finished".into(), &400.into(), &1.into())
+    );
     assert_eq!(summary["case"]["flow"]["collision"], "cumulant");
     // The flow crosses the channel's width in 173 steps, and is sampled 20 times meanwhile.
     assert_eq!(scratch.column("history", "step"), [0., 9., 17., 20.]);

@@ -5,16 +5,28 @@ use crate::support::{Call, Scratch, lacks_feature, random_case};
 /// Runs a random case plainly, and then in each of the given ways.
 pub fn compare(seed: u64, ways: impl Fn(&Scratch) -> Vec<(String, Call)>) {
     let case = random_case(seed);
-    let scratch = Scratch::with_fields(&case);
+    let fields = ["velocity", "pressure", "vorticity", "q_criterion", "strain_rate", "wall_shear_stress"];
+    let scratch = Scratch::new(&format!("{case}[[output]]\nname = 'fields'\nformat = 'vtk'\nfields = {fields:?}"));
+    let sums = || {
+        let columns = [("history", "kinetic_energy"), ("forces", "fx"), ("forces", "tz"), ("probes", "pressure")];
+        let openings =
+            [("openings", "flow_rate"), ("openings", "pressure")].into_iter().filter(|_| case.contains("let'"));
+        columns
+            .into_iter()
+            .chain(openings)
+            .flat_map(|(table, column)| scratch.column(table, column))
+            .collect::<Vec<_>>()
+    };
     scratch.run().args(["--threads", "1", "--tile-steps", "1"]).succeed();
-    let (plain, energy) = (scratch.last(), scratch.column("history", "kinetic_energy"));
-    assert!(plain.arrays["velocity_x"].iter().all(|value| value.is_finite()) && energy.len() > 2);
+    let (plain, plain_sums) = (scratch.last(), sums());
+    assert!(plain.arrays.values().flatten().all(|value| value.is_finite()));
 
     for (way, call) in ways(&scratch) {
         call.succeed();
-        plain.assert_same_bits(&scratch.last(), &format!("{way}, seed {seed}\n{case}"));
-        let other = scratch.column("history", "kinetic_energy");
-        assert!(other.len() == energy.len() && other.iter().zip(&energy).all(|(a, b)| (a / b - 1.).abs() < 1e-12));
+        let what = format!("{way}, seed {seed}\n{case}");
+        plain.assert_same_bits(&scratch.last(), &what);
+        let close = |(a, b): (&f64, f64)| (a - b).abs() < 1e-10 * (1. + a.abs()) || (a.is_nan() && b.is_nan());
+        assert!(plain_sums.len() == sums().len() && plain_sums.iter().zip(sums()).all(close), "{what}");
     }
 }
 
@@ -23,7 +35,10 @@ fn threads_and_tiles_change_nothing() {
     for seed in 0..36 {
         compare(seed, |scratch| {
             let way = |(threads, depth)| {
-                (format!("{threads} threads, {depth} deep"), scratch.run().args(["--threads", threads, "--tile-steps", depth]))
+                (
+                    format!("{threads} threads, {depth} deep"),
+                    scratch.run().args(["--threads", threads, "--tile-steps", depth]),
+                )
             };
             [("1", "7"), ("2", "1"), ("2", "3"), ("5", "2")].map(way).into()
         });

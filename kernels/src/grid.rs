@@ -37,6 +37,18 @@ impl Region {
         self
     }
 
+    /// The cells that both hold.
+    pub fn intersection(self, other: Self) -> Self {
+        (0..3)
+            .fold(self, |both, a| both.with_range(a, self.start[a].max(other.start[a])..self.end(a).min(other.end(a))))
+    }
+
+    /// The smallest region that holds both.
+    pub fn hull(self, other: Self) -> Self {
+        (0..3)
+            .fold(self, |both, a| both.with_range(a, self.start[a].min(other.start[a])..self.end(a).max(other.end(a))))
+    }
+
     /// The region's cell number `index`, counting along x first.
     #[inline(always)]
     pub fn cell(&self, index: usize) -> [usize; 3] {

@@ -31,3 +31,19 @@ impl<S: Summary> Kernel for Fold<S> {
         }
     }
 }
+
+/// Six sums, whose meaning is up to whoever adds to them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(not(target_arch = "nvptx64"), derive(bytemuck::Pod, bytemuck::Zeroable))]
+pub struct Sums(pub [f64; 6]);
+
+impl Summary for Sums {
+    const NAME: &str = "sums";
+
+    #[inline(always)]
+    fn merge(mut self, other: Self) -> Self {
+        unroll!(N in [0, 1, 2, 3, 4, 5] { self.0[N] += other.0[N] });
+        self
+    }
+}

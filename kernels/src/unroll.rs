@@ -24,6 +24,19 @@ macro_rules! each_direction {
 /// The array of `$value` for 0, 1 and 2.
 macro_rules! triple {
     ($index:ident => $value:expr) => {
-        [{ const $index: usize = 0; $value }, { const $index: usize = 1; $value }, { const $index: usize = 2; $value }]
+        [
+            {
+                const $index: usize = 0;
+                $value
+            },
+            {
+                const $index: usize = 1;
+                $value
+            },
+            {
+                const $index: usize = 2;
+                $value
+            },
+        ]
     };
 }

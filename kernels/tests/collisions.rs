@@ -9,7 +9,12 @@ fn cases<L: Lattice>() -> impl Iterator<Item = (State, Physics<f64>)> {
     let mut random = fastrand::Rng::with_seed(5);
     (0..100).map(move |_| {
         let acceleration = from_fn(|axis| if axis < L::DIMENSIONS { 1e-3 * (random.f64() - 0.5) } else { 0. });
-        let physics = Physics { rate: 0.5 + 1.4 * random.f64(), odd_rate: 0.5 + random.f64(), acceleration, ..Physics::default() };
+        let physics = Physics {
+            rate: 0.5 + 1.4 * random.f64(),
+            magic: [0., random.f64()][random.usize(0..2)],
+            acceleration,
+            ..Physics::default()
+        };
         (from_fn(|i| L::W[i] * (1. + 0.4 * (random.f64() - 0.5))), physics)
     })
 }
@@ -17,7 +22,7 @@ fn cases<L: Lattice>() -> impl Iterator<Item = (State, Physics<f64>)> {
 /// Takes and gives whole populations.
 fn collide<L: Lattice, C: Collision>(f: &State, physics: &Physics<f64>) -> State {
     let stored = from_fn(|i| f[i] - L::W[i]);
-    let after = C::leaving::<L, f64>(&C::relax::<L, f64>(&stored, physics.rate, physics), &stored, physics);
+    let after = C::leaving::<L, f64>(&C::relax::<L, f64>(&stored, physics.rate, physics), &stored);
     from_fn(|i| after[i] + L::W[i])
 }
 
@@ -43,12 +48,15 @@ fn check_two_rates<L: Lattice>() {
         let (density, velocity) = density_and_velocity::<L>(&f);
         let (a, c) = (physics.acceleration, |i: usize| L::C[i].map(|part| part as f64));
         let u = from_fn(|axis| velocity[axis] + 0.5 * a[axis]);
-        let equilibrium = |i: usize| L::W[i] * density * (1. + 3. * dot(c(i), u) + 4.5 * dot(c(i), u).powi(2) - 1.5 * dot(u, u));
+        let equilibrium =
+            |i: usize| L::W[i] * density * (1. + 3. * dot(c(i), u) + 4.5 * dot(c(i), u).powi(2) - 1.5 * dot(u, u));
         let force = |i: usize| L::W[i] * density * (3. * (dot(c(i), a) - dot(u, a)) + 9. * dot(c(i), u) * dot(c(i), a));
+        let odd_rate =
+            if physics.magic > 0. { 1. / (0.5 + physics.magic / (1. / physics.rate - 0.5)) } else { physics.rate };
         let departure = |i: usize| f[i] - equilibrium(i) + 0.5 * force(i);
         for (i, after) in collide::<L, TwoRates>(&f, &physics).into_iter().enumerate().take(L::Q) {
             let (even, odd) = (departure(i) + departure(opposite(i)), departure(i) - departure(opposite(i)));
-            assert_same(after, f[i] + force(i) - 0.5 * (physics.rate * even + physics.odd_rate * odd));
+            assert_same(after, f[i] + force(i) - 0.5 * (physics.rate * even + odd_rate * odd));
         }
     }
 }
@@ -63,7 +71,9 @@ fn two_rates_is_trt_with_guo_forcing() {
 /// Isserlis's theorem: a Gaussian's central moment is the sum over all pairings of its axes.
 fn gaussian(axes: &[usize], covariance: &impl Fn(usize, usize) -> f64) -> f64 {
     let Some((&first, rest)) = axes.split_first() else { return 1. };
-    (0..rest.len()).map(|n| covariance(first, rest[n]) * gaussian(&[&rest[..n], &rest[n + 1..]].concat(), covariance)).sum()
+    (0..rest.len())
+        .map(|n| covariance(first, rest[n]) * gaussian(&[&rest[..n], &rest[n + 1..]].concat(), covariance))
+        .sum()
 }
 
 fn check_cumulant<L: Lattice>() {

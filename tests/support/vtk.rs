@@ -90,7 +90,10 @@ fn read_into(frame: &mut Frame, path: &Path) {
             };
             let whole = frame.arrays.entry(array.attribute("Name").unwrap().into());
             let whole = whole.or_insert_with(|| vec![f64::NAN; frame.size.iter().product()]);
-            extent(piece, "Extent").iter().zip(values).for_each(|(cell, value)| whole[flatten(cell, frame.size)] = value);
+            extent(piece, "Extent")
+                .iter()
+                .zip(values)
+                .for_each(|(cell, value)| whole[flatten(cell, frame.size)] = value);
         }
     }
 }
@@ -105,5 +108,7 @@ fn numbers(node: Node, attribute: &str) -> Vec<f64> {
 
 fn extent(node: Node, attribute: &str) -> Region {
     let ends = numbers(node, attribute);
-    (0..3).fold(Region::default(), |region, axis| region.with_range(axis, ends[2 * axis] as usize..ends[2 * axis + 1] as usize))
+    (0..3).fold(Region::default(), |region, axis| {
+        region.with_range(axis, ends[2 * axis] as usize..ends[2 * axis + 1] as usize)
+    })
 }

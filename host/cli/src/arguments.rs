@@ -100,6 +100,9 @@ pub struct Check {
     /// Plan for this many ranks
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 20))]
     pub ranks: Option<u32>,
+    /// Where to draw the bodies [default: CASE.geometry.png]
+    #[arg(long, value_name = "FILE.png")]
+    pub picture: Option<PathBuf>,
     #[command(flatten)]
     pub report: Report,
 }

@@ -30,7 +30,8 @@ impl Progress {
         if done == 0 || (self.bar.is_hidden() && elapsed < self.next_line) {
             return;
         }
-        let left = Duration::from_secs((elapsed.as_secs_f64() * (self.steps - summary.steps) as f64 / done as f64) as u64);
+        let left =
+            Duration::from_secs((elapsed.as_secs_f64() * (self.steps - summary.steps) as f64 / done as f64) as u64);
         let (time, left) = (rounded(summary.time, 4), humantime::format_duration(left));
         let message = format!("t = {time} s, {} MLUPS, {left} left", rounded(summary.mlups, 3));
         if self.bar.is_hidden() {

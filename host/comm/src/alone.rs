@@ -57,6 +57,9 @@ impl World {
 
     pub fn barrier(&self) {}
 
+    /// Replaces each value with its sum over the ranks.
+    pub fn sum(&self, _values: &mut [f64]) {}
+
     /// Whether messages may lie in GPU memory.
     pub fn is_cuda_aware(&self) -> bool {
         false

@@ -135,6 +135,20 @@ impl World {
         }
     }
 
+    /// Replaces each value with its sum over the ranks, which has the same bits on all of them.
+    pub fn sum(&self, values: &mut [f64]) {
+        if let Some(ranks) = &self.0 {
+            let (root, mine, sum) =
+                (ranks.process_at_rank(0), values.to_vec(), mpi::collective::SystemOperation::sum());
+            if self.is_root() {
+                root.reduce_into_root(&mine[..], values, sum)
+            } else {
+                root.reduce_into(&mine[..], sum)
+            }
+            root.broadcast_into(values);
+        }
+    }
+
     /// Whether messages may lie in GPU memory. The query is an extension, so it is looked up at run time.
     pub fn is_cuda_aware(&self) -> bool {
         let program = libloading::os::unix::Library::this();

@@ -5,9 +5,10 @@
 
 mod block;
 mod case;
+mod findings;
+mod preview;
 mod problem;
 mod report;
-mod upstream;
 mod voxelise;
 
 pub use case::Flow;

@@ -2,20 +2,23 @@
 
 use crate::Flow;
 use crate::block;
-use crate::case::{CollisionKind, FaceKind};
+use crate::case::{Body, CollisionKind, Face, Turbulence, describe_span};
 use anyhow::Result;
 use rheon_io::Element;
 use rheon_kernels::Scalar;
-use rheon_kernels::flow::Physics;
-use rheon_runtime::case::{Clock, Grid, rounded};
+use rheon_kernels::flow::{BodyMotion, Physics, Sponge, Tuned};
+use rheon_runtime::case::{AXES, Clock, Grid, rounded};
 use rheon_runtime::decomposition::{Block, Side};
-use rheon_runtime::{Fact, Field, Place, Problem, Shape, Solver, Table};
+use rheon_runtime::{Fact, Field, Place, Problem, Records, Shape, Solver, Table};
 use serde_json::{Map, Value, json};
 
 /// (tau_even - 1/2) (tau_odd - 1/2) for TRT. It puts a flat wall exactly halfway between cells.
 const MAGIC: f64 = 3. / 16.;
 /// For each link through a face: an entry in a list, or a value in each of two messages.
 const BYTES_PER_FACE_LINK: usize = 24;
+/// For each link that a body cuts: its state, and its entry among the loads.
+const BYTES_PER_WALL_LINK: usize = 72;
+const BODIES_SHOWN: usize = 20;
 
 impl Flow {
     /// The acceleration at a step, in lattice units.
@@ -25,13 +28,62 @@ impl Flow {
     }
 
     pub(crate) fn physics<T: Scalar>(&self, step: u64) -> Physics<T> {
-        let tau = self.units.tau;
-        let odd_tau = if self.fluid.collision == CollisionKind::Trt { 0.5 + MAGIC / (tau - 0.5) } else { tau };
+        let (rate, collision) = (1. / self.units.tau, self.fluid.collision);
         Physics {
-            rate: T::from_f64(1. / tau),
-            odd_rate: T::from_f64(1. / odd_tau),
+            rate: T::from_f64(rate),
+            magic: T::from_f64(if collision == CollisionKind::Trt { MAGIC } else { 0. }),
+            smagorinsky: T::from_f64(self.fluid.constant_of(Turbulence::Smagorinsky)),
             acceleration: self.acceleration(step).map(T::from_f64),
+            tuned: Tuned::for_rate(if collision == CollisionKind::Cumulant4 { rate } else { 2. }),
         }
+    }
+
+    /// Each solid's, in lattice units.
+    pub(crate) fn motions(&self) -> Vec<BodyMotion> {
+        (0..self.bodies.solids.len()).map(|solid| self.bodies.motion(solid, self.units.dt, self.units.dx)).collect()
+    }
+
+    pub(crate) fn sponge(&self) -> Sponge {
+        let depth = |face: &Face| face.sponge.unwrap_or(0.) / self.grid.cell_size;
+        Sponge { grid: self.grid.cells, depths: self.boundary.0.each_ref().map(|faces| faces.each_ref().map(depth)) }
+    }
+
+    /// Whether each cell has a relaxation rate of its own.
+    pub(crate) fn has_own_rates(&self) -> bool {
+        self.fluid.turbulence == Turbulence::Wale || self.boundary.faces().any(|face| face.sponge.is_some())
+    }
+
+    fn body_facts(&self) -> Fact {
+        let grid = &self.grid;
+        let section: f64 =
+            (0..grid.dimensions).filter(|&axis| axis != self.flow_axis).map(|axis| grid.length(axis)).product();
+        let blockage =
+            |body: &Body| (!body.table.container && !body.table.is_voxels()).then(|| body.frontal_area / section);
+        let as_json = |body: &Body| {
+            let metres = |corner: [f64; 3]| {
+                (0..grid.dimensions).map(|axis| grid.coordinate(axis, corner[axis])).collect::<Vec<_>>()
+            };
+            json!({
+                "name": body.name, "min": metres(body.bounds.min), "max": metres(body.bounds.max),
+                "triangles": body.mesh.map(|counts| counts[0]), "open_edges": body.mesh.map(|counts| counts[1]),
+                "blockage": blockage(body), "reference_area": body.reference_area, "reference_length": body.reference_length,
+            })
+        };
+        let as_line = |fact: Fact, body: &Body| {
+            let mesh = body.mesh.map(|[triangles, open]| format!("; {triangles} triangles, {open} open edges"));
+            let blockage = blockage(body)
+                .map(|share| format!("; blockage {}% along {}", rounded(100. * share, 3), AXES[self.flow_axis]));
+            let span = describe_span(&body.bounds, grid);
+            fact.shown(
+                "body",
+                format!("{}: {span}{}{}", body.name, mesh.unwrap_or_default(), blockage.unwrap_or_default()),
+            )
+        };
+        self.bodies
+            .list
+            .iter()
+            .take(BODIES_SHOWN)
+            .fold(Fact::new("bodies", self.bodies.list.iter().map(as_json).collect::<Value>()), as_line)
     }
 
     pub(crate) fn reynolds(&self) -> f64 {
@@ -56,6 +108,10 @@ impl Problem for Flow {
             field("velocity", "m/s", Shape::Vector, real, true),
             field("pressure", "Pa", Shape::Scalar, pressure, true),
             field("density", "kg/m^3", Shape::Scalar, real, false),
+            field("vorticity", "1/s", Shape::Axial, real, false),
+            field("q_criterion", "1/s^2", Shape::Scalar, real, false),
+            field("strain_rate", "1/s", Shape::Scalar, real, false),
+            field("wall_shear_stress", "Pa", Shape::Vector, real, false),
             field(Field::CELL_TYPE, "", Shape::Scalar, Element::I32, true),
         ]
     }
@@ -68,9 +124,11 @@ impl Problem for Flow {
         let (fluid, units) = (&self.fluid, &self.units);
         let word = |value: Value| value.as_str().unwrap_or_default().to_owned();
         let method = [json!(fluid.lattice), json!(fluid.collision), json!(fluid.precision)];
-        let (mach, speed, size) = (units.mach(units.top_speed), rounded(units.reference_velocity, 4), rounded(self.length, 4));
+        let (mach, speed, size) =
+            (units.mach(units.top_speed), rounded(units.reference_velocity, 4), rounded(self.length, 4));
         vec![
-            Fact::new("dt", units.dt).shown("time step", format!("{} s ({})", rounded(units.dt, 4), units.limit.describe())),
+            Fact::new("dt", units.dt)
+                .shown("time step", format!("{} s ({})", rounded(units.dt, 4), units.limit.describe())),
             Fact::new("dt_limit", json!(units.limit)),
             Fact::new("lattice", method[0].clone()).shown("method", method.clone().map(word).join(", ")),
             Fact::new("collision", method[1].clone()),
@@ -79,6 +137,7 @@ impl Problem for Flow {
                 .shown("Reynolds number", format!("{} ({speed} m/s over {size} m)", rounded(self.reynolds(), 4))),
             Fact::new("mach", mach).shown("Mach number", format!("{} on the lattice", rounded(mach, 3))),
             Fact::new("tau", units.tau).shown("relaxation time", format!("0.5 + {}", rounded(units.tau - 0.5, 3))),
+            self.body_facts(),
         ]
     }
 
@@ -86,9 +145,11 @@ impl Problem for Flow {
         let mut fluid = json!(self.fluid);
         fluid["reference_velocity"] = self.units.reference_velocity.into();
         let faces = self.boundary.faces().filter(|face| face.axis < self.grid.dimensions);
-        let bodies = self.bodies.iter().map(|body| {
+        let bodies = self.bodies.list.iter().map(|body| {
             let mut table = json!(body.table);
             table["name"] = body.name.clone().into();
+            table["reference_area"] = body.reference_area.into();
+            table["reference_length"] = body.reference_length.into();
             table
         });
         let tables = [
@@ -96,24 +157,40 @@ impl Problem for Flow {
             ("initial", json!(self.initial)),
             ("boundary", faces.map(|face| (face.name(), json!(face))).collect()),
             ("body", bodies.collect()),
+            ("probe", json!(self.probe_tables)),
         ];
         tables.into_iter().map(|(name, table)| (name.into(), table)).collect()
     }
 
-    fn memory(&self, block: &Block, on_gpu: bool) -> u64 {
-        let (directions, bytes) = (self.fluid.lattice.directions(), self.fluid.precision.element().bytes());
-        let cells = block.region.cells();
-        let listed = self.boundary.faces().filter(|face| {
-            block.sides[face.axis][face.side] == Side::Remote
-                || matches!(face.kind, FaceKind::Inlet { .. } | FaceKind::Outlet { .. })
-        });
+    fn memory(&self, block: &Block, on_gpu: bool, fields: &[Field]) -> u64 {
+        let (directions, bytes) = (self.fluid.lattice.velocities().len(), self.fluid.precision.element().bytes());
+        let (cells, stored) = (block.region.cells(), block::stored_arrays(self, fields));
+        let per_cell =
+            2 * self.bodies.list.len().min(1) + bytes * (stored + usize::from(self.has_own_rates())) + stored.min(1);
+        let listed =
+            self.boundary.faces().filter(|face| block.sides[face.axis][face.side] == Side::Remote || face.is_opening());
         let face_cells: usize = listed.map(|face| cells / block.region.size[face.axis]).sum();
-        let owners = if self.bodies.is_empty() { 0 } else { cells * size_of::<u16>() };
-        let populations = block::layout(block, directions, bytes, on_gpu).length * bytes;
-        (populations + owners + face_cells * directions / 3 * BYTES_PER_FACE_LINK) as u64
+        // A body's surface is taken to be that of its box, and an image's to pass through one cell in ten.
+        let surface = |body: &Body| match body.bounds.cells_around(rheon_kernels::grid::Region::whole(self.grid.cells))
+        {
+            part if body.table.is_voxels() => part.cells() / 10,
+            part => (0..self.grid.dimensions).map(|axis| 2 * part.cells() / part.size[axis].max(1)).sum(),
+        };
+        let wall_cells = self.bodies.list.iter().map(surface).sum::<usize>() / (self.grid.total() / cells);
+        let links =
+            (face_cells * BYTES_PER_FACE_LINK + wall_cells.min(cells / 2) * BYTES_PER_WALL_LINK) * directions / 3;
+        (block::layout(block, directions, bytes, on_gpu).length * bytes + cells * per_cell + links) as u64
     }
 
-    fn start<'a>(&'a self, place: Place<'a>) -> Result<Box<dyn Solver + 'a>> {
-        block::start(self, place)
+    fn preview(&self, path: &std::path::Path) -> Result<bool> {
+        self.draw_bodies(path)
+    }
+
+    fn findings(&self, records: &Records) -> Map<String, Value> {
+        Flow::findings(self, records)
+    }
+
+    fn start<'a>(&'a self, place: Place<'a>, fields: &[Field]) -> Result<Box<dyn Solver + 'a>> {
+        block::start(self, place, fields)
     }
 }

@@ -1,11 +1,12 @@
 //! From what the device measured to rows in SI units, and a verdict on the run.
 
 use crate::Flow;
-use crate::case::{CollisionKind, Limit, MOST_MACH, Units};
-use rheon_kernels::flow::Survey;
+use crate::case::{CollisionKind, Limit, MOST_MACH, sound_crossing};
+use rheon_kernels::flow::{Reading, Survey};
 use rheon_kernels::grid::unflatten;
+use rheon_kernels::reduce::Sums;
 use rheon_runtime::case::rounded;
-use rheon_runtime::{Row, Sample, Table, Verdict};
+use rheon_runtime::{Row, Sample, Signal, Table, Verdict};
 
 /// The root mean square of the density's departure from its level that stops a run: by default, and with a time
 /// step that the case chose.
@@ -17,34 +18,99 @@ const COARSE_CELL: f64 = 20.;
 
 impl Flow {
     pub(crate) fn report_tables(&self) -> Vec<Table> {
-        let energy = if self.grid.dimensions == 2 { "J/m" } else { "J" };
-        vec![Table {
-            name: "history",
-            label: None,
-            columns: vec!["mass", "kinetic_energy", "max_speed", "mean_velocity_x", "mean_velocity_y", "mean_velocity_z"],
-            rows: 1,
-            plotted: vec![("kinetic_energy", energy), ("max_speed", "m/s")],
-        }]
+        let flat = self.grid.dimensions == 2;
+        let table = |name, label, rows, columns: &[_], plotted: &[_]| Table {
+            name,
+            label,
+            columns: columns.into(),
+            rows,
+            plotted: plotted.into(),
+            plotted_after: if name == "history" { 0. } else { 0.1 },
+        };
+        let history = ["mass", "kinetic_energy", "max_speed", "mean_velocity_x", "mean_velocity_y", "mean_velocity_z"];
+        let forces = ["fx", "fy", "fz", "tx", "ty", "tz", "cx", "cy", "cz"];
+        let probes = ["velocity_x", "velocity_y", "velocity_z", "pressure", "x", "y", "z"];
+        let openings = self.boundary.faces().filter(|face| face.is_opening()).count();
+        vec![
+            table(
+                "history",
+                None,
+                1,
+                &history,
+                &[("kinetic_energy", if flat { "J/m" } else { "J" }), ("max_speed", "m/s")],
+            ),
+            table(
+                "forces",
+                Some("body"),
+                self.bodies.list.len(),
+                &forces,
+                &[("cx", ""), ("cy", ""), ("cz", "")][..self.grid.dimensions],
+            ),
+            table(
+                "probes",
+                Some("probe"),
+                self.probes.len(),
+                &probes,
+                &[("velocity_x", "m/s"), ("velocity_y", "m/s"), ("pressure", "Pa")],
+            ),
+            table(
+                "openings",
+                Some("opening"),
+                openings,
+                &["flow_rate", "pressure"],
+                &[("flow_rate", if flat { "m^2/s" } else { "m^3/s" }), ("pressure", "Pa")],
+            ),
+        ]
     }
 
-    pub(crate) fn sample(&self, step: u64, survey: &Survey) -> Sample {
+    /// `gauges` are the probes' and then the openings', and `loads` the bodies'.
+    pub(crate) fn sample(&self, step: u64, survey: &Survey, gauges: &[Sums], loads: &[Sums]) -> Sample {
         let (units, speed) = (&self.units, self.units.velocity());
-        let cell_mass = units.density * units.dx.powi(self.grid.dimensions as i32);
-        let mut values = vec![
+        let cell_area = units.dx.powi(self.grid.dimensions as i32 - 1);
+        let cell_mass = units.density * cell_area * units.dx;
+        let pressure = |reading: &Reading| units.ambient_pressure + reading.excess * units.pressure();
+        let row =
+            |table, label: &str, values: &[&[f64]]| Row { table, label: Some(label.into()), values: values.concat() };
+
+        let mean_velocity = survey.velocity.map(|sum| sum / survey.cells);
+        let totals = [
             cell_mass * (survey.cells + survey.excess),
             cell_mass * 0.5 * survey.twice_energy * speed * speed,
             survey.top_speed_squared.sqrt() * speed,
         ];
-        values.extend(survey.velocity.map(|sum| sum / survey.cells * speed));
-        let verdict = self.trouble(step, survey).map_or(Verdict::Healthy, Verdict::Diverged);
-        Sample { step, rows: vec![Row { table: "history", label: None, values }], verdict }
+        let mut rows =
+            vec![Row { label: None, ..row("history", "", &[&totals, &mean_velocity.map(|part| part * speed)]) }];
+        rows.extend(self.bodies.list.iter().zip(loads).map(|(body, Sums(sums))| {
+            let force = [0, 1, 2].map(|axis| sums[axis] * cell_mass * speed / units.dt);
+            let torque = [3, 4, 5].map(|axis| sums[axis] * cell_mass * speed * speed);
+            let dynamic = 0.5 * units.density * units.reference_velocity.powi(2) * body.reference_area;
+            row("forces", &body.name, &[&force, &torque, &force.map(|part| part / dynamic)])
+        }));
+        let mut readings = gauges.iter().map(|&sums| Reading::from(sums));
+        rows.extend(self.probes.iter().zip(&mut readings).map(|(probe, reading)| {
+            let [u, v, w] = reading.velocity.map(|part| part * speed);
+            let values = if probe.weights.is_empty() { [f64::NAN; 4] } else { [u, v, w, pressure(&reading)] };
+            row("probes", &probe.name, &[&values, &probe.at])
+        }));
+        rows.extend(self.boundary.faces().filter(|face| face.is_opening()).zip(readings).map(|(face, reading)| {
+            row("openings", &face.label, &[&[reading.flow * cell_area * speed, pressure(&reading)]])
+        }));
+
+        let typical_speed = (survey.twice_energy / survey.cells).sqrt();
+        let forces = || loads.iter().flat_map(|Sums(sums)| &sums[..3]).copied();
+        let strongest = forces().map(f64::abs).fold(0., f64::max);
+        let speeds =
+            mean_velocity.into_iter().chain([typical_speed]).map(|value| Signal { value, scale: typical_speed });
+        let signals = speeds.chain(forces().map(|value| Signal { value, scale: strongest })).collect();
+        Sample { step, rows, signals, verdict: self.trouble(step, survey).map_or(Verdict::Healthy, Verdict::Diverged) }
     }
 
     fn trouble(&self, step: u64, survey: &Survey) -> Option<String> {
         let units = &self.units;
         let top_speed = survey.top_speed_squared.sqrt() * units.velocity();
         let cell = unflatten(survey.fastest, self.grid.cells);
-        let place = format!("{}, cell {:?}", self.grid.describe_point(self.grid.centre(cell)), &cell[..self.grid.dimensions]);
+        let place =
+            format!("{}, cell {:?}", self.grid.describe_point(self.grid.centre(cell)), &cell[..self.grid.dimensions]);
         if !top_speed.is_finite() {
             return Some(format!("the velocity is not a number, first at {place}\n{}", self.advice(None)));
         }
@@ -55,14 +121,15 @@ impl Flow {
         }
 
         let compression = (survey.excess_squared / survey.cells).sqrt();
-        let crossing = self.grid.cells.into_iter().max().expect("three axes") as f64 / Units::SOUND_SPEED;
-        let allowance = if step as f64 > CROSSINGS_TO_SETTLE * crossing { 1. } else { 5. };
+        let allowance = if step as f64 > CROSSINGS_TO_SETTLE * sound_crossing(&self.grid) { 1. } else { 5. };
         (compression > allowance * MOST_COMPRESSION[usize::from(units.limit == Limit::Case)]).then(|| {
             let (percent, dt) = (rounded(100. * compression, 2), rounded(units.dt * (0.005 / compression).sqrt(), 2));
             let drained = self.boundary.faces().any(|face| face.pressure().is_some());
             let cause = match drained {
                 true => format!("the pressure differences are too large for this time step; set time.dt = {dt}"),
-                false => format!("no face is an outlet, so what the inlets bring must balance; if it does, set time.dt = {dt}"),
+                false => format!(
+                    "no face is an outlet, so what the inlets bring must balance; if it does, set time.dt = {dt}"
+                ),
             };
             format!("the density is {percent}% off in the mean, and the flow fastest at {place}\nhelp: {cause}")
         })

@@ -1,5 +1,6 @@
 //! Spheres, boxes and cylinders.
 
+use crate::vector::{dot, length, minus};
 use crate::{Bounds, Mark, Point, Shape};
 use rayon::prelude::*;
 use rheon_kernels::grid::Region;
@@ -126,7 +127,10 @@ impl Convex for Cylinder {
 
     fn chord(&self, origin: Point, direction: Point) -> Chord {
         let (origin, direction) = (self.resolve(minus(origin, self.middle())), self.resolve(direction));
-        overlap(within_slab(origin.0, direction.0, self.half_length()), within_radius(origin.1, direction.1, self.radius))
+        overlap(
+            within_slab(origin.0, direction.0, self.half_length()),
+            within_radius(origin.1, direction.1, self.radius),
+        )
     }
 }
 
@@ -155,18 +159,6 @@ fn within_radius(offset: Point, direction: Point, radius: f64) -> Chord {
 fn overlap(first: Chord, second: Chord) -> Chord {
     let ([a, b], [c, d]) = (first?, second?);
     Some([a.max(c), b.min(d)]).filter(|[enter, leave]| enter <= leave)
-}
-
-fn minus(a: Point, b: Point) -> Point {
-    from_fn(|axis| a[axis] - b[axis])
-}
-
-fn dot(a: Point, b: Point) -> f64 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-}
-
-fn length(vector: Point) -> f64 {
-    dot(vector, vector).sqrt()
 }
 
 #[cfg(test)]

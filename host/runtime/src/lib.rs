@@ -7,20 +7,23 @@ pub mod decomposition;
 pub mod device;
 mod machine;
 mod needs;
+mod plan;
 pub mod reduction;
 mod results;
 mod run;
 mod solver;
+mod steadiness;
 pub mod step;
 mod summary;
-mod plan;
 
 pub use machine::{Machine, Place};
 pub use needs::Needs;
 pub use plan::Plan;
+pub use results::{Records, Series};
 pub use run::{Options, run};
-pub use summary::{Seconds, Status, Summary, versions};
 pub use solver::{Fact, Field, Problem, Row, Sample, Shape, Solver, Table, Target, Verdict};
+pub use steadiness::Signal;
+pub use summary::{Seconds, Status, Summary, versions};
 
 /// A request that cannot be met as it stands, but not because of one line of the case file.
 #[derive(Debug, thiserror::Error)]

@@ -20,18 +20,24 @@ pub struct Needs {
 
 impl Needs {
     pub fn of(plan: &Plan, block: &Block, on_gpu: bool) -> Self {
-        let state = plan.problem.memory(block, on_gpu);
-        let frames = plan.outputs.iter().map(|output| output.cut.within(&block.region).total() * output.bytes_per_sample());
+        let state = plan.problem.memory(block, on_gpu, &plan.fields());
+        let frames =
+            plan.outputs.iter().map(|output| output.cut.within(&block.region).total() * output.bytes_per_sample());
         let (largest, all) = frames.fold((0, 0), |(largest, all), bytes| (bytes.max(largest), all + bytes));
         let buffers = (all * FRAMES_IN_FLIGHT) as u64;
-        if on_gpu { Self { gpu: state + largest as u64, host: buffers } } else { Self { gpu: 0, host: state + buffers } }
+        if on_gpu {
+            Self { gpu: state + largest as u64, host: buffers }
+        } else {
+            Self { gpu: 0, host: state + buffers }
+        }
     }
 
     /// The bytes that the results will take, for the whole run.
     pub fn disk(plan: &Plan) -> u64 {
         let clock = plan.problem.clock();
         let fields = plan.outputs.iter().map(|output| {
-            ((output.cut.0.total() * output.bytes_per_sample()) as u64).saturating_mul(output.schedule.count(clock.steps))
+            ((output.cut.0.total() * output.bytes_per_sample()) as u64)
+                .saturating_mul(output.schedule.count(clock.steps))
         });
         let numbers: usize = plan.problem.tables().iter().map(|table| table.rows * (table.columns.len() + 2)).sum();
         fields.fold(clock.samples.count(clock.steps) * numbers as u64 * BYTES_PER_NUMBER, u64::saturating_add)

@@ -1,7 +1,7 @@
 //! A whole checked case: a solver's problem, and what is to be written of it.
 
-use crate::case::{Output, OutputTable};
 use crate::Problem;
+use crate::case::{Output, OutputTable};
 use rheon_case::{CaseError, Source};
 use serde_json::Value;
 
@@ -20,6 +20,11 @@ impl Plan {
         Ok(Self { problem, outputs })
     }
 
+    /// The fields that any output holds.
+    pub fn fields(&self) -> Vec<crate::Field> {
+        self.outputs.iter().flat_map(|output| output.fields.clone()).collect()
+    }
+
     /// The case, with every default filled in.
     pub fn resolved(&self) -> Value {
         let clock = self.problem.clock();
@@ -27,6 +32,18 @@ impl Plan {
         case.extend(self.problem.resolved());
         case.insert("time".into(), clock.resolved());
         case.insert("output".into(), self.outputs.iter().map(|output| output.resolved(clock)).collect());
-        case.into()
+        without_nulls(case.into())
+    }
+}
+
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Object(table) => table
+            .into_iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key, without_nulls(value)))
+            .collect(),
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        other => other,
     }
 }

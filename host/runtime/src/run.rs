@@ -2,6 +2,7 @@
 
 use crate::case::{Clock, Output, Schedule, rounded};
 use crate::results::{Folder, Snapshots, Tables, draw_state};
+use crate::steadiness::Window;
 use crate::summary::{self, Seconds, Status, Summary, timed};
 use crate::{Machine, Place, Plan, Sample, Solver, Verdict};
 use anyhow::Result;
@@ -49,6 +50,7 @@ struct Run<'a> {
     /// On the root rank.
     files: Option<(Folder, Tables)>,
     summary: Summary,
+    window: Window,
     started: Instant,
 }
 
@@ -59,13 +61,15 @@ impl<'a> Run<'a> {
         let claim = |dry_run| Folder::claim(&options.folder, entries(plan), options.fresh, dry_run);
         // Earlier results are removed only once the new run is sure to start.
         on_root(world, || claim(true))?;
-        let solver = problem.start(place)?;
+        let solver = problem.start(place, &plan.fields())?;
         let files = on_root(world, || Ok((claim(false)?, Tables::create(&options.folder, problem.tables())?)))?;
 
         let summary = Summary {
             format_version: 1,
             status: Status::Running,
             reason: None,
+            steady: clock.steady.map(|_| false),
+            findings: Default::default(),
             steps: 0,
             time: 0.,
             dt: clock.dt,
@@ -81,7 +85,8 @@ impl<'a> Run<'a> {
             case: plan.resolved(),
         };
         let snapshots = Snapshots::new(place, &options.folder)?;
-        let mut run = Self { plan, options, place, clock, solver, snapshots, files, summary, started };
+        let mut run =
+            Self { plan, options, place, clock, solver, snapshots, files, summary, window: Window::default(), started };
         for output in &plan.outputs {
             run.open(output)?;
         }
@@ -117,14 +122,15 @@ impl<'a> Run<'a> {
     fn step(&mut self, stretch: u64) -> Result<Vec<Sample>> {
         let (clock, mut step) = (self.clock, self.summary.steps);
         let outputs = self.plan.outputs.iter().map(|output| output.schedule.after(step));
-        let stop = outputs.fold(clock.steps.min(step + stretch), u64::min);
+        let decision = clock.steady.map_or(clock.steps, |steady| self.window.end(steady).min(clock.steps));
+        let stop = outputs.fold(decision.min(step + stretch), u64::min);
         let rare = clock.samples.period() > STEPS_BETWEEN_CHECKS;
         let checks = if rare { Schedule::every(STEPS_BETWEEN_CHECKS) } else { Schedule::NEVER };
         // Looking costs a CPU nothing, so there a run stops at the very sample that shows it has diverged.
-        let most_samples = if self.place.device.is_gpu() { <dyn Solver>::PENDING_SAMPLES } else { 1 };
+        let most_samples = if self.place.device.is_gpu() { self.solver.sample_capacity() } else { 1 };
 
         for _ in 0..most_samples {
-            let sample = clock.samples.after(step).min(checks.after(step)).min(clock.steps);
+            let sample = clock.samples.after(step).min(checks.after(step)).min(decision);
             self.solver.advance(sample.min(stop) - step)?;
             step = sample.min(stop);
             if step == sample {
@@ -143,8 +149,12 @@ impl<'a> Run<'a> {
         if self.summary.steps == clock.steps {
             self.summary.status = Status::Finished;
         }
-        for Sample { step, rows, verdict } in samples {
-            let due = clock.samples.is_due(step) || step == clock.steps || verdict != Verdict::Healthy;
+        for Sample { step, rows, signals, verdict } in samples {
+            let steady = clock.steady.is_some_and(|steady| self.window.closes_steady(steady, step, &signals));
+            if steady {
+                (self.summary.status, self.summary.steady) = (Status::Finished, Some(true));
+            }
+            let due = clock.samples.is_due(step) || step == clock.steps || steady || verdict != Verdict::Healthy;
             if let Some((_, tables)) = self.files.as_mut().filter(|_| due) {
                 tables.append(step, clock.time(step), &rows)?;
             }
@@ -181,19 +191,23 @@ impl<'a> Run<'a> {
     fn snapshot(&mut self, dataset: usize) -> Result<()> {
         let Summary { steps, time, ref mut seconds, .. } = self.summary;
         timed(debug_span!("wait for writer"), &mut seconds.waiting_for_writer, || self.snapshots.make_room(dataset))?;
-        timed(debug_span!("snapshot"), &mut seconds.snapshot, || self.snapshots.take(dataset, &mut *self.solver, steps, time))
+        timed(debug_span!("snapshot"), &mut seconds.snapshot, || {
+            self.snapshots.take(dataset, &mut *self.solver, steps, time)
+        })
     }
 
     fn finish(&mut self) -> Result<()> {
-        let Summary { time, ref mut seconds, .. } = self.summary;
+        let Summary { time, steady, ref mut seconds, .. } = self.summary;
         let (grid, folder) = (self.plan.problem.grid(), &self.options.folder);
         timed(debug_span!("wait for writer"), &mut seconds.waiting_for_writer, || self.snapshots.finish())?;
-        timed(debug_span!("pictures"), &mut seconds.pictures, || {
+        let average_from = if steady == Some(true) { time } else { self.clock.average_from.unwrap_or(0.5 * time) };
+        let records = timed(debug_span!("pictures"), &mut seconds.pictures, || {
             for output in pictured(self.plan) {
                 draw_state(&output, &mut *self.solver, self.place, grid, time, folder)?;
             }
-            self.files.as_mut().map_or(Ok(()), |(_, tables)| tables.plot())
+            self.files.as_mut().map(|(_, tables)| tables.review(average_from)).transpose()
         })?;
+        self.summary.findings = records.map(|records| self.plan.problem.findings(&records)).unwrap_or_default();
         self.save_summary()
     }
 
@@ -215,7 +229,8 @@ fn entries(plan: &Plan) -> std::collections::BTreeSet<String> {
     let diverged = Output::of_everything(Output::DIVERGED, &*plan.problem);
     let datasets = plan.outputs.iter().chain([&diverged]).flat_map(|output| output.format.paths(&output.name));
     let pictures = pictured(plan).into_iter().map(|output| format!("{}.png", output.name));
-    let tables = plan.problem.tables().into_iter().filter(|table| table.rows > 0).flat_map(|table| Tables::paths(&table));
+    let tables =
+        plan.problem.tables().into_iter().filter(|table| table.rows > 0).flat_map(|table| Tables::paths(&table));
     datasets.chain(pictures).chain(tables).chain([summary::FILE.into()]).collect()
 }
 

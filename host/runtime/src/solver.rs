@@ -1,8 +1,8 @@
 //! What a solver gives the runtime.
 
 use crate::case::{Clock, Grid};
-use crate::Place;
 use crate::decomposition::Block;
+use crate::{Place, Records, Signal};
 use anyhow::Result;
 use rheon_io::Element;
 use rheon_kernels::grid::Samples;
@@ -25,11 +25,17 @@ pub trait Problem: Sync {
     /// The solver's tables of the case, with every default filled in.
     fn resolved(&self) -> serde_json::Map<String, serde_json::Value>;
 
-    /// The bytes of device memory that a block needs, outputs aside.
-    fn memory(&self, block: &Block, on_gpu: bool) -> u64;
+    /// The bytes of device memory that a block needs to step, and to derive `fields`.
+    fn memory(&self, block: &Block, on_gpu: bool, fields: &[Field]) -> u64;
 
-    /// Sets up this rank's block at step 0. Collective.
-    fn start<'a>(&'a self, place: Place<'a>) -> Result<Box<dyn Solver + 'a>>;
+    /// Draws the geometry, if there is any to draw, and says whether it did.
+    fn preview(&self, path: &std::path::Path) -> Result<bool>;
+
+    /// What the summary says of the samples.
+    fn findings(&self, records: &Records) -> serde_json::Map<String, serde_json::Value>;
+
+    /// Sets up this rank's block at step 0, able to derive `fields`. Collective.
+    fn start<'a>(&'a self, place: Place<'a>, fields: &[Field]) -> Result<Box<dyn Solver + 'a>>;
 }
 
 /// One rank's block of a running case. Every method is collective, and only `collect` waits for the device.
@@ -38,6 +44,9 @@ pub trait Solver {
 
     /// Measures the present state, and keeps the result on the device.
     fn sample(&mut self) -> Result<()>;
+
+    /// The most samples that may be taken between two calls of `collect`.
+    fn sample_capacity(&self) -> usize;
 
     /// The samples taken since the last call, the same on every rank.
     fn collect(&mut self) -> Result<Vec<Sample>>;
@@ -48,11 +57,6 @@ pub trait Solver {
     /// Each target must be device memory for `samples.total()` elements of its field, and stay live until the
     /// queue has done the work.
     unsafe fn observe(&mut self, samples: Samples, targets: &[Target]) -> Result<()>;
-}
-
-impl dyn Solver + '_ {
-    /// The most samples that are taken between two calls of `collect`.
-    pub const PENDING_SAMPLES: usize = 256;
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -99,11 +103,14 @@ pub struct Table {
     pub rows: usize,
     /// The columns that `NAME.png` plots, each with its unit.
     pub plotted: Vec<(&'static str, &'static str)>,
+    /// The share of the run that the plot leaves out, where the start would dwarf the rest.
+    pub plotted_after: f64,
 }
 
 pub struct Sample {
     pub step: u64,
     pub rows: Vec<Row>,
+    pub signals: Vec<Signal>,
     pub verdict: Verdict,
 }
 

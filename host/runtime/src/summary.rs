@@ -22,6 +22,9 @@ pub struct Summary {
     /// Why the run did not finish.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Whether it stopped at a steady state, if the case asks for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steady: Option<bool>,
     pub steps: u64,
     pub time: f64,
     pub dt: f64,
@@ -35,6 +38,9 @@ pub struct Summary {
     /// Million cell updates a second, over the time in `seconds.stepping`.
     pub mlups: f64,
     pub seconds: Seconds,
+    /// The solver's own.
+    #[serde(flatten)]
+    pub findings: serde_json::Map<String, Value>,
     pub versions: Value,
     pub case: Value,
 }

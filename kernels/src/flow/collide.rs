@@ -1,25 +1,14 @@
 //! The stepping kernel: read what arrives, collide, and write what leaves into the same slots.
 
 use super::slots::load;
-use super::{Lattice, MAX_Q, Populations, Site, opposite};
-use crate::grid::{Layout, Region};
+use super::{Lattice, MAX_Q, Moments, Physics, Populations, Site, opposite};
+use crate::grid::{Layout, Region, flatten};
 use crate::{Kernel, Real, Scalar};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 /// The vectors that a CPU takes through each half of a collision together.
 const BATCH: usize = 8;
-
-/// What a collision needs to know of the fluid.
-#[repr(C)]
-#[derive(Clone, Copy, Default)]
-pub struct Physics<T> {
-    /// The shear relaxation rate, 1 / tau.
-    pub rate: T,
-    /// The rate of the odd moments, for [`TwoRates`](super::TwoRates).
-    pub odd_rate: T,
-    pub acceleration: [T; 3],
-}
 
 /// A collision has two halves. The first is one long chain of dependent operations, which a CPU can only overlap
 /// by taking several vectors through it before it starts on the second.
@@ -30,7 +19,7 @@ pub trait Collision: Copy + Send + Sync + 'static {
     fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> Self::Relaxed<R>;
 
     /// The populations that leave a cell where `f` arrived.
-    fn leaving<L: Lattice, R: Real>(relaxed: &Self::Relaxed<R>, f: &[R; MAX_Q], physics: &Physics<R::Scalar>) -> [R; MAX_Q];
+    fn leaving<L: Lattice, R: Real>(relaxed: &Self::Relaxed<R>, f: &[R; MAX_Q]) -> [R; MAX_Q];
 }
 
 /// Steps every cell of a region, solid or not. An item is a cell; items past the block's rows, which pad the
@@ -44,21 +33,23 @@ pub struct Collide<L, C, T> {
     /// Where the rows of the region really end.
     pub row_end: usize,
     pub physics: Physics<T>,
+    /// Each cell's shear rate, and a vector to spare; or null if all have that of `physics`.
+    pub rates: *const T,
     pub method: PhantomData<(L, C)>,
 }
 
 impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
+    /// The shear rate, eddies aside, of `R::LANES` cells from number `cell` of the block.
     #[inline(always)]
-    unsafe fn relax<R: Real<Scalar = T>>(&self, slots: &[*mut T; MAX_Q], shift: usize) -> C::Relaxed<R> {
-        // SAFETY: the caller owns the slots of `R::LANES` cells, from `shift` cells along the row from `slots`.
-        C::relax::<L, R>(&unsafe { load::<L, R>(slots, shift) }, R::splat(self.physics.rate), &self.physics)
+    unsafe fn rate<R: Real<Scalar = T>>(&self, cell: usize) -> R {
+        // SAFETY: the caller names cells of the block.
+        if self.rates.is_null() { R::splat(self.physics.rate) } else { unsafe { R::load(self.rates.add(cell)) } }
     }
 
     #[inline(always)]
-    unsafe fn send<R: Real<Scalar = T>>(&self, relaxed: &C::Relaxed<R>, slots: &[*mut T; MAX_Q], shift: usize) {
-        // SAFETY: as for `relax`.
+    unsafe fn send<R: Real<Scalar = T>>(&self, leaving: [R; MAX_Q], slots: &[*mut T; MAX_Q], shift: usize) {
+        // SAFETY: the caller owns the slots of `R::LANES` cells, from `shift` cells along the row from `slots`.
         unsafe {
-            let leaving = C::leaving::<L, R>(relaxed, &load::<L, R>(slots, shift), &self.physics);
             each_direction!(I in L, {
                 let (value, slot) = (leaving[const { opposite(I) }], slots[I].add(shift));
                 // A lane past the row's end must not reach back into the slots of real cells.
@@ -67,7 +58,7 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
         }
     }
 
-    /// Steps a whole row, given by its first and last cell, a vector at a time.
+    /// Steps a whole row, a vector at a time.
     ///
     /// Vectors take every cell to be in mid-row, and so reach one slot past each end. The real slots of the end
     /// cells lend their values to those spare places meanwhile.
@@ -75,20 +66,35 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
     /// # Safety
     /// The row's slots must be in use by nothing else, and each row be followed by a spare vector.
     #[inline(always)]
-    pub unsafe fn update_row<R: Real<Scalar = T>>(&self, ends: [Site; 2]) {
+    pub unsafe fn update_row<R: Real<Scalar = T>>(&self, y: usize, z: usize) {
         let (populations, length) = (self.populations, self.layout.size[0]);
+        let ends = [Site::new(&self.layout, [0, y, z]), Site::new(&self.layout, [length - 1, y, z])];
         // SAFETY: the caller's promise.
         unsafe {
             let slots = populations.slots::<L>(ends[0].mid_row());
             self.lend(ends, &slots, false);
+            let mut rates = [R::splat(self.physics.rate); BATCH];
             let mut relaxed = [const { MaybeUninit::uninit() }; BATCH];
             for first in (0..length).step_by(BATCH * R::LANES) {
-                let shifts = (first..length).step_by(R::LANES);
-                for (relaxed, shift) in relaxed.iter_mut().zip(shifts.clone()) {
-                    relaxed.write(self.relax::<R>(&slots, shift));
+                let (count, shift) = (BATCH.min((length - first).div_ceil(R::LANES)), |n: usize| first + n * R::LANES);
+                if !self.rates.is_null() || self.physics.has_eddies() {
+                    for (n, rate) in rates.iter_mut().enumerate().take(count) {
+                        let given = self.rate(flatten([shift(n), y, z], self.layout.size));
+                        *rate =
+                            self.physics.with_eddies::<L, R>(given, &Moments::of::<L>(&load::<L, R>(&slots, shift(n))));
+                    }
                 }
-                for (relaxed, shift) in relaxed.iter().zip(shifts) {
-                    self.send::<R>(relaxed.assume_init_ref(), &slots, shift);
+                for n in 0..count {
+                    relaxed[n].write(C::relax::<L, R>(&load::<L, R>(&slots, shift(n)), rates[n], &self.physics));
+                }
+                for (n, relaxed) in relaxed.iter().enumerate().take(count) {
+                    // The next row is needed next, and no processor follows this many streams by itself.
+                    each_direction!(I in L, { prefetch(slots[I].wrapping_add(self.layout.row_stride + shift(n))) });
+                    self.send(
+                        C::leaving::<L, R>(relaxed.assume_init_ref(), &load::<L, R>(&slots, shift(n))),
+                        &slots,
+                        shift(n),
+                    );
                 }
             }
             self.lend(ends, &slots, true);
@@ -124,8 +130,22 @@ impl<L: Lattice, C: Collision, T: Scalar> Kernel for Collide<L, C, T> {
             // SAFETY: the caller's promise; no two cells share a slot.
             unsafe {
                 let slots = self.populations.slots::<L>(Site::new(&self.layout, cell));
-                self.send::<T>(&self.relax::<T>(&slots, 0), &slots, 0);
+                let f = load::<L, T>(&slots, 0);
+                let mut rate = self.rate(flatten(cell, self.layout.size));
+                if self.physics.has_eddies() {
+                    rate = self.physics.with_eddies::<L, T>(rate, &Moments::of::<L>(&f));
+                }
+                self.send(C::leaving::<L, T>(&C::relax::<L, T>(&f, rate, &self.physics), &f), &slots, 0);
             }
         }
+    }
+}
+
+#[inline(always)]
+fn prefetch<T>(_address: *const T) {
+    // SAFETY: a prefetch reads nothing, and SSE is part of x86-64.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        core::arch::x86_64::_mm_prefetch(_address.cast(), core::arch::x86_64::_MM_HINT_T1);
     }
 }

@@ -1,5 +1,6 @@
 //! The cumulant collision with every rate but the shear rate set to 1 (Geier, Schönherr, Pasquali and Krafczyk 2015).
 
+use super::moments::mean;
 use super::{Collision, Lattice, MAX_Q, Moments, Physics};
 use crate::Real;
 
@@ -18,16 +19,16 @@ impl Collision for Cumulant {
     }
 
     #[inline(always)]
-    fn leaving<L: Lattice, R: Real>(relaxed: &Moments<R>, _: &[R; MAX_Q], _: &Physics<R::Scalar>) -> [R; MAX_Q] {
+    fn leaving<L: Lattice, R: Real>(relaxed: &Moments<R>, _: &[R; MAX_Q]) -> [R; MAX_Q] {
         relaxed.populations::<L>()
     }
 }
 
 #[inline(always)]
-fn relax<L: Lattice, R: Real>(before: &Moments<R>, rate: R, physics: &Physics<R::Scalar>) -> Moments<R> {
+pub(super) fn relax<L: Lattice, R: Real>(before: &Moments<R>, rate: R, physics: &Physics<R::Scalar>) -> Moments<R> {
     let keep = R::of(1.) - rate;
     let (u, bulk) = (before.velocity, mean::<L, R>(before.normal));
-    let shear = triple!(A => before.normal[A] - bulk);
+    let shear = before.deviator::<L>();
 
     // The lattice lacks the moments c_a^3. Terms in u_a^2 du_a/da restore Galilean invariance, with the
     // derivative, times -2/3, read from the stress.
@@ -42,10 +43,4 @@ fn relax<L: Lattice, R: Real>(before: &Moments<R>, rate: R, physics: &Physics<R:
         normal: triple!(A => keep.mul_add(shear[A], shear_gain.mul_add(defect[A], isotropic))),
         shear: triple!(A => keep * before.shear[A]),
     }
-}
-
-/// The mean over the lattice's axes.
-#[inline(always)]
-fn mean<L: Lattice, R: Real>([x, y, z]: [R; 3]) -> R {
-    if const { L::DIMENSIONS == 2 } { (x + y) * R::of(0.5) } else { (x + y + z) * R::of(1. / 3.) }
 }

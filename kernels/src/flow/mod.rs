@@ -2,31 +2,50 @@
 //! of slow flows in `f32`.
 //!
 //! A step is [`Collide`] on every cell, then [`Capture`] and [`Outflow`] on what leaves boundary cells, the halo
-//! exchange, and [`Drive`] and [`Reflect`] on what arrives at them.
+//! exchange, and [`Drive`], [`Reflect`] and [`Listen`] on what arrives at them.
 
 mod collide;
 mod cumulant;
-mod faces;
+mod drive;
+mod eddies;
+mod fourth_order;
+mod gauges;
+mod gradients;
 mod initialise;
 mod lattice;
 mod moments;
 mod observe;
+mod outlets;
+mod physics;
 mod slots;
 mod survey;
 mod two_rates;
+mod view;
 mod walls;
 
-pub use collide::{Collide, Collision, Physics};
+pub use collide::{Collide, Collision};
 pub use cumulant::Cumulant;
-pub use faces::{Drive, DrivenLink, Outflow, OutletCell, OutletMemory};
+pub use drive::{Drive, DrivenLink};
+pub use eddies::{SetRates, Sponge};
+pub use fourth_order::{FourthOrder, Tuned};
+pub use gauges::{GaugeCell, Gauges, Reading};
+pub use gradients::{Derive, Motion, WallPatch};
 pub use initialise::Initialise;
 pub use lattice::{D2Q9, D3Q19, D3Q27, Lattice, MAX_Q, direction, directions_in, opposite};
 pub use moments::Moments;
-pub use observe::{BodyMotion, Observe, Scales, View};
+pub use observe::{Observe, Scales};
+pub use outlets::{Listen, Outflow, OutletCell, OutletMemory, Outlets};
+pub use physics::Physics;
 pub use slots::{CLASSES, Offsets, Populations, SLOT_TABLE, Site};
 pub use survey::{Inspect, Survey};
 pub use two_rates::TwoRates;
-pub use walls::{Capture, Reflect, WallCell, WallLink, Walls};
+pub use view::{BodyMotion, View};
+pub use walls::{Capture, LoadedLink, Loads, Reflect, WallCell, WallLink, Walls};
+
+#[inline(always)]
+pub fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
+    triple!(N => a[(N + 1) % 3] * b[(N + 2) % 3] - a[(N + 2) % 3] * b[(N + 1) % 3])
+}
 
 /// The compiled kernels; empty without the `ptx` feature.
 pub const PTX: &str = cfg_select! {

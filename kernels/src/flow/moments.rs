@@ -63,31 +63,69 @@ impl<R: Real> Moments<R> {
     /// The populations that have these moments and no cumulant above the second order.
     #[inline(always)]
     pub fn populations<L: Lattice>(&self) -> [R; MAX_Q] {
-        from_series::<L, R>(&self.series())
+        from_cumulants::<L, R, 2>(self.excess, &self.cumulants())
     }
 
-    /// The Taylor coefficients g of rho exp(u.k + k.S.k / 2) - 1, which are the Hermite moments over n!. Its
-    /// derivative gives n_i g[n] = u_i g[n - e_i] + sum_j S_ij g[n - e_i - e_j].
+    /// The velocity and stress by their orders. The rest is zero.
     #[inline(always)]
-    fn series(&self) -> Cube<R> {
-        let mut g = [[[R::of(1.) + self.excess; 3]; 3]; 3];
-        thrice!(A { thrice!(B { thrice!(C {
-            if const { A + B + C > 0 } {
-                const I: usize = pivot([A, B, C]);
-                const REST: [usize; 3] = lowered([A, B, C], I);
-                let halved = const { REST[I] == 1 };
-                let mut sum = half_if(halved, self.velocity[I]) * at(&g, REST);
-                thrice!(J {
-                    if const { REST[J] > 0 } {
-                        sum = half_if(halved, self.stress(I, J)).mul_add(at(&g, const { lowered(REST, J) }), sum);
-                    }
-                });
-                g[A][B][C] = sum;
-            }
-        }); }); });
-        g[0][0][0] = self.excess;
-        g
+    pub(super) fn cumulants(&self) -> Cube<R> {
+        let mut cumulants = [[[R::of(0.); 3]; 3]; 3];
+        thrice!(A {
+            *at_mut(&mut cumulants, const { unit(A) }) = self.velocity[A];
+            thrice!(B { *at_mut(&mut cumulants, const { raised(unit(A), B) }) = self.stress(A, B) });
+        });
+        cumulants
     }
+
+    /// The stress without its trace.
+    #[inline(always)]
+    pub fn deviator<L: Lattice>(&self) -> [R; 3] {
+        let bulk = mean::<L, R>(self.normal);
+        triple!(A => if A < L::DIMENSIONS { self.normal[A] - bulk } else { R::of(0.) })
+    }
+}
+
+/// The mean over the lattice's axes.
+#[inline(always)]
+pub(super) fn mean<L: Lattice, R: Real>([x, y, z]: [R; 3]) -> R {
+    if const { L::DIMENSIONS == 2 } { (x + y) * R::of(0.5) } else { (x + y + z) * R::of(1. / 3.) }
+}
+
+/// The populations with the given cumulants up to `ORDER`, and none above. The second are less I/3.
+///
+/// The Hermite moments over n! are the Taylor coefficients g of rho exp(sum_m K_m k^m / m!). Differentiating
+/// along an axis i gives n_i g[n] = sum_m m_i K_m g[n - m] / m!.
+#[inline(always)]
+pub(super) fn from_cumulants<L: Lattice, R: Real, const ORDER: usize>(excess: R, cumulants: &Cube<R>) -> [R; MAX_Q] {
+    let mut g = [[[R::of(1.) + excess; 3]; 3]; 3];
+    thrice!(A { thrice!(B { thrice!(C {
+        if const { A + B + C > 0 && (L::Q == 27 || C == 0 || (L::Q == 19 && A * B == 0)) } {
+            g[A][B][C] = coefficient::<R, ORDER, A, B, C>(&g, cumulants);
+        }
+    }); }); });
+    g[0][0][0] = excess;
+    from_series::<L, R>(&g)
+}
+
+#[inline(always)]
+fn coefficient<R: Real, const ORDER: usize, const A: usize, const B: usize, const C: usize>(
+    g: &Cube<R>,
+    cumulants: &Cube<R>,
+) -> R {
+    let mut sum = R::of(-0.);
+    thrice!(X { thrice!(Y { thrice!(Z {
+        if const { X <= A && Y <= B && Z <= C && X + Y + Z <= ORDER && [X, Y, Z][pivot([A, B, C])] > 0 } {
+            let (factor, [a, b, c]) = const {
+                let axis = pivot([A, B, C]);
+                let factorials = 1 << (X / 2 + Y / 2 + Z / 2);
+                let rest = [A.saturating_sub(X), B.saturating_sub(Y), C.saturating_sub(Z)];
+                ([X, Y, Z][axis] as f64 / ([A, B, C][axis] * factorials) as f64, rest)
+            };
+            let weighted = if factor == 1. { cumulants[X][Y][Z] } else { cumulants[X][Y][Z] * R::of(factor) };
+            sum = weighted.mul_add(g[a][b][c], sum);
+        }
+    }); }); });
+    sum
 }
 
 /// The sums of f c_x^a c_y^b c_z^c.
@@ -106,7 +144,7 @@ pub(super) fn raw_moments<L: Lattice, R: Real>(f: &[R; MAX_Q]) -> Cube<R> {
 
 /// The populations whose Hermite moments over n! are `g`. A lattice ignores the moments that it lacks.
 #[inline(always)]
-pub(super) fn from_series<L: Lattice, R: Real>(g: &Cube<R>) -> [R; MAX_Q] {
+fn from_series<L: Lattice, R: Real>(g: &Cube<R>) -> [R; MAX_Q] {
     let mut cube = [[[R::of(0.); 3]; 3]; 3];
     if const { L::Q == 27 } {
         let by_x = triple!(B => triple!(C => split(triple!(A => g[A][B][C]))));
@@ -157,8 +195,8 @@ fn split_plane<R: Real>(g: [[R; 3]; 3]) -> [[R; 3]; 3] {
 }
 
 #[inline(always)]
-fn half_if<R: Real>(halved: bool, value: R) -> R {
-    if halved { value * R::of(0.5) } else { value }
+pub(super) fn at_mut<R>(cube: &mut Cube<R>, [a, b, c]: [usize; 3]) -> &mut R {
+    &mut cube[a][b][c]
 }
 
 #[inline(always)]
@@ -175,13 +213,8 @@ pub(super) const fn raised(mut order: [usize; 3], axis: usize) -> [usize; 3] {
     order
 }
 
-pub(super) const fn lowered(mut order: [usize; 3], axis: usize) -> [usize; 3] {
-    order[axis] = order[axis].saturating_sub(1);
-    order
-}
-
 /// The axis whose recurrence has the fewest terms: one of order 1 if there is any.
-pub(super) const fn pivot(order: [usize; 3]) -> usize {
+const fn pivot(order: [usize; 3]) -> usize {
     match order {
         [1, _, _] => 0,
         [_, 1, _] => 1,

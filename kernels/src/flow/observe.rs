@@ -1,81 +1,16 @@
 //! The fields that users see, in SI units.
 
-use super::slots::load;
-use super::{Lattice, MAX_Q, Moments, Populations, Site};
-use crate::grid::{Layout, Samples, flatten};
-use crate::{Kernel, Real, Scalar};
-use core::marker::PhantomData;
-
-/// A block's state between steps.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct View<L, T> {
-    pub populations: Populations<T>,
-    pub layout: Layout,
-    /// The block's first cell in the whole grid.
-    pub start: [usize; 3],
-    /// For each cell, 0 if it is fluid and else its solid's number; null if there is no body.
-    pub owners: *const u16,
-    pub acceleration: [T; 3],
-    pub lattice: PhantomData<L>,
-}
-
-impl<L: Lattice, T: Scalar> View<L, T> {
-    /// # Safety
-    /// The cell must be the block's, and the view live.
-    #[inline(always)]
-    pub unsafe fn owner(&self, cell: [usize; 3]) -> u16 {
-        // SAFETY: the caller's promise.
-        if self.owners.is_null() { 0 } else { unsafe { *self.owners.add(flatten(cell, self.layout.size)) } }
-    }
-
-    /// The moments of `R::LANES` cells, from `shift` cells along the row from `slots`. The velocity is the
-    /// fluid's, which includes half a step of the force.
-    ///
-    /// # Safety
-    /// The slots must be readable.
-    #[inline(always)]
-    pub unsafe fn moments_along<R: Real<Scalar = T>>(&self, slots: &[*mut T; MAX_Q], shift: usize) -> Moments<R> {
-        // SAFETY: the caller's promise.
-        let mut moments = Moments::of::<L>(&unsafe { load::<L, R>(slots, shift) });
-        thrice!(A { moments.velocity[A] = moments.velocity[A] + R::splat(self.acceleration[A] * T::of(0.5)) });
-        moments
-    }
-
-    /// # Safety
-    /// As for [`Self::owner`].
-    #[inline(always)]
-    pub unsafe fn moments(&self, cell: [usize; 3]) -> Moments<T> {
-        // SAFETY: the caller's promise.
-        unsafe { self.moments_along(&self.populations.slots::<L>(Site::new(&self.layout, cell)), 0) }
-    }
-}
-
-/// The velocity of a body's surface: `velocity` at the grid's first cell, plus a rotation about that cell.
-#[repr(C)]
-#[derive(Clone, Copy, Default)]
-pub struct BodyMotion {
-    pub velocity: [f64; 3],
-    pub spin: [f64; 3],
-    /// The body's number in the case, from 1.
-    pub body: i32,
-}
-
-impl BodyMotion {
-    #[inline(always)]
-    pub fn at(&self, place: [f64; 3]) -> [f64; 3] {
-        triple!(A => {
-            let (b, c) = ((A + 1) % 3, (A + 2) % 3);
-            self.velocity[A] + (self.spin[b] * place[c] - self.spin[c] * place[b])
-        })
-    }
-}
+use super::gradients::{contract, transposed};
+use super::{Lattice, Moments, Motion, View};
+use crate::grid::Samples;
+use crate::{Kernel, Scalar};
 
 /// From lattice units to SI.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Scales<T> {
     pub velocity: T,
+    pub frequency: T,
     /// Pressure, per excess density.
     pub pressure: T,
     pub ambient_pressure: f64,
@@ -87,8 +22,8 @@ pub struct Scales<T> {
 #[derive(Clone, Copy)]
 pub struct Observe<L, T> {
     pub view: View<L, T>,
-    /// For each solid: a body, or a periodic image of one.
-    pub motions: *const BodyMotion,
+    /// Up to date if the vorticity, the Q-criterion or the wall shear stress is wanted; else its values are null.
+    pub motion: Motion<T>,
     pub samples: Samples,
     pub scales: Scales<T>,
     pub velocity: [*mut T; 3],
@@ -97,6 +32,10 @@ pub struct Observe<L, T> {
     /// With it, which would leave `f32` no digits for the flow.
     pub wide_pressure: *mut f64,
     pub density: *mut T,
+    pub vorticity: [*mut T; 3],
+    pub q_criterion: *mut T,
+    pub strain_rate: *mut T,
+    pub wall_shear_stress: [*mut T; 3],
     pub cell_type: *mut i32,
 }
 
@@ -106,23 +45,36 @@ impl<L: Lattice, T: Scalar> Kernel for Observe<L, T> {
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
-        let (view, scales, cell) = (&self.view, &self.scales, self.samples.cell(item));
+        let (view, scales, cell, zero) = (&self.view, &self.scales, self.samples.cell(item), T::of(0.));
         // SAFETY: the caller's promise.
         unsafe {
-            let owner = view.owner(cell);
-            let Moments { mut excess, mut velocity, .. } = view.moments(cell);
-            let mut body = 0;
+            let (owner, mut moments, mut body) = (view.owner(cell), view.moments(cell), 0);
             if owner != 0 {
-                let motion = &*self.motions.add(usize::from(owner) - 1);
-                body = motion.body;
+                let motion = &*view.motions.add(usize::from(owner) - 1);
                 let wall = motion.at(triple!(A => (view.start[A] + cell[A]) as f64));
-                (excess, velocity) = (T::of(0.), triple!(A => T::from_f64(wall[A])));
+                (moments, body) = (Moments::equilibrium(zero, triple!(A => T::from_f64(wall[A]))), motion.body);
             }
-            thrice!(A { put(self.velocity[A], item, velocity[A] * scales.velocity) });
-            put(self.pressure, item, excess * scales.pressure);
-            put(self.wide_pressure, item, (excess * scales.pressure).to_f64() + scales.ambient_pressure);
-            put(self.density, item, excess * scales.density + scales.density);
+            thrice!(A { put(self.velocity[A], item, moments.velocity[A] * scales.velocity) });
+            put(self.pressure, item, moments.excess * scales.pressure);
+            put(self.wide_pressure, item, (moments.excess * scales.pressure).to_f64() + scales.ambient_pressure);
+            put(self.density, item, moments.excess * scales.density + scales.density);
             put(self.cell_type, item, body);
+            if self.motion.values.is_null() && self.strain_rate.is_null() {
+                return;
+            }
+
+            let strain = view.strain(cell, &moments);
+            put(self.strain_rate, item, (T::of(2.) * contract(&strain, &strain)).sqrt() * scales.frequency);
+            let known = owner == 0 && !self.motion.values.is_null();
+            let gradient = if known { self.motion.gradient(cell, &strain) } else { [[zero; 3]; 3] };
+            let gradient = triple!(A => triple!(B => gradient[A][B] * scales.frequency));
+            put(self.q_criterion, item, zero - T::of(0.5) * contract(&gradient, &transposed(&gradient)));
+            let shear =
+                if known && !self.wall_shear_stress[0].is_null() { self.motion.wall_shear(cell) } else { [zero; 3] };
+            thrice!(A {
+                put(self.vorticity[A], item, gradient[(A + 1) % 3][(A + 2) % 3] - gradient[(A + 2) % 3][(A + 1) % 3]);
+                put(self.wall_shear_stress[A], item, shear[A] * (T::of(3.) * scales.pressure));
+            });
         }
     }
 }

@@ -4,7 +4,7 @@ use super::{Collision, Lattice, MAX_Q, Moments, Physics, opposite};
 use crate::Real;
 
 /// Relaxes the part of each pair of opposite populations that is even at the shear rate, and the part that is odd
-/// at `Physics::odd_rate`. With equal rates this is SRT, at no more cost.
+/// at the rate that `Physics::magic` gives. With equal rates this is SRT, at no more cost.
 #[derive(Clone, Copy)]
 pub struct TwoRates;
 
@@ -13,6 +13,7 @@ pub struct TwoRates;
 pub struct Sources<R> {
     excess: R,
     rate: R,
+    odd_rate: R,
     base: R,
     u: [R; 3],
     even: [R; 3],
@@ -26,7 +27,13 @@ impl Collision for TwoRates {
     #[inline(always)]
     fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> Sources<R> {
         let Moments { excess, velocity, .. } = Moments::of::<L>(f);
-        let (density, odd_rate) = (R::of(1.) + excess, R::splat(physics.odd_rate));
+        let density = R::of(1.) + excess;
+        let odd_rate = match physics.magic > Real::of(0.) {
+            true => {
+                (R::of(2.) - rate) / rate.mul_add(R::splat(physics.magic).mul_add(R::of(2.), R::of(-0.5)), R::of(1.))
+            }
+            false => rate,
+        };
         let force = triple!(A => R::splat(physics.acceleration[A]));
         let u = triple!(A => force[A].mul_add(R::of(0.5), velocity[A]));
         let even = triple!(A => density * (R::of(2.) - rate).mul_add(force[A], rate * u[A]));
@@ -35,14 +42,14 @@ impl Collision for TwoRates {
         if const { L::DIMENSIONS == 3 } {
             work = u[2].mul_add(even[2], work);
         }
-        Sources { excess, rate, base: work.mul_add(R::of(-1.5), rate * excess), u, even, odd }
+        Sources { excess, rate, odd_rate, base: work.mul_add(R::of(-1.5), rate * excess), u, even, odd }
     }
 
     #[inline(always)]
-    fn leaving<L: Lattice, R: Real>(sources: &Sources<R>, f: &[R; MAX_Q], physics: &Physics<R::Scalar>) -> [R; MAX_Q] {
-        let Sources { excess, rate, base, u, even, odd } = *sources;
+    fn leaving<L: Lattice, R: Real>(sources: &Sources<R>, f: &[R; MAX_Q]) -> [R; MAX_Q] {
+        let Sources { excess, rate, odd_rate, base, u, even, odd } = *sources;
         let keep_even = rate.mul_add(R::of(-0.5), R::of(0.5));
-        let keep_odd = R::splat(physics.odd_rate).mul_add(R::of(-0.5), R::of(0.5));
+        let keep_odd = odd_rate.mul_add(R::of(-0.5), R::of(0.5));
 
         let mut after = *f;
         let mut moving = R::of(-0.);

@@ -5,6 +5,7 @@
 
 use super::lattice::directions_in;
 use super::{Populations, Site, opposite};
+use crate::reduce::Sums;
 use crate::{Kernel, Scalar};
 
 /// A fluid cell next to a wall.
@@ -43,9 +44,13 @@ pub struct Walls<T> {
 }
 
 /// Keeps what leaves along cut links. An item is a wall cell.
-#[repr(transparent)]
+#[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Capture<T>(pub Walls<T>);
+pub struct Capture<T> {
+    pub walls: Walls<T>,
+    /// Whether the cells have collided, so that each slot holds the opposite direction. The first state has not.
+    pub collided: bool,
+}
 
 impl<T: Scalar> Kernel for Capture<T> {
     type Scalar = T;
@@ -53,14 +58,15 @@ impl<T: Scalar> Kernel for Capture<T> {
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
-        let Walls { populations, cells, links } = self.0;
+        let Walls { populations, cells, links } = self.walls;
         // SAFETY: the caller's promise; a cell touches only its own slots and links.
         unsafe {
             let cell = *cells.add(item);
             for (number, arriving) in directions_in(cell.cut).enumerate() {
                 let link = &mut *links.add(cell.first_link + number);
-                link.towards = *populations.slot(cell.site, arriving);
-                link.away = *populations.slot(cell.site, opposite(arriving));
+                let (own, other) =
+                    (*populations.slot(cell.site, arriving), *populations.slot(cell.site, opposite(arriving)));
+                (link.towards, link.away) = if self.collided { (own, other) } else { (other, own) };
             }
         }
     }
@@ -97,6 +103,57 @@ impl<T: Scalar> Kernel for Reflect<T> {
             }
             let rest = populations.slot(cell.site, 0);
             *rest = *rest - gained;
+        }
+    }
+}
+
+/// A cut link, as its body feels it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct LoadedLink<T> {
+    pub site: Site,
+    /// Its place among the `WallLink`s.
+    pub link: usize,
+    pub arriving: u8,
+    /// The velocity that leaves towards the wall.
+    pub velocity: [i8; 3],
+    /// From the body's centre to where the link meets the wall.
+    pub arm: [T; 3],
+    pub wall_velocity: [T; 3],
+}
+
+/// The force and torque on bodies, by the Galilean-invariant momentum exchange of Wen et al. (2014). An item
+/// sums the links from `bounds[n]` up to `bounds[n + 1]`. Rest weights are left out, and the ambient pressure
+/// with them.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Loads<T> {
+    pub walls: Walls<T>,
+    pub links: *const LoadedLink<T>,
+    pub bounds: *const usize,
+    pub sums: *mut Sums,
+}
+
+impl<T: Scalar> Kernel for Loads<T> {
+    type Scalar = T;
+    const NAME: &[&str] = &["loads", T::NAME];
+
+    #[inline(always)]
+    unsafe fn run(&self, item: usize) {
+        let mut sums = [0.; 6];
+        // SAFETY: the caller's promise.
+        unsafe {
+            for number in *self.bounds.add(item)..*self.bounds.add(item + 1) {
+                let link = &*self.links.add(number);
+                let towards = (*self.walls.links.add(link.link)).towards.to_f64();
+                let back = (*self.walls.populations.slot(link.site, link.arriving.into())).to_f64();
+                let force = triple!(A => {
+                    f64::from(link.velocity[A]) * (towards + back) + link.wall_velocity[A].to_f64() * (back - towards)
+                });
+                let torque = super::cross(triple!(A => link.arm[A].to_f64()), force);
+                thrice!(A { (sums[A], sums[3 + A]) = (sums[A] + force[A], sums[3 + A] + torque[A]) });
+            }
+            *self.sums.add(item) = Sums(sums);
         }
     }
 }

@@ -9,6 +9,10 @@ macro_rules! of_lattice {
         entry!(Collide<$lattice, TwoRates, $real>: collide $name trt $real);
         entry!(Initialise<$lattice, $real>: initialise $name $real);
         entry!(Outflow<$lattice, $real>: outflow $name $real);
+        entry!(Listen<$lattice, $real>: listen $name $real);
+        entry!(Gauges<$lattice, $real>: gauges $name $real);
+        entry!(Derive<$lattice, $real>: derive $name $real);
+        entry!(SetRates<$lattice, $real>: set_rates $name $real);
         entry!(Inspect<$lattice, $real>: inspect $name $real);
         entry!(Observe<$lattice, $real>: observe $name $real);
     };
@@ -19,6 +23,8 @@ macro_rules! of_precision {
         of_lattice!($real, D2Q9: d2q9);
         of_lattice!($real, D3Q19: d3q19);
         of_lattice!($real, D3Q27: d3q27);
+        entry!(Collide<D3Q27, FourthOrder, $real>: collide d3q27 cumulant4 $real);
+        entry!(Loads<$real>: loads $real);
         entry!(Drive<$real>: drive $real);
         entry!(Capture<$real>: capture $real);
         entry!(Reflect<$real>: reflect $real);

@@ -34,6 +34,7 @@ macro_rules! entry {
 
 entry!(crate::halo::Pack<f32>: pack f32);
 entry!(crate::halo::Pack<f64>: pack f64);
+entry!(crate::reduce::Fold<crate::reduce::Sums>: fold sums);
 
 #[cfg(module = "flow")]
 mod flow;

@@ -14,7 +14,8 @@ const SHORTEST_BURST: u64 = 16;
 
 pub fn bench(arguments: &Bench, world: &World) -> Result<()> {
     let machine = open_machine(&arguments.hardware, world)?;
-    let flat = arguments.size.len() == 2 || arguments.lattice.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("D2Q9"));
+    let flat =
+        arguments.size.len() == 2 || arguments.lattice.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("D2Q9"));
     let size = match arguments.size[..] {
         [edge] => vec![edge; if flat { 2 } else { 3 }],
         [_, _] | [_, _, _] => arguments.size.clone(),
@@ -22,7 +23,9 @@ pub fn bench(arguments: &Bench, world: &World) -> Result<()> {
     };
     let methods = match (arguments.lattice.as_deref(), arguments.collision.as_deref()) {
         (None, None) if !flat => vec![("D3Q19", "srt"), ("D3Q27", "cumulant")],
-        (lattice, collision) => vec![(lattice.unwrap_or(if flat { "D2Q9" } else { "D3Q27" }), collision.unwrap_or("cumulant"))],
+        (lattice, collision) => {
+            vec![(lattice.unwrap_or(if flat { "D2Q9" } else { "D3Q27" }), collision.unwrap_or("cumulant"))]
+        }
     };
     let say = |line: String| if world.is_root() && !arguments.report.json { print(line) } else { Ok(()) };
 
@@ -64,7 +67,8 @@ fn case(geometry: Geometry, size: &[u32]) -> String {
             across("periodic")
         ),
         Geometry::Channel => {
-            let centre: Vec<_> = size.iter().zip([0.3, 0.5, 0.5]).map(|(&cells, share)| share * f64::from(cells)).collect();
+            let centre: Vec<_> =
+                size.iter().zip([0.3, 0.5, 0.5]).map(|(&cells, share)| share * f64::from(cells)).collect();
             let radius = f64::from(size.iter().copied().fold(u32::MAX, u32::min)) / 8.;
             format!(
                 "[initial]\nvelocity = [0.5, 0, 0]\n[[body]]\nsphere = {{ center = {centre:?}, radius = {radius:?} }}\n\
@@ -82,7 +86,7 @@ fn case(geometry: Geometry, size: &[u32]) -> String {
 /// Million cell updates a second, over bursts of steps that last `duration` together.
 fn measure(plan: &Plan, machine: &Machine, duration: Duration) -> Result<f64> {
     let decomposition = machine.split(plan)?;
-    let mut solver = plan.problem.start(machine.place(&decomposition))?;
+    let mut solver = plan.problem.start(machine.place(&decomposition), &[])?;
     let mut burst = |steps: u64| -> Result<f64> {
         machine.world.barrier();
         let start = Instant::now();

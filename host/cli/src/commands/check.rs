@@ -9,6 +9,7 @@ use rheon_comm::World;
 use rheon_runtime::case::rounded;
 use rheon_runtime::decomposition::Decomposition;
 use rheon_runtime::{Fact, Needs};
+use std::path::Path;
 
 pub fn check(arguments: &Check, world: &World) -> Result<()> {
     let plan = plan(&Source::read(&arguments.case.path, &arguments.case.overrides)?)?;
@@ -37,7 +38,12 @@ pub fn check(arguments: &Check, world: &World) -> Result<()> {
     ];
     facts.extend(plan.problem.facts());
     let [x, y, z] = split.parts;
-    let memory = format!("{} on a CPU; or {} on a GPU and {} on its host", ByteSize(cpu.host), ByteSize(gpu.gpu), ByteSize(gpu.host));
+    let memory = format!(
+        "{} on a CPU; or {} on a GPU and {} on its host",
+        ByteSize(cpu.host),
+        ByteSize(gpu.gpu),
+        ByteSize(gpu.host)
+    );
     facts.extend([
         Fact::new("ranks", ranks).shown("ranks", format!("{ranks}, as {x} x {y} x {z} blocks")),
         Fact::new("blocks", &split.parts[..]),
@@ -46,5 +52,16 @@ pub fn check(arguments: &Check, world: &World) -> Result<()> {
         Fact::new("disk_bytes", disk).shown("disk", ByteSize(disk).to_string()),
         Fact::new("case", plan.resolved()),
     ]);
+    let beside_us = || Path::new(arguments.case.path.file_name().unwrap_or_default()).with_extension("geometry.png");
+    let picture = arguments.picture.clone().unwrap_or_else(beside_us);
+    match plan.problem.preview(&picture) {
+        Ok(true) => {
+            facts.push(Fact::new("picture", picture.to_string_lossy()).shown("picture", picture.to_string_lossy()))
+        }
+        Ok(false) => {}
+        // The plan is still worth having in a folder that cannot be written to.
+        Err(error) if error.is::<rheon_io::Error>() && arguments.picture.is_none() => tracing::warn!("{error:#}"),
+        Err(error) => return Err(error),
+    }
     print_facts(facts, &arguments.report)
 }

@@ -15,14 +15,16 @@ pub fn info(report: &Report, world: &World) -> Result<()> {
         let text = versions[key].as_str().unwrap_or("not built in; `./x build` has it");
         Fact::new(key, versions[key].clone()).shown(heading, text)
     };
-    let features = [("adios2", cfg!(feature = "adios2")), ("cuda", cfg!(feature = "cuda")), ("mpi", cfg!(feature = "mpi"))];
+    let features =
+        [("adios2", cfg!(feature = "adios2")), ("cuda", cfg!(feature = "cuda")), ("mpi", cfg!(feature = "mpi"))];
     let features: Vec<_> = features.into_iter().filter_map(|(name, built_in)| built_in.then_some(name)).collect();
     let cpu = Device::open(Choice::Cpu, None, &World::alone())?;
     let (threads, memory) = (cpu.host().threads(), Needs::host_available());
     let gpus = match gpu_names() {
         Ok(Ok(gpus)) => {
             let list: Value = gpus.iter().map(|(name, bytes)| json!({ "name": name, "memory_bytes": bytes })).collect();
-            let line = |fact: Fact, (name, bytes): &(String, u64)| fact.shown("GPU", format!("{name}, {}", ByteSize(*bytes)));
+            let line =
+                |fact: Fact, (name, bytes): &(String, u64)| fact.shown("GPU", format!("{name}, {}", ByteSize(*bytes)));
             gpus.iter().fold(Fact::new("gpus", list), line)
         }
         Ok(Err(NoGpu(why))) => Fact::new("gpus", json!([])).shown("GPU", format!("none: {why}")),
@@ -35,7 +37,8 @@ pub fn info(report: &Report, world: &World) -> Result<()> {
     }
     let facts = vec![
         version("rheon", "Rheon"),
-        Fact::new("features", &features[..]).shown("features", if features.is_empty() { "none".into() } else { features.join(", ") }),
+        Fact::new("features", &features[..])
+            .shown("features", if features.is_empty() { "none".into() } else { features.join(", ") }),
         version("mpi", "MPI"),
         cuda_aware,
         version("adios2", "ADIOS2"),

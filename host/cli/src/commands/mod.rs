@@ -67,7 +67,10 @@ fn print(line: impl std::fmt::Display) -> Result<()> {
 
 fn print_facts(facts: Vec<Fact>, report: &Report) -> Result<()> {
     if report.json {
-        return print(format_args!("{:#}", facts.into_iter().map(|fact| (fact.key, fact.value)).collect::<serde_json::Value>()));
+        return print(format_args!(
+            "{:#}",
+            facts.into_iter().map(|fact| (fact.key, fact.value)).collect::<serde_json::Value>()
+        ));
     }
     let mut lines = facts.into_iter().flat_map(|fact| fact.lines);
     lines.try_for_each(|(heading, text)| print(format_args!("{heading:<18}{text}")))

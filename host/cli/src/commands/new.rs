@@ -24,7 +24,8 @@ pub fn new(arguments: &New) -> Result<()> {
         return Err(BadInput(format!("there is no case called `{wanted}`\nhelp: the cases are {names}")).into());
     };
     let path = format!("{name}.toml");
-    let mut file = std::fs::File::create_new(&path).map_err(|error| BadInput(format!("cannot create {path}: {error}")))?;
+    let mut file =
+        std::fs::File::create_new(&path).map_err(|error| BadInput(format!("cannot create {path}: {error}")))?;
     file.write_all(text.as_bytes()).with_context(|| format!("cannot write {path}"))?;
     tracing::info!("wrote {path}; next: rheon run {path}");
     Ok(())

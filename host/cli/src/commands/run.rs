@@ -23,7 +23,13 @@ pub fn run(arguments: &Run, world: &World) -> Result<()> {
     let summary = rheon_runtime::run(&plan, &options, &machine, &mut |summary| {
         if world.is_root() {
             let begin = || {
-                info!("{} cells, {} steps of {} s, on {}", grid.describe(), clock.steps, rounded(clock.dt, 4), describe(&machine));
+                info!(
+                    "{} cells, {} steps of {} s, on {}",
+                    grid.describe(),
+                    clock.steps,
+                    rounded(clock.dt, 4),
+                    describe(&machine)
+                );
                 Progress::new(clock.steps)
             };
             progress.get_or_insert_with(begin).report(summary);
@@ -39,6 +45,11 @@ pub fn run(arguments: &Run, world: &World) -> Result<()> {
         bail!("{}\nThe fields at step {} are in {folder}.", summary.reason.unwrap_or_default(), summary.steps);
     }
     if world.is_root() {
+        match summary.steady {
+            Some(true) => info!("the flow is steady at t = {} s", rounded(summary.time, 4)),
+            Some(false) => tracing::warn!("the run ended before the flow was steady; raise time.end"),
+            None => {}
+        }
         let (seconds, mlups) = (rounded(summary.seconds.total, 3), rounded(summary.mlups, 3));
         info!("finished {} steps in {seconds} s, at {mlups} MLUPS; the results are in {folder}", summary.steps);
     }

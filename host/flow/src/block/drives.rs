@@ -116,7 +116,8 @@ fn add_terms<L: Lattice, T: Float>(
     }
     if let Some(expression) = separated.rest {
         let length = STEPS_AHEAD * crossings.links.len();
-        let buffer = || anyhow::Ok((HostBuffer::new(place.device, length * size_of::<T>())?, place.device.fence(Queue::Main)?));
+        let buffer =
+            || anyhow::Ok((HostBuffer::new(place.device, length * size_of::<T>())?, place.device.fence(Queue::Main)?));
         let feed = Feed { expression, crossings: crossings.clone(), buffers: [buffer()?, buffer()?] };
         push(Buffer::zeroed(place.device, length)?, 1.0.into(), Some(feed))?;
     }
@@ -124,7 +125,12 @@ fn add_terms<L: Lattice, T: Float>(
 }
 
 impl Crossings {
-    fn new<L: Lattice>(setup: &Setup, face: &Face, name: &str, gain: impl Fn(usize, [Option<&Face>; 3]) -> f64) -> Self {
+    fn new<L: Lattice>(
+        setup: &Setup,
+        face: &Face,
+        name: &str,
+        gain: impl Fn(usize, [Option<&Face>; 3]) -> f64,
+    ) -> Self {
         let (flow, order) = (setup.flow, Order::new(setup.place));
         let key = format!("{}.{name}", face.key);
         let mut crossings = Self { key, links: Vec::new(), gains: Vec::new(), points: Default::default() };
@@ -134,8 +140,8 @@ impl Crossings {
             let (global, cut) = (setup.global(cell), setup.voxels.cut_at(cell));
             for arriving in (1..L::Q).filter(|arriving| cut >> arriving & 1 == 0) {
                 let upstream = flow.upstream(global, L::C[arriving]);
-                let gain = gain(arriving, flow.faces_crossed(&upstream));
-                if upstream.crossed[face.axis] == Some(face.side) && gain != 0. {
+                let gain = gain(arriving, upstream.crossed);
+                if upstream.crosses(face) && gain != 0. {
                     crossings.links.push((cell, arriving));
                     crossings.gains.push(gain);
                     // An outlet's ghost cell lies straight beyond the upstream cell.

@@ -27,9 +27,12 @@ pub unsafe fn fill<L: Lattice, T: Float>(setup: &Setup, populations: Populations
         states.resize(region.cells(), [T::of(0.); 4]);
         let rows = states.par_chunks_mut(region.size[0]).enumerate();
         let flow = (setup.flow, setup.voxels, setup.start);
-        device.host().install(|| rows.try_for_each(|(row, out)| fill_row(flow, region.cell(row * region.size[0]), out)))?;
+        device
+            .host()
+            .install(|| rows.try_for_each(|(row, out)| fill_row(flow, region.cell(row * region.size[0]), out)))?;
         on_device.write(device, &states)?;
-        let kernel = Initialise::<L, T> { populations, layout, region, states: on_device.pointer(), lattice: PhantomData };
+        let kernel =
+            Initialise::<L, T> { populations, layout, region, states: on_device.pointer(), lattice: PhantomData };
         // SAFETY: the caller's promise; the next write, or the buffer's end, waits for the kernel.
         unsafe { device.for_each(Queue::Main, kernel, 0..region.cells())? };
     }
@@ -55,7 +58,8 @@ fn fill_row<T: Float>(
         let values = [(pressure[x] - units.ambient_pressure) / units.pressure(), u, v, w];
         let fluid = voxels.is_fluid([first[0] + x, first[1], first[2]]);
         if let Some(part) = values.iter().position(|value| fluid && !value.is_finite()) {
-            let (key, point) = (if part == 0 { "pressure" } else { "velocity" }, [row.0[0][x], row.0[1][0], row.0[2][0]]);
+            let (key, point) =
+                (if part == 0 { "pressure" } else { "velocity" }, [row.0[0][x], row.0[1][0], row.0[2][0]]);
             return Err(BadInput(format!("initial.{key} {}", not_finite(grid, point, 0.))));
         }
         *state = values.map(|value| T::from_f64(if fluid { value } else { 0. }));
@@ -99,7 +103,8 @@ impl Row {
         for (x, (pressure, (sum, nearness))) in pressure.iter_mut().zip(blend).enumerate() {
             let height = |axis: usize| self.coordinate(axis, x) - grid.origin[axis] - 0.5 * grid.length(axis);
             let closed = (0..3).filter(|&axis| !grid.periodic[axis]);
-            let rise = if nearness > 0. { sum / nearness } else { closed.map(|axis| weight[axis] * height(axis)).sum() };
+            let rise =
+                if nearness > 0. { sum / nearness } else { closed.map(|axis| weight[axis] * height(axis)).sum() };
             *pressure = flow.units.ambient_pressure + rise;
         }
         pressure

@@ -3,20 +3,22 @@
 mod drives;
 mod first_state;
 mod list;
+mod motion;
 mod outlets;
 mod slots;
 mod solver;
 mod stencil;
 mod surveys;
+mod tallies;
 mod walls;
 
 pub use slots::layout;
-pub use solver::start;
+pub use solver::{start, stored_arrays};
 
 use crate::Flow;
 use crate::case::Face;
 use crate::voxelise::Voxelised;
-use rheon_kernels::grid::{Layout, Region};
+use rheon_kernels::grid::Layout;
 use rheon_runtime::Place;
 
 /// What the parts of a block are made from. Cells are counted from the block's first.
@@ -36,9 +38,8 @@ impl Setup<'_> {
 
     /// The block's fluid cells that touch a face of the domain.
     fn fluid_on(&self, face: &Face) -> impl Iterator<Item = [usize; 3]> {
-        let (axis, size) = (face.axis, self.layout.size[face.axis]);
-        let layer = (face.side * (self.flow.grid.cells[axis] - 1)).wrapping_sub(self.start[axis]);
-        let cells = Region::whole(self.layout.size).with_range(axis, if layer < size { layer..layer + 1 } else { 0..0 });
-        cells.iter().filter(|&cell| self.voxels.is_fluid(cell))
+        let mine = face.layer(&self.flow.grid).intersection(self.place.block().region);
+        let cells = mine.iter().map(|cell| std::array::from_fn(|axis| cell[axis] - self.start[axis]));
+        cells.filter(|&cell| self.voxels.is_fluid(cell))
     }
 }

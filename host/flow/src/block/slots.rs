@@ -25,11 +25,6 @@ pub fn layout(block: &Block, directions: usize, value_bytes: usize, on_gpu: bool
         true => (size[0] + 2 * ghosts[0]).next_multiple_of(WARP),
         false => size[0].next_multiple_of(lanes) + lanes,
     };
-    if std::env::var("KI").is_ok() {
-        let array_stride = row_stride; let row_stride = directions * array_stride; let plane_stride = row_stride * (size[1] + 2 * ghosts[1]) + std::env::var("KI").unwrap().parse::<usize>().unwrap();
-        let origin = WARP + ghosts[1] * row_stride + ghosts[2] * plane_stride;
-        return Layout { size, origin, row_stride, plane_stride, array_stride, length: WARP + plane_stride * (size[2] + 2 * ghosts[2]) };
-    }
     let plane_stride = row_stride * (size[1] + 2 * ghosts[1]);
     let array_bytes = plane_stride * (size[2] + 2 * ghosts[2]) * value_bytes;
     let array_stride = (array_bytes.next_multiple_of(PAGE_BYTES) + STAGGER_BYTES) / value_bytes;

@@ -1,12 +1,14 @@
 //! One step of a block, in the pieces that the runtime's schedules ask for.
 
 use super::drives::{STEPS_AHEAD, Term};
-use super::outlets::Outlets;
+use super::outlets::OpenFaces;
 use super::slots::WARP;
 use super::walls::BodyWalls;
 use crate::Flow;
 use anyhow::Result;
-use rheon_kernels::flow::{Capture, Collide, Collision, Lattice, Offsets, Physics, Populations, Reflect, Site};
+use rheon_kernels::flow::{
+    Capture, Collide, Collision, Lattice, Listen, Offsets, Outflow, Physics, Populations, Reflect,
+};
 use rheon_kernels::grid::{Layout, Region};
 use rheon_kernels::{Kernel, Real};
 use rheon_runtime::device::simd::{self, Float, Task};
@@ -22,8 +24,10 @@ pub struct State<'a, L, T> {
     pub layout: Layout,
     pub values: Buffer<T>,
     pub table: Buffer<Offsets>,
+    /// Each cell's relaxation rate, if they differ.
+    pub rates: Option<Buffer<T>>,
     pub terms: Vec<Term<T>>,
-    pub outlets: Outlets<T>,
+    pub outlets: OpenFaces<T>,
     pub walls: BodyWalls<T>,
     /// The last step whose arriving populations the boundaries have completed.
     pub settled: u64,
@@ -36,6 +40,29 @@ impl<L: Lattice, T: Float> State<'_, L, T> {
     #[inline(always)]
     pub fn populations(&self, step: u64) -> Populations<T> {
         Populations { values: self.values.pointer(), table: self.table.pointer(), parity: (step % 2) as usize }
+    }
+
+    #[inline(always)]
+    pub fn rates(&self) -> *mut T {
+        self.rates.as_ref().map_or(std::ptr::null_mut(), Buffer::pointer)
+    }
+
+    #[inline(always)]
+    fn listen(&self, step: u64, first: bool) -> Listen<L, T> {
+        Listen { outlets: self.outlets.arguments(self.populations(step)), first }
+    }
+
+    /// Gives the boundaries their memory of the first state, as if it had always been so.
+    pub fn greet(&self) -> Result<()> {
+        // SAFETY: the lists were made for this block, and the main queue has it to itself.
+        unsafe {
+            self.device.for_each(
+                Queue::Main,
+                Capture { walls: self.walls.arguments(self.populations(0)), collided: false },
+                self.walls.cells.all(),
+            )?;
+            self.device.for_each(Queue::Main, self.listen(0, true), self.outlets.cells.all())
+        }
     }
 
     /// Works out what varies in time, for as many of `steps` as it can, and returns those.
@@ -63,7 +90,8 @@ impl<L: Lattice, T: Float> State<'_, L, T> {
             for term in &self.terms {
                 self.device.for_each(Queue::Main, term.kernel(populations, ahead), term.links.all())?;
             }
-            self.device.for_each(Queue::Main, Reflect(self.walls.arguments(populations)), self.walls.cells.all())
+            self.device.for_each(Queue::Main, Reflect(self.walls.arguments(populations)), self.walls.cells.all())?;
+            self.device.for_each(Queue::Main, self.listen(step, false), self.outlets.cells.all())
         }
     }
 }
@@ -82,6 +110,7 @@ impl<L: Lattice, C: Collision, T: Float> Stepping<'_, L, C, T> {
             region: region.with_range(0, region.start[0]..region.start[0] + warps),
             row_end: region.end(0),
             physics: state.prepared.1[(step - state.prepared.0) as usize],
+            rates: state.rates(),
             method: PhantomData,
         }
     }
@@ -104,8 +133,12 @@ impl<L: Lattice, C: Collision, T: Float> Stencil for Stepping<'_, L, C, T> {
             for kernel in regions.iter().map(|&region| self.collide(step, region)) {
                 device.for_each(queue, kernel, 0..kernel.region.cells())?;
             }
-            device.for_each(queue, Capture(walls.arguments(populations)), walls.cells.part(part))?;
-            device.for_each(queue, outlets.kernel::<L>(populations), outlets.cells.part(part))
+            device.for_each(
+                queue,
+                Capture { walls: walls.arguments(populations), collided: true },
+                walls.cells.part(part),
+            )?;
+            device.for_each(queue, Outflow::<L, T>(outlets.arguments(populations)), outlets.cells.part(part))
         }
     }
 
@@ -137,13 +170,17 @@ impl<L: Lattice, C: Collision, T: Float> Task<T> for Rows<'_, L, C, T> {
                 let row = y + size[1] * z..y + size[1] * z + 1;
                 if step != state.settled {
                     for term in &state.terms {
-                        run_items(term.kernel(populations, (step - state.prepared.0) as usize), term.links.groups(row.clone()));
+                        run_items(
+                            term.kernel(populations, (step - state.prepared.0) as usize),
+                            term.links.groups(row.clone()),
+                        );
                     }
                     run_items(Reflect(walls), state.walls.cells.groups(row.clone()));
+                    run_items(state.listen(step, false), state.outlets.cells.groups(row.clone()));
                 }
-                collide.update_row::<R>([0, size[0] - 1].map(|x| Site::new(&state.layout, [x, y, z])));
-                run_items(Capture(walls), state.walls.cells.groups(row.clone()));
-                run_items(state.outlets.kernel::<L>(populations), state.outlets.cells.groups(row));
+                collide.update_row::<R>(y, z);
+                run_items(Capture { walls, collided: true }, state.walls.cells.groups(row.clone()));
+                run_items(Outflow::<L, T>(state.outlets.arguments(populations)), state.outlets.cells.groups(row));
             }
         }
     }

@@ -24,13 +24,19 @@ pub struct Surveyor {
 
 impl Surveyor {
     pub fn new(device: &Device, grid: [usize; 3], size: [usize; 3]) -> Result<Self> {
-        let shares = if device.is_gpu() { GPU_SHARES.min(size.iter().product()) } else { CPU_SHARES.min(size[1] * size[2]) };
+        let shares =
+            if device.is_gpu() { GPU_SHARES.min(size.iter().product()) } else { CPU_SHARES.min(size[1] * size[2]) };
         Ok(Self { grid, shares, reduction: Reduction::new(device, &[shares])? })
     }
 
     /// # Safety
     /// The view must be live, and `result` device memory.
-    pub unsafe fn survey<L: Lattice, T: Float>(&self, device: &Device, view: View<L, T>, result: *mut Survey) -> Result<()> {
+    pub unsafe fn survey<L: Lattice, T: Float>(
+        &self,
+        device: &Device,
+        view: View<L, T>,
+        result: *mut Survey,
+    ) -> Result<()> {
         let inspect = Inspect { view, grid: self.grid, shares: self.shares, surveys: self.reduction.partials() };
         // SAFETY: the caller's promise; each share writes only its own survey.
         unsafe {

@@ -1,94 +1,122 @@
 //! `[[body]]`: the solids in the flow.
 
+use super::shapes::{BoxTable, Canvas, CylinderTable, Drawn, MeshTable, SphereTable, VoxelsTable};
 use rheon_case::Invalid;
-use rheon_geometry::{Bounds, Cuboid, Cylinder, Point, Shape, Sphere};
-use rheon_kernels::grid::Region;
-use rheon_runtime::case::{Grid, check_count, check_names, positive};
+use rheon_geometry::{Bounds, Inverted, Point, Shape};
+use rheon_kernels::flow::{BodyMotion, cross};
+use rheon_runtime::case::{Grid, check_count, check_names, positive, rounded};
+use rheon_search::{Aabb, Bvh};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
+use std::path::Path;
 
 /// Cells name their solid in 16 bits.
 const MOST_SOLIDS: usize = u16::MAX as usize;
-/// Half the depth, in cells, of what a 2-D case draws in its plane.
-const ENDLESS: f64 = 1e3;
 
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct BodyTable {
     name: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     sphere: Option<SphereTable>,
-    #[serde(rename = "box", skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "box")]
     cuboid: Option<BoxTable>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     cylinder: Option<CylinderTable>,
-    reference_area: Option<f64>,
-}
-
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-struct SphereTable {
+    mesh: Option<MeshTable>,
+    voxels: Option<VoxelsTable>,
+    /// Whether the fluid is inside the shape.
+    #[serde(default)]
+    pub container: bool,
+    #[serde(default)]
+    pub walls: WallKind,
+    velocity: Option<Vec<f64>>,
+    angular_velocity: Option<[f64; 3]>,
     #[serde(alias = "centre")]
-    center: Vec<f64>,
-    radius: f64,
+    center: Option<Vec<f64>>,
+    reference_area: Option<f64>,
+    reference_length: Option<f64>,
 }
 
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-struct BoxTable {
-    min: Vec<f64>,
-    max: Vec<f64>,
-}
-
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-struct CylinderTable {
-    from: Vec<f64>,
-    to: Vec<f64>,
-    radius: f64,
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WallKind {
+    #[default]
+    Interpolated,
+    Halfway,
 }
 
 pub struct Body {
     pub name: String,
-    /// Its extent across, in metres, which sets the Reynolds number.
-    pub size: f64,
     pub table: BodyTable,
+    /// Of its shape, in cells.
+    pub bounds: Bounds,
+    /// What it turns about, and torques are taken about; in cells.
+    pub centre: Point,
+    /// In m/s and rad/s.
+    velocity: Point,
+    spin: Point,
+    /// The area that it hides, seen along the flow: in m^2, or m in 2-D.
+    pub frontal_area: f64,
+    pub reference_area: f64,
+    /// By default its least extent.
+    pub reference_length: f64,
+    /// A mesh's triangles and open edges.
+    pub mesh: Option<[usize; 2]>,
 }
 
 /// A body, or one of its periodic images.
 pub struct Solid {
     pub body: usize,
     pub shape: Box<dyn Shape>,
+    /// From the body, in cells.
+    pub shift: Point,
 }
 
-pub fn check(tables: &[BodyTable], grid: &Grid) -> Result<(Vec<Body>, Vec<Solid>), Invalid> {
-    check_count("body", tables.len(), MOST_SOLIDS)?;
-    let name = |(number, table): (usize, &BodyTable)| table.name.clone().unwrap_or(format!("body{}", number + 1));
-    let names: Vec<_> = tables.iter().enumerate().map(name).collect();
-    check_names("body", names.iter().map(String::as_str))?;
+pub struct Bodies {
+    pub list: Vec<Body>,
+    pub solids: Vec<Solid>,
+    /// Over the solids.
+    pub tree: Bvh,
+}
 
-    let (mut bodies, mut solids) = (Vec::new(), Vec::new());
-    for (number, (table, name)) in tables.iter().zip(names).enumerate() {
-        let key = format!("body[{number}]");
-        table.reference_area.map(|area| positive(format!("{key}.reference_area"), area)).transpose()?;
-        let bounds = table.shape(&key, grid, [0.; 3])?.bounds();
-        let shifts = if table.cuboid.is_some() { vec![[0.; 3]] } else { periodic_shifts(&bounds, grid) };
-        if bounds.cells_around(Region::whole(grid.cells)).cells() == 0 {
-            return Err(Invalid::new(key, "lies outside the domain").help("positions are in metres, from `domain.origin`"));
+impl Bodies {
+    pub fn check(tables: &[BodyTable], grid: &Grid, folder: &Path, flow_axis: usize) -> Result<Self, Invalid> {
+        check_count("body", tables.len(), MOST_SOLIDS)?;
+        let name = |(number, table): (usize, &BodyTable)| table.name.clone().unwrap_or(format!("body{}", number + 1));
+        let names: Vec<_> = tables.iter().enumerate().map(name).collect();
+        check_names("body", names.iter().map(String::as_str))?;
+
+        let (mut list, mut solids) = (Vec::new(), Vec::new());
+        for (number, (table, name)) in tables.iter().zip(names).enumerate() {
+            let canvas = Canvas { key: &format!("body[{number}]"), grid, folder, flow_axis, shift: [0.; 3] };
+            let drawn = table.draw(canvas)?;
+            let body = table.describe(name, &drawn, canvas)?;
+            let shape = if table.container { Box::new(Inverted(drawn.shape)) } else { drawn.shape };
+            solids.push(Solid { body: number, shape, shift: [0.; 3] });
+            if !table.container && (table.sphere.is_some() || table.cylinder.is_some()) {
+                for shift in periodic_shifts(&body.bounds, grid).into_iter().skip(1) {
+                    solids.push(Solid { body: number, shape: table.draw(Canvas { shift, ..canvas })?.shape, shift });
+                }
+            }
+            check_count("body", solids.len(), MOST_SOLIDS)?;
+            list.push(body);
         }
-        for shift in shifts {
-            solids.push(Solid { body: number, shape: table.shape(&key, grid, shift)? });
-        }
-        check_count("body", solids.len(), MOST_SOLIDS)?;
-        bodies.push(Body { name, size: size_across(&bounds, grid), table: table.clone() });
+        let boxes: Vec<_> =
+            solids.iter().map(|solid| solid.shape.bounds()).map(|Bounds { min, max }| Aabb { min, max }).collect();
+        Ok(Self { list, solids, tree: Bvh::new(&boxes) })
     }
-    Ok((bodies, solids))
-}
 
-/// The least extent of a body, leaving out those that a cell does not resolve, such as a sheet's thickness.
-fn size_across(bounds: &Bounds, grid: &Grid) -> f64 {
-    let extents = (0..grid.dimensions).map(|axis| bounds.max[axis] - bounds.min[axis]);
-    extents.filter(|&cells| cells >= 2.).reduce(f64::min).unwrap_or(2.) * grid.cell_size
+    /// A solid's motion in lattice units, where a step is `dt` and a cell `dx`.
+    pub fn motion(&self, solid: usize, dt: f64, dx: f64) -> BodyMotion {
+        let Solid { body: number, shift, .. } = self.solids[solid];
+        let body = &self.list[number];
+        let spin = body.spin.map(|part| part * dt);
+        let turning = cross(spin, from_fn(|axis| body.centre[axis] + shift[axis]));
+        BodyMotion {
+            velocity: from_fn(|axis| body.velocity[axis] * dt / dx - turning[axis]),
+            spin,
+            body: number as i32 + 1,
+        }
+    }
 }
 
 /// A round body that sticks out of one periodic face comes in at the other.
@@ -106,39 +134,109 @@ fn periodic_shifts(bounds: &Bounds, grid: &Grid) -> Vec<Point> {
 }
 
 impl BodyTable {
-    /// The shape in cells, moved by `shift`.
-    fn shape(&self, key: &str, grid: &Grid, shift: Point) -> Result<Box<dyn Shape>, Invalid> {
-        let flat = grid.dimensions == 2;
-        let point = |name: &str, values: &[f64]| -> Result<Point, Invalid> {
-            let metres = grid.vector(&format!("{key}.{name}"), values)?;
-            Ok(from_fn(|axis| if axis < grid.dimensions { grid.place(axis, metres[axis]) + shift[axis] } else { 0. }))
-        };
-        let radius = |name: &str, metres| positive(format!("{key}.{name}.radius"), metres).map(|r| r / grid.cell_size);
-        match (&self.sphere, &self.cuboid, &self.cylinder) {
-            (Some(sphere), None, None) => Ok(Box::new(Sphere {
-                centre: point("sphere.center", &sphere.center)?,
-                radius: radius("sphere", sphere.radius)?,
-            })),
-            (None, Some(cuboid), None) => {
-                let (mut min, mut max) = (point("box.min", &cuboid.min)?, point("box.max", &cuboid.max)?);
-                if (0..3).any(|axis| min[axis] > max[axis]) {
-                    return Err(Invalid::new(format!("{key}.box"), "`min` is above `max` along an axis"));
-                }
-                if flat {
-                    (min[2], max[2]) = (-ENDLESS, ENDLESS);
-                }
-                Ok(Box::new(Cuboid(Bounds { min, max })))
-            }
-            (None, None, Some(cylinder)) => {
-                let (from, to) = (point("cylinder.from", &cylinder.from)?, point("cylinder.to", &cylinder.to)?);
-                let radius = radius("cylinder", cylinder.radius)?;
-                match (from == to, flat) {
-                    (true, true) => Ok(Box::new(Sphere { centre: from, radius })),
-                    (true, false) => Err(Invalid::new(format!("{key}.cylinder.to"), "is the same point as `from`")),
-                    (false, _) => Ok(Box::new(Cylinder { from, to, radius })),
-                }
-            }
-            _ => Err(Invalid::new(key, "needs exactly one shape").help("give one of `sphere`, `box` and `cylinder`")),
+    pub fn is_voxels(&self) -> bool {
+        self.voxels.is_some()
+    }
+
+    /// The file that holds its shape, from the case file's folder.
+    pub fn file(&self) -> Option<&Path> {
+        self.mesh.as_ref().map(MeshTable::path).or(self.voxels.as_ref().map(VoxelsTable::path))
+    }
+
+    fn draw(&self, canvas: Canvas) -> Result<Drawn, Invalid> {
+        let key = |name: &str| format!("{}.{name}", canvas.key);
+        match (&self.sphere, &self.cuboid, &self.cylinder, &self.mesh, &self.voxels) {
+            (Some(table), None, None, None, None) => table.draw(Canvas { key: &key("sphere"), ..canvas }),
+            (None, Some(table), None, None, None) => table.draw(Canvas { key: &key("box"), ..canvas }),
+            (None, None, Some(table), None, None) => table.draw(Canvas { key: &key("cylinder"), ..canvas }),
+            (None, None, None, Some(table), None) => table.draw(Canvas { key: &key("mesh"), ..canvas }),
+            (None, None, None, None, Some(table)) => table.draw(Canvas { key: &key("voxels"), ..canvas }),
+            _ => Err(Invalid::new(canvas.key, "needs exactly one shape")
+                .help("give one of `sphere`, `box`, `cylinder`, `mesh` and `voxels`")),
         }
     }
+
+    fn describe(&self, name: String, drawn: &Drawn, canvas: Canvas) -> Result<Body, Invalid> {
+        let Canvas { key, grid, flow_axis, .. } = canvas;
+        let bounds = drawn.shape.bounds();
+        let seen = Bounds {
+            min: bounds.min.map(|at| at.max(-0.5)),
+            max: from_fn(|axis| bounds.max[axis].min(grid.cells[axis] as f64 - 0.5)),
+        };
+        let extent = |bounds: &Bounds, axis: usize| bounds.max[axis] - bounds.min[axis];
+        let axes = || 0..grid.dimensions;
+        let misplaced = |problem: &str| {
+            let hint = if self.mesh.is_some() {
+                "; check the mesh's `unit` and `translate`"
+            } else {
+                ", and lengths are in metres"
+            };
+            let domain = Bounds { min: [-0.5; 3], max: grid.cells.map(|cells| cells as f64 - 0.5) };
+            Invalid::new(key, format!("{problem}: it spans {}", describe_span(&bounds, grid)))
+                .help(format!("the domain spans {}{hint}", describe_span(&domain, grid)))
+        };
+        if (0..3).any(|axis| extent(&seen, axis) < 0.) {
+            return Err(misplaced("misses the domain"));
+        } else if axes().all(|axis| extent(&bounds, axis) < 1.) {
+            return Err(misplaced("is smaller than a cell"));
+        }
+
+        // What a cell does not resolve, such as a sheet's thickness, or what the domain cuts off, is no size.
+        let resolved = axes().map(|axis| extent(&bounds, axis)).filter(|&cells| cells >= 2. && cells.is_finite());
+        let size = resolved.reduce(f64::min).unwrap_or(2.) * grid.cell_size;
+        let section: f64 =
+            axes().filter(|&axis| axis != flow_axis).map(|axis| extent(&seen, axis) * grid.cell_size).product();
+        let frontal_area = section * if grid.dimensions == 3 { drawn.fill } else { 1. };
+        let or_given = |name: &str, given: Option<f64>, default: f64| {
+            given.map_or(Ok(default), |value| positive(format!("{key}.{name}"), value))
+        };
+        // A plate seen edge on hides next to nothing, so its size stands in.
+        let least_area = grid.cell_size * size.powi(grid.dimensions as i32 - 2);
+        let area = if frontal_area < 0.5 * least_area { size.powi(grid.dimensions as i32 - 1) } else { frontal_area };
+
+        let velocity = grid.vector(&format!("{key}.velocity"), self.velocity.as_deref().unwrap_or(&[0.; 3]))?;
+        let spin = self.angular_velocity.unwrap_or_default();
+        if grid.dimensions == 2 && [velocity[2], spin[0], spin[1]] != [0.; 3] {
+            return Err(Invalid::new(key, "moves out of the plane of a 2-D flow")
+                .help("it turns with angular_velocity = [0, 0, w]"));
+        }
+        let middle = from_fn(|axis| {
+            if axis < grid.dimensions && extent(&bounds, axis).is_finite() { &bounds } else { &seen }.centre()[axis]
+        });
+        Ok(Body {
+            name,
+            table: self.clone(),
+            bounds,
+            centre: self.center.as_ref().map_or(Ok(middle), |centre| canvas.point("center", centre))?,
+            velocity,
+            spin,
+            frontal_area,
+            reference_area: or_given("reference_area", self.reference_area, area)?,
+            reference_length: or_given("reference_length", self.reference_length, size)?,
+            mesh: drawn.mesh,
+        })
+    }
+}
+
+impl Body {
+    /// About the fastest that its surface moves, in m/s.
+    pub fn top_speed(&self, grid: &Grid) -> f64 {
+        let length = |vector: Point| vector.into_iter().map(|part| part * part).sum::<f64>().sqrt();
+        let rim = |axis: usize| {
+            let [min, max] =
+                [self.bounds.min[axis], self.bounds.max[axis]].map(|at| at.clamp(-0.5, grid.cells[axis] as f64));
+            let reach = (self.centre[axis] - min).max(max - self.centre[axis]) * grid.cell_size;
+            length(cross(self.spin, from_fn(|a| if a == axis { reach } else { 0. })))
+        };
+        length(self.velocity) + (0..grid.dimensions).map(rim).fold(0., f64::max)
+    }
+}
+
+/// As in "0.1 to 0.3, 0 to 0.41 m".
+pub fn describe_span(bounds: &Bounds, grid: &Grid) -> String {
+    // A shape's bounds have a margin, which would show as noise about 0.
+    let metres = |axis: usize, place: f64| rounded(grid.coordinate(axis, (place * 1e4).round() / 1e4), 4);
+    let spans = (0..grid.dimensions)
+        .map(|axis| format!("{} to {}", metres(axis, bounds.min[axis]), metres(axis, bounds.max[axis])));
+    spans.collect::<Vec<_>>().join(", ") + " m"
 }

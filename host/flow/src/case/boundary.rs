@@ -2,7 +2,8 @@
 
 use super::vector_field;
 use rheon_case::{Expr, Invalid};
-use rheon_runtime::case::{AXES, Grid};
+use rheon_kernels::grid::Region;
+use rheon_runtime::case::{AXES, Grid, check_name, positive};
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -32,6 +33,10 @@ struct FaceTable {
     velocity: Option<Vec<Expr>>,
     pressure: Option<Expr>,
     absorb: Option<bool>,
+    flow_rate: Option<Expr>,
+    ramp: Option<f64>,
+    sponge: Option<f64>,
+    name: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -83,6 +88,17 @@ pub struct Face {
     pub side: usize,
     #[serde(flatten)]
     pub kind: FaceKind,
+    /// What `openings.csv` calls it.
+    #[serde(rename = "name")]
+    pub label: String,
+    /// These two are folded into `kind` once the geometry is known.
+    pub flow_rate: Option<Expr>,
+    pub ramp: Option<f64>,
+    /// The depth of a layer of rising viscosity, in metres.
+    pub sponge: Option<f64>,
+    /// Of an inlet or outlet, where no body covers it: in m^2, or m in 2-D.
+    #[serde(skip)]
+    pub open_area: f64,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
@@ -96,24 +112,32 @@ pub enum FaceKind {
 }
 
 impl BoundaryTable {
-    pub fn check(&self, grid: &Grid) -> Result<Boundary, Invalid> {
+    pub fn check<'a>(&'a self, grid: &Grid) -> Result<Boundary, Invalid> {
         let written = [
             (&self.x, [&self.x_min, &self.x_max]),
             (&self.y, [&self.y_min, &self.y_max]),
             (&self.z, [&self.z_min, &self.z_max]),
         ];
         let tables = || written.iter().flat_map(|(both, [min, max])| [*both, *min, *max]).flatten().map(|face| &face.0);
-        // An absorbing outlet's pressure lags behind a change of flow, so it is the default only where none is asked for.
-        let steady = tables().flat_map(|face| face.velocity.iter().flatten().chain(&face.pressure)).all(|e| !e.uses_time());
-        let absorb = steady && tables().any(|face| face.kind == Type::Inlet);
+        // An absorbing outlet's pressure lags behind a change of flow, so it is the default only where none is asked
+        // for. It also needs the flow along it to stay in the domain.
+        let given = |face: &'a FaceTable| face.velocity.iter().flatten().chain(&face.pressure).chain(&face.flow_rate);
+        let steady = tables().flat_map(given).all(|expression| !expression.uses_time());
+        let has_outlet = |(both, sides): &&(&Option<Written>, [&Option<Written>; 2])| {
+            [*both, sides[0], sides[1]].into_iter().flatten().any(|face| face.0.kind == Type::Outlet)
+        };
+        let fed = tables().any(|face| face.kind == Type::Inlet && face.pressure.is_none());
+        let absorb = steady && fed && written.iter().filter(has_outlet).count() == 1;
 
         let face = |axis: usize, side: usize| -> Result<Face, Invalid> {
             let (both, sides) = written[axis];
             let name = Face::name_of(axis, side);
             let key = format!("boundary.{}", if sides[side].is_some() { &name } else { AXES[axis] });
-            let kind = match (sides[side].as_ref().or(both.as_ref()), axis < grid.dimensions) {
-                (Some(Written(table)), true) => table.check(&key, axis, grid, absorb)?,
-                (Some(Written(FaceTable { kind: Type::Periodic | Type::Slip, .. })) | None, false) => FaceKind::Slip,
+            let table = match (sides[side].as_ref().or(both.as_ref()), axis < grid.dimensions) {
+                (Some(Written(table)), true) => table,
+                (Some(Written(FaceTable { kind: Type::Periodic | Type::Slip, .. })) | None, false) => {
+                    &FaceTable { kind: Type::Slip, ..FaceTable::default() }
+                }
                 (Some(_), false) => {
                     return Err(Invalid::new(key, "a 2-D domain has no z faces")
                         .help("remove this, or give `domain.size` a third length"));
@@ -123,7 +147,22 @@ impl BoundaryTable {
                         .help(format!(r#"add {name} = "wall", or "periodic", "slip", an inlet or an outlet"#)));
                 }
             };
-            Ok(Face { key, axis, side, kind })
+            let length = |name: &str, value: Option<f64>| {
+                value.map(|value| positive(format!("{key}.{name}"), value)).transpose()
+            };
+            let label = table.name.clone().unwrap_or(name);
+            check_name(&format!("{key}.name"), &label)?;
+            Ok(Face {
+                kind: table.check(&key, axis, side, grid, absorb)?,
+                label,
+                flow_rate: table.flow_rate.clone(),
+                ramp: length("ramp", table.ramp)?,
+                sponge: length("sponge", table.sponge)?,
+                open_area: 0.,
+                key,
+                axis,
+                side,
+            })
         };
         let pair = |axis: usize| -> Result<[Face; 2], Invalid> {
             let pair = [face(axis, 0)?, face(axis, 1)?];
@@ -133,26 +172,44 @@ impl BoundaryTable {
                 _ => Ok(pair),
             }
         };
-        Ok(Boundary([pair(0)?, pair(1)?, pair(2)?]))
+        let boundary = Boundary([pair(0)?, pair(1)?, pair(2)?]);
+        let twin = |face: &&Face| boundary.faces().filter(|other| other.label == face.label).count() > 1;
+        if let Some(face) = boundary.faces().find(twin) {
+            return Err(Invalid::new(format!("{}.name", face.key), "another face has this name"));
+        }
+        Ok(boundary)
     }
 }
 
 impl FaceTable {
-    fn check(&self, key: &str, axis: usize, grid: &Grid, absorb: bool) -> Result<FaceKind, Invalid> {
+    fn check(&self, key: &str, axis: usize, side: usize, grid: &Grid, absorb: bool) -> Result<FaceKind, Invalid> {
         let allowed: &[&str] = match self.kind {
-            Type::Periodic | Type::Slip => &[],
-            Type::Wall | Type::Inlet => &["velocity"],
-            Type::Outlet => &["pressure", "absorb"],
+            Type::Periodic => &[],
+            Type::Slip => &["sponge"],
+            Type::Wall => &["velocity", "ramp"],
+            Type::Inlet if self.pressure.is_some() => &["pressure", "ramp", "sponge", "name"],
+            Type::Inlet => &["velocity", "flow_rate", "ramp", "sponge", "name"],
+            Type::Outlet => &["pressure", "absorb", "sponge", "name"],
         };
-        let given =
-            [("velocity", self.velocity.is_some()), ("pressure", self.pressure.is_some()), ("absorb", self.absorb.is_some())];
+        let given = [
+            ("velocity", self.velocity.is_some()),
+            ("pressure", self.pressure.is_some()),
+            ("absorb", self.absorb.is_some()),
+            ("flow_rate", self.flow_rate.is_some()),
+            ("ramp", self.ramp.is_some()),
+            ("sponge", self.sponge.is_some()),
+            ("name", self.name.is_some()),
+        ];
         if let Some((name, _)) = given.iter().find(|(name, given)| *given && !allowed.contains(name)) {
             let kind = format!("{:?}", self.kind).to_lowercase();
-            return Err(Invalid::new(format!("{key}.{name}"), format!("means nothing to a face of type \"{kind}\""))
-                .help("remove it, or change the type"));
+            return Err(Invalid::new(
+                format!("{key}.{name}"),
+                format!("means nothing to this face of type \"{kind}\""),
+            )
+            .help(format!("remove it; the face takes `{}`", [&["type"], allowed].concat().join("`, `"))));
         }
 
-        let velocity = vector_field(grid, &format!("{key}.velocity"), self.velocity.as_deref())?;
+        let mut velocity = vector_field(grid, &format!("{key}.velocity"), self.velocity.as_deref())?;
         Ok(match self.kind {
             Type::Periodic => FaceKind::Periodic,
             Type::Slip => FaceKind::Slip,
@@ -161,11 +218,27 @@ impl FaceTable {
                     .help(r#"set this component to 0, or use type = "inlet" to blow through the face"#));
             }
             Type::Wall => FaceKind::Wall { velocity },
-            Type::Inlet if self.velocity.is_none() => {
-                return Err(Invalid::new(key, "an inlet needs a velocity")
-                    .help(r#"as in { type = "inlet", velocity = [1, 0, 0] }"#));
-            }
-            Type::Inlet => FaceKind::Inlet { velocity },
+            Type::Inlet => match (&self.velocity, &self.flow_rate, &self.pressure) {
+                (_, _, Some(pressure)) => FaceKind::Outlet { pressure: pressure.clone(), absorb: false },
+                (None, None, None) => {
+                    return Err(Invalid::new(key, "an inlet needs a `velocity`, a `flow_rate` or a `pressure`")
+                        .help(r#"as in { type = "inlet", velocity = [1, 0, 0] }"#));
+                }
+                (_, Some(rate), _)
+                    if (0..3).any(|axis| rate.uses_axis(axis)) || velocity.iter().any(Expr::uses_time) =>
+                {
+                    return Err(Invalid::new(
+                        format!("{key}.flow_rate"),
+                        "may vary only with t, and `velocity` beside it only with x, y and z",
+                    ));
+                }
+                (given, ..) => {
+                    if given.is_none() {
+                        velocity[axis] = (1. - 2. * side as f64).into();
+                    }
+                    FaceKind::Inlet { velocity }
+                }
+            },
             Type::Outlet => FaceKind::Outlet {
                 pressure: self.pressure.clone().unwrap_or(0.0.into()),
                 absorb: self.absorb.unwrap_or(absorb),
@@ -191,6 +264,16 @@ impl Face {
 
     pub fn name(&self) -> String {
         Self::name_of(self.axis, self.side)
+    }
+
+    /// The cells that touch it.
+    pub fn layer(&self, grid: &Grid) -> Region {
+        let at = self.side * (grid.cells[self.axis] - 1);
+        Region::whole(grid.cells).with_range(self.axis, at..at + 1)
+    }
+
+    pub fn is_opening(&self) -> bool {
+        matches!(self.kind, FaceKind::Inlet { .. } | FaceKind::Outlet { .. })
     }
 
     /// The face's coordinate along its axis.

@@ -2,6 +2,7 @@
 
 use super::vector_field;
 use rheon_case::{Expr, Invalid};
+use rheon_kernels::flow::{D2Q9, D3Q19, D3Q27, Lattice};
 use rheon_runtime::case::{Grid, positive};
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,18 @@ pub struct FluidTable {
     collision: Option<CollisionKind>,
     #[serde(default)]
     precision: Precision,
+    #[serde(default)]
+    turbulence: Turbulence,
+    turbulence_constant: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Turbulence {
+    #[default]
+    None,
+    Smagorinsky,
+    Wale,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -30,6 +43,7 @@ pub enum LatticeKind {
 #[serde(rename_all = "lowercase")]
 pub enum CollisionKind {
     Cumulant,
+    Cumulant4,
     Srt,
     Trt,
 }
@@ -53,16 +67,21 @@ pub struct Fluid {
     pub lattice: LatticeKind,
     pub collision: CollisionKind,
     pub precision: Precision,
+    pub turbulence: Turbulence,
+    pub turbulence_constant: Option<f64>,
 }
 
 impl FluidTable {
-    pub fn check(&self, grid: &Grid) -> Result<Fluid, Invalid> {
+    /// A `porous` case gets TRT, whose walls stay in place whatever the viscosity.
+    pub fn check(&self, grid: &Grid, porous: bool) -> Result<Fluid, Invalid> {
         let density = positive("flow.density", self.density)?;
         let viscosity = match (self.viscosity, self.dynamic_viscosity) {
             (Some(viscosity), None) => positive("flow.viscosity", viscosity)?,
             (None, Some(dynamic)) => positive("flow.dynamic_viscosity", dynamic)? / density,
             (Some(_), Some(_)) => {
-                return Err(Invalid::new("flow.dynamic_viscosity", "`viscosity` is set too").help("keep one of the two"));
+                return Err(
+                    Invalid::new("flow.dynamic_viscosity", "`viscosity` is set too").help("keep one of the two")
+                );
             }
             (None, None) => {
                 return Err(Invalid::new("flow", "the viscosity is missing")
@@ -76,28 +95,67 @@ impl FluidTable {
         let flat = grid.dimensions == 2;
         let lattice = self.lattice.unwrap_or(if flat { LatticeKind::D2Q9 } else { LatticeKind::D3Q27 });
         if flat != (lattice == LatticeKind::D2Q9) {
-            return Err(Invalid::new("flow.lattice", format!("{lattice:?} does not fit a {}-D domain", grid.dimensions))
-                .help(if flat { "use D2Q9" } else { "use D3Q27 or D3Q19" }));
+            return Err(Invalid::new(
+                "flow.lattice",
+                format!("{lattice:?} does not fit a {}-D domain", grid.dimensions),
+            )
+            .help(if flat { "use D2Q9" } else { "use D3Q27 or D3Q19" }));
         }
+        let collision = self.collision.unwrap_or(if porous { CollisionKind::Trt } else { CollisionKind::Cumulant });
+        if collision == CollisionKind::Cumulant4 && lattice != LatticeKind::D3Q27 {
+            return Err(
+                Invalid::new("flow.collision", "cumulant4 needs the lattice D3Q27").help(r#"use that, or "cumulant""#)
+            );
+        }
+        let turbulence_constant = match (self.turbulence, self.turbulence_constant) {
+            (Turbulence::None, None) => None,
+            (Turbulence::None, Some(_)) => {
+                return Err(Invalid::new("flow.turbulence_constant", "means nothing without a model")
+                    .help(r#"add turbulence = "smagorinsky" or "wale""#));
+            }
+            (Turbulence::Smagorinsky, None) => Some(0.1),
+            (Turbulence::Wale, None) => Some(0.325),
+            (_, Some(constant)) => Some(positive("flow.turbulence_constant", constant)?),
+        };
         Ok(Fluid {
+            turbulence: self.turbulence,
+            turbulence_constant,
             viscosity,
             density,
             reference_velocity: self.reference_velocity.map(|u| positive("flow.reference_velocity", u)).transpose()?,
             acceleration,
             lattice,
-            collision: self.collision.unwrap_or(CollisionKind::Cumulant),
+            collision,
             precision: self.precision,
         })
     }
 }
 
+impl Fluid {
+    /// The constant of a turbulence model, or 0 if the case has another.
+    pub fn constant_of(&self, model: Turbulence) -> f64 {
+        self.turbulence_constant.filter(|_| self.turbulence == model).unwrap_or(0.)
+    }
+}
+
 impl LatticeKind {
-    pub fn directions(self) -> usize {
-        match self {
-            Self::D2Q9 => 9,
-            Self::D3Q19 => 19,
-            Self::D3Q27 => 27,
+    fn tables(self) -> (&'static [[isize; 3]], &'static [f64]) {
+        fn of<L: Lattice>() -> (&'static [[isize; 3]], &'static [f64]) {
+            (&const { &L::C }[..L::Q], &const { &L::W }[..L::Q])
         }
+        match self {
+            Self::D2Q9 => of::<D2Q9>(),
+            Self::D3Q19 => of::<D3Q19>(),
+            Self::D3Q27 => of::<D3Q27>(),
+        }
+    }
+
+    pub fn velocities(self) -> &'static [[isize; 3]] {
+        self.tables().0
+    }
+
+    pub fn weights(self) -> &'static [f64] {
+        self.tables().1
     }
 }
 

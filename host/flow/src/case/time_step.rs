@@ -1,6 +1,6 @@
 //! The time step, and with it the lattice's units.
 
-use super::{Body, Boundary, Face, FaceKind, Fluid, Initial};
+use super::{Body, Boundary, CollisionKind, Face, FaceKind, Fluid, Initial};
 use rheon_case::{Expr, Invalid};
 use rheon_kernels::grid::Region;
 use rheon_runtime::case::{Grid, Time, rounded};
@@ -9,6 +9,9 @@ use std::array::from_fn;
 const MACH: f64 = 0.1;
 /// Here the default collision puts a flat wall exactly halfway between cells.
 const TAU: f64 = 0.875;
+/// The fourth-order collision's parameters grow without bound as tau nears 1.
+const FOURTH_ORDER_TAU: f64 = 0.56;
+const MOST_FOURTH_ORDER_TAU: f64 = 0.7;
 /// Pressure differences, as a share of rho c^2.
 const COMPRESSION: f64 = 0.01;
 /// Past this Mach number no result means anything.
@@ -30,6 +33,8 @@ pub struct Units {
     pub reference_velocity: f64,
     /// The fastest speed that the case prescribes, in m/s.
     pub top_speed: f64,
+    /// About the speed at which the inlets' flow leaves the outlets, in m/s.
+    pub outflow_speed: f64,
     pub tau: f64,
 }
 
@@ -47,7 +52,7 @@ impl Limit {
     pub fn describe(self) -> String {
         match self {
             Self::Mach => format!("keeps the Mach number at {MACH}"),
-            Self::Tau => format!("keeps the relaxation time at {TAU}"),
+            Self::Tau => "keeps the relaxation time low".into(),
             Self::Pressure => format!("keeps pressure differences at {}% of rho c^2", 100. * COMPRESSION),
             Self::Case => "set by time.dt".into(),
         }
@@ -113,12 +118,21 @@ impl Scene<'_> {
             return Err(Invalid::new("time.dt", format!("makes {speed} m/s Mach {mach} on the lattice"))
                 .help(format!("remove `dt`, or set it near {dt}, which gives Mach {MACH}")));
         }
+        if self.fluid.collision == CollisionKind::Cumulant4 && units.tau > MOST_FOURTH_ORDER_TAU {
+            return Err(Invalid::new(
+                "time.dt",
+                format!("makes the relaxation time {}, too long for cumulant4", rounded(units.tau, 3)),
+            )
+            .help(r#"remove `dt`, or use collision = "cumulant""#));
+        }
         Ok(units)
     }
 
     fn units_over(&self, duration: f64, dt: Option<f64>) -> Result<Units, Invalid> {
         let (fluid, dx) = (self.fluid, self.grid.cell_size);
         let mut prescribed = self.speed("initial.velocity", &self.initial.velocity, None, 0.)?;
+        prescribed = self.bodies.iter().map(|body| body.top_speed(self.grid)).fold(prescribed, f64::max);
+        let mut inflow = 0.;
         let mut outlets = Span::EMPTY;
         let mut first_outlets = Span::EMPTY;
         let mut estimated = 0.;
@@ -126,16 +140,20 @@ impl Scene<'_> {
             if let Some(velocity) = face.velocity() {
                 let speed = self.speed(&format!("{}.velocity", face.key), velocity, Some(face), duration)?;
                 prescribed = prescribed.max(speed);
-                estimated += self.friction(face, speed);
+                let normal = self.span(&face.key, [&velocity[face.axis]], Some(face), duration, |[u]| u.abs())?.1;
+                estimated += self.friction(face, normal);
+                inflow += normal * face.open_area;
             }
             if let Some(pressure) = face.pressure() {
-                let over = |duration| self.span(&format!("{}.pressure", face.key), [pressure], Some(face), duration, |[p]| p);
+                let over =
+                    |duration| self.span(&format!("{}.pressure", face.key), [pressure], Some(face), duration, |[p]| p);
                 (outlets, first_outlets) = (outlets.join(over(duration)?), first_outlets.join(over(0.)?));
             }
         }
         for axis in (0..3).filter(|&axis| !self.grid.periodic[axis]) {
             let acceleration = [&fluid.acceleration[axis]];
-            estimated += self.span("flow.acceleration", acceleration, None, duration, |[a]| a.abs())?.1 * self.grid.length(axis);
+            estimated +=
+                self.span("flow.acceleration", acceleration, None, duration, |[a]| a.abs())?.1 * self.grid.length(axis);
         }
 
         // Only differences of pressure matter, so next to an outlet a uniform initial pressure counts for nothing.
@@ -146,9 +164,12 @@ impl Scene<'_> {
         let difference = (imposed.width() / fluid.density).max(estimated);
 
         let top_speed = prescribed.max(fluid.reference_velocity.unwrap_or(0.));
+        let tau = if fluid.collision == CollisionKind::Cumulant4 { FOURTH_ORDER_TAU } else { TAU };
+        let drains: f64 =
+            self.boundary.faces().filter(|face| face.pressure().is_some()).map(|face| face.open_area).sum();
         let limits = [
             (MACH * Units::SOUND_SPEED * dx / top_speed, Limit::Mach),
-            ((TAU - 0.5) / 3. * dx * dx / fluid.viscosity, Limit::Tau),
+            ((tau - 0.5) / 3. * dx * dx / fluid.viscosity, Limit::Tau),
             (Units::SOUND_SPEED * dx * (COMPRESSION / difference).sqrt(), Limit::Pressure),
         ];
         let (dt, limit) = match dt {
@@ -165,11 +186,12 @@ impl Scene<'_> {
             ambient_pressure: if middle.abs() > ambient.width() { middle } else { 0f64.clamp(ambient.0, ambient.1) },
             reference_velocity: fluid.reference_velocity.unwrap_or(top_speed),
             top_speed,
+            outflow_speed: if inflow > 0. { top_speed.min(inflow / drains) } else { top_speed },
             tau: 0.5 + 3. * fluid.viscosity * dt / (dx * dx),
         })
     }
 
-    /// The pressure over density that drives an inlet's flow between the domain's walls, by Poiseuille's law.
+    /// The pressure over density that drives an inlet's flow between the domain's walls or in a container, by Poiseuille's law.
     fn friction(&self, face: &Face, speed: f64) -> f64 {
         if !matches!(face.kind, FaceKind::Inlet { .. }) {
             return 0.;
@@ -178,7 +200,11 @@ impl Scene<'_> {
             let walls = self.boundary.0[axis].iter().filter(|face| matches!(face.kind, FaceKind::Wall { .. })).count();
             [0., 3., 12.][walls] / self.grid.length(axis).powi(2)
         };
-        let across: f64 = (0..3).filter(|&axis| axis != face.axis).map(resistance).sum();
+        let across: f64 = match (self.bodies.iter().any(|body| body.table.container), self.grid.dimensions) {
+            (true, 2) => 12. / face.open_area.powi(2),
+            (true, _) => 8. * std::f64::consts::PI / face.open_area,
+            (false, _) => (0..3).filter(|&axis| axis != face.axis).map(resistance).sum(),
+        };
         self.fluid.viscosity * speed * self.grid.length(face.axis) * across
     }
 
@@ -213,7 +239,10 @@ impl Scene<'_> {
         let (mut span, mut values) = (Span::EMPTY, [(); N].map(|()| vec![0.; points.len()]));
         // An irrational warp keeps the times from all falling on the zeros of a periodic signal.
         for time in spread(0., 1., if unsteady { TIMES } else { 1 }).into_iter().map(|s| duration * s * s.sqrt()) {
-            expressions.iter().zip(&mut values).for_each(|(expression, out)| expression.eval_many(&x, &y, &z, time, out));
+            expressions
+                .iter()
+                .zip(&mut values)
+                .for_each(|(expression, out)| expression.eval_many(&x, &y, &z, time, out));
             for (number, &point) in points.iter().enumerate() {
                 match measure(from_fn(|part| values[part][number])) {
                     value if value.is_finite() => span = span.join(Span(value, value)),

@@ -3,6 +3,7 @@
 mod edges;
 mod read;
 mod shape;
+mod silhouette;
 
 pub use shape::MeshShape;
 

@@ -23,18 +23,24 @@ pub fn positive(key: impl Into<String>, value: f64) -> Result<f64, Invalid> {
 }
 
 /// Names become file names and CSV cells, so they cannot hold a path or start a spreadsheet formula.
+pub fn check_name(key: &str, name: &str) -> Result<(), Invalid> {
+    let plain = name.chars().all(|letter| letter.is_alphanumeric() || "_-. ".contains(letter));
+    if plain && name.starts_with(char::is_alphanumeric) && name.len() <= LONGEST_NAME {
+        return Ok(());
+    }
+    Err(Invalid::new(key, format!("{name:?} cannot be a name")).help(format!(
+        "start with a letter or digit, go on with those, `_`, `-`, `.` or spaces, and keep to {LONGEST_NAME} bytes"
+    )))
+}
+
+/// The names of an array of tables must also differ.
 pub fn check_names<'a>(table: &str, names: impl IntoIterator<Item = &'a str>) -> Result<(), Invalid> {
     let mut seen = std::collections::HashSet::new();
     for (number, name) in names.into_iter().enumerate() {
-        let invalid = |message: String| Invalid::new(format!("{table}[{number}].name"), message);
-        let plain = name.chars().all(|letter| letter.is_alphanumeric() || "_-. ".contains(letter));
-        if !plain || !name.starts_with(char::is_alphanumeric) || name.len() > LONGEST_NAME {
-            return Err(invalid(format!("{name:?} cannot be a name")).help(format!(
-                "start with a letter or digit, go on with those, `_`, `-`, `.` or spaces, and keep to {LONGEST_NAME} bytes"
-            )));
-        }
+        let key = format!("{table}[{number}].name");
+        check_name(&key, name)?;
         if !seen.insert(name.to_lowercase()) {
-            return Err(invalid(format!("another {table} is called {name:?}")).help("give each its own name"));
+            return Err(Invalid::new(key, format!("another {table} is called {name:?}")).help("give each its own name"));
         }
     }
     Ok(())

@@ -131,7 +131,9 @@ impl OutputTable {
             (None, Some(steps)) => Schedule::every(positive(format!("{key}.every_steps"), steps as f64)?),
             (None, None) => Schedule::NEVER,
             (Some(_), Some(_)) => {
-                return Err(Invalid::new(format!("{key}.every_steps"), "`every` is set too").help("keep one of the two"));
+                return Err(
+                    Invalid::new(format!("{key}.every_steps"), "`every` is set too").help("keep one of the two")
+                );
             }
         };
         Ok(Output { cut: self.cut(key, problem.grid())?, format: self.format, ..output })

@@ -1,11 +1,14 @@
 //! `[time]`: how long a run is, and when things happen in it.
 
 use super::{positive, rounded};
+use crate::steadiness::Steady;
 use rheon_case::Invalid;
 use serde::Deserialize;
 use serde_json::json;
 
 const MOST_STEPS: u64 = 1 << 40;
+/// Long enough for a few checks.
+const SHORTEST_WINDOW: u64 = 1024;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -14,6 +17,8 @@ pub struct Time {
     steps: Option<u64>,
     dt: Option<f64>,
     sample_every: Option<f64>,
+    steady: Option<f64>,
+    average_from: Option<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -22,6 +27,10 @@ pub struct Clock {
     pub dt: f64,
     pub steps: u64,
     pub samples: Schedule,
+    /// If the run is to stop once it no longer changes.
+    pub steady: Option<Steady>,
+    /// When the statistics in the summary start, if not halfway.
+    pub average_from: Option<f64>,
 }
 
 /// The steps nearest to the multiples of a period.
@@ -45,13 +54,14 @@ impl Time {
             (None, Some(steps)) => Ok(steps as f64 * dt),
             (Some(_), Some(_)) => Err(Invalid::new("time.steps", "`end` is set too")
                 .help("keep one of the two; `--set time.end=` removes that one")),
-            (None, None) => Err(Invalid::new("time", "the length of the run is missing")
-                .help("add `end` in seconds, or `steps`")),
+            (None, None) => {
+                Err(Invalid::new("time", "the length of the run is missing").help("add `end` in seconds, or `steps`"))
+            }
         }
     }
 
-    /// `sample_every` is the solver's default, in seconds.
-    pub fn clock(&self, dt: f64, sample_every: f64) -> Result<Clock, Invalid> {
+    /// `sample_every` is the solver's default, in seconds. In `response` steps a change can cross the domain and return.
+    pub fn clock(&self, dt: f64, sample_every: f64, response: u64) -> Result<Clock, Invalid> {
         let duration = self.duration(dt)?;
         let steps = self.steps.unwrap_or(((duration / dt).round() as u64).max((duration > 0.).into()));
         if steps > MOST_STEPS {
@@ -60,7 +70,12 @@ impl Time {
                 .help("check the units: times are in seconds, lengths in metres"));
         }
         let every = self.sample_every.map_or(Ok(sample_every), |every| positive("time.sample_every", every))?;
-        Ok(Clock { dt, steps, samples: Schedule::every(every / dt) })
+        let tolerance = self.steady.map(|tolerance| positive("time.steady", tolerance)).transpose()?;
+        let steady = tolerance.map(|tolerance| Steady { tolerance, shortest_window: response.max(SHORTEST_WINDOW) });
+        if self.average_from.is_some_and(|from| from > duration) {
+            return Err(Invalid::new("time.average_from", "is after the end of the run"));
+        }
+        Ok(Clock { dt, steps, samples: Schedule::every(every / dt), steady, average_from: self.average_from })
     }
 }
 
@@ -71,7 +86,8 @@ impl Clock {
 
     pub fn resolved(&self) -> serde_json::Value {
         let sample_every = self.samples.period * self.dt;
-        json!({ "end": self.time(self.steps), "steps": self.steps, "dt": self.dt, "sample_every": sample_every })
+        json!({ "end": self.time(self.steps), "steps": self.steps, "dt": self.dt, "sample_every": sample_every,
+            "steady": self.steady.map(|steady| steady.tolerance), "average_from": self.average_from })
     }
 }
 

@@ -1,4 +1,4 @@
-//! How many threads a rank may use without crowding the others on its node.
+//! A rank's share of its node's cores, and a thread's share of the cache.
 
 use rheon_comm::World;
 
@@ -23,4 +23,17 @@ fn allowed() -> Vec<u8> {
         return (0..rustix::thread::CpuSet::MAX_CPU).map(|core| set.is_set(core).into()).collect();
     }
     vec![1; std::thread::available_parallelism().map_or(1, usize::from)]
+}
+
+/// The bytes that a thread can count on keeping in cache: half its share of the last level.
+pub fn cache_per_thread() -> usize {
+    const BOUNDS: [usize; 2] = [2 << 20, 8 << 20];
+    let read = |name: &str| std::fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index3/{name}")).ok();
+    let share = || {
+        let kibibytes: usize = read("size")?.trim().strip_suffix('K')?.parse().ok()?;
+        let cores: u32 =
+            read("shared_cpu_map")?.chars().filter_map(|digit| digit.to_digit(16)).map(u32::count_ones).sum();
+        (kibibytes * 1024 / 2).checked_div(cores as usize)
+    };
+    share().unwrap_or(0).clamp(BOUNDS[0], BOUNDS[1])
 }

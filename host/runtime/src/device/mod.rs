@@ -12,6 +12,7 @@ pub mod simd;
 mod subnormals;
 
 pub use buffer::{Buffer, HostBuffer};
+pub use cores::cache_per_thread;
 pub use cpu::{Cpu, Shared};
 pub use gpu::{Gpu, gpu_names};
 
@@ -117,7 +118,12 @@ impl Device {
     ///
     /// # Safety
     /// As for [`Kernel::run`], until the queue has done the work.
-    pub unsafe fn for_each<K: Kernel<Scalar: simd::Float>>(&self, queue: Queue, kernel: K, items: Range<usize>) -> Result<()> {
+    pub unsafe fn for_each<K: Kernel<Scalar: simd::Float>>(
+        &self,
+        queue: Queue,
+        kernel: K,
+        items: Range<usize>,
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
             match self {

@@ -31,11 +31,13 @@ impl Folder {
         let exists = |entry: &&String| path.join(entry).symlink_metadata().is_ok();
         let ours = folder.listed()?;
         if let Some(foreign) = entries.difference(&ours).find(exists) {
-            let message = format!("{shown} holds {foreign}, which Rheon did not write; move it, or choose another --out");
+            let message =
+                format!("{shown} holds {foreign}, which Rheon did not write; move it, or choose another --out");
             return Err(BadInput(message).into());
         }
         if !fresh && ours.iter().any(|entry| exists(&entry)) {
-            let message = format!("{shown} holds earlier results; add --fresh to replace them, or choose another --out");
+            let message =
+                format!("{shown} holds earlier results; add --fresh to replace them, or choose another --out");
             return Err(BadInput(message).into());
         }
         if dry_run {

@@ -9,4 +9,4 @@ mod writer;
 pub use folder::Folder;
 pub use pictures::draw_state;
 pub use snapshots::{FRAMES_IN_FLIGHT, Snapshots};
-pub use tables::Tables;
+pub use tables::{Records, Series, Tables};

@@ -19,7 +19,14 @@ pub fn label(name: &str, unit: &str) -> String {
 }
 
 /// Writes `NAME.png`. Collective.
-pub fn draw_state(output: &Output, solver: &mut dyn Solver, place: Place, grid: &Grid, time: f64, folder: &Path) -> Result<()> {
+pub fn draw_state(
+    output: &Output,
+    solver: &mut dyn Solver,
+    place: Place,
+    grid: &Grid,
+    time: f64,
+    folder: &Path,
+) -> Result<()> {
     let normal = (0..3).rev().min_by_key(|&axis| output.cut.0.count[axis]).expect("three axes");
     let plane = middle_plane(output.cut.0, normal);
     let (field, cell_type) = (&output.fields[0], output.fields.last().expect("the cell type"));
@@ -86,7 +93,11 @@ fn middle_plane(mut samples: Samples, normal: usize) -> Cut {
     samples.first[normal] += samples.count[normal] / 2 * samples.stride;
     samples.count[normal] = 1;
     let thinning = samples.count.iter().max().map_or(1, |most| most.div_ceil(MOST_SAMPLES_ALONG));
-    Cut(Samples { count: samples.count.map(|count| count.div_ceil(thinning)), stride: samples.stride * thinning, ..samples })
+    Cut(Samples {
+        count: samples.count.map(|count| count.div_ceil(thinning)),
+        stride: samples.stride * thinning,
+        ..samples
+    })
 }
 
 fn numbers(bytes: &[u8], element: Element) -> Vec<f64> {

@@ -60,12 +60,18 @@ impl Arrays {
             values: buffer.wrapping_add(range.start),
         };
         // SAFETY: the caller's promise.
-        unsafe { solver.observe(self.samples, &self.components.iter().zip(&self.ranges).map(target).collect::<Vec<_>>()) }
+        unsafe {
+            solver.observe(self.samples, &self.components.iter().zip(&self.ranges).map(target).collect::<Vec<_>>())
+        }
     }
 
     fn describe(&self) -> Vec<Array> {
         let array = |(field, component): &(Field, usize)| Array {
-            name: if field.components() == 1 { field.name.into() } else { format!("{}_{}", field.name, AXES[*component]) },
+            name: if field.components() == 1 {
+                field.name.into()
+            } else {
+                format!("{}_{}", field.name, AXES[*component])
+            },
             unit: field.unit.into(),
             element: field.element,
         };
@@ -94,7 +100,9 @@ impl<'a> Snapshots<'a> {
             origin: grid.centre(output.cut.0.first),
             spacing: grid.cell_size * output.cut.0.stride as f64,
             arrays: arrays.describe(),
-            pieces: (0..decomposition.ranks()).map(|rank| output.cut.piece(&decomposition.block(rank).region)).collect(),
+            pieces: (0..decomposition.ranks())
+                .map(|rank| output.cut.piece(&decomposition.block(rank).region))
+                .collect(),
             attributes,
         }))?;
         self.streams.push(Stream { arrays, idle: Vec::new(), in_flight: 0 });

@@ -2,7 +2,7 @@
 
 use crate::{Row, Table};
 use anyhow::{Context, Result};
-use rheon_io::picture::{Panel, Series, save_plot};
+use rheon_io::picture::{self, Panel, save_plot};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -51,32 +51,83 @@ impl Tables {
         self.files.iter_mut().try_for_each(|file| file.writer.flush().with_context(|| cannot_write(&file.path)))
     }
 
-    pub fn plot(&mut self) -> Result<()> {
+    /// Reads the files back, and plots them. `average_from` goes to whoever takes statistics.
+    pub fn review(&mut self, average_from: f64) -> Result<Records> {
         self.flush()?;
-        self.files.iter().try_for_each(|file| file.plot().with_context(|| format!("cannot plot {}", file.path.display())))
+        let review = |file: &CsvFile| {
+            let series = file.read().with_context(|| format!("cannot read {}", file.path.display()))?;
+            file.plot(&series)?;
+            Ok((file.table.name, series))
+        };
+        Ok(Records { tables: self.files.iter().map(review).collect::<Result<_>>()?, average_from })
     }
 }
 
 impl CsvFile {
-    fn plot(&self) -> Result<()> {
-        let Table { name, label, columns, plotted, rows } = &self.table;
-        let mut lines: Vec<(String, Vec<Vec<(f64, f64)>>)> = Vec::new();
+    fn read(&self) -> Result<Vec<Series>> {
+        let Table { label, columns, rows, .. } = &self.table;
+        let mut all = Vec::new();
         for (number, record) in csv::Reader::from_path(&self.path)?.deserialize().enumerate() {
             let (time, owner, values): (f64, String, Vec<f64>) = record?;
-            if number < MOST_SERIES.min(*rows) {
-                lines.push((if label.is_some() { owner } else { String::new() }, vec![Vec::new(); plotted.len()]));
+            if number < *rows {
+                let label = if label.is_some() { owner } else { String::new() };
+                all.push(Series {
+                    label,
+                    times: Vec::new(),
+                    names: columns.clone(),
+                    columns: vec![Vec::new(); columns.len()],
+                });
             }
-            for (points, (column, _)) in lines.get_mut(number % rows).iter_mut().flat_map(|line| &mut line.1).zip(plotted) {
-                points.push((time, values[columns.iter().position(|name| name == column).expect("a column")]));
-            }
+            let series = &mut all[number % rows];
+            series.times.push(time);
+            series.columns.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
         }
+        Ok(all)
+    }
+
+    fn plot(&self, all: &[Series]) -> Result<()> {
+        let Table { name, plotted, plotted_after, .. } = &self.table;
         let labels: Vec<_> = plotted.iter().map(|(column, unit)| super::pictures::label(column, unit)).collect();
-        let panel = |panel: usize| Panel {
-            label: &labels[panel],
-            series: lines.iter().map(|(name, points)| Series { name, points: points[panel].clone() }).collect(),
-        };
-        let panels: Vec<_> = (0..plotted.len()).map(panel).collect();
-        Ok(save_plot(&self.path.with_extension("png"), name, "time (s)", &panels)?)
+        let panels = plotted.iter().zip(&labels).map(|((column, _), label)| {
+            let lines = all.iter().take(MOST_SERIES).map(|series| {
+                let points = series.times.iter().copied().zip(series.column(column).iter().copied());
+                let skipped = (plotted_after * series.times.len() as f64) as usize;
+                picture::Series { name: &series.label, points: points.skip(skipped).collect() }
+            });
+            Panel { label, series: lines.collect() }
+        });
+        Ok(save_plot(&self.path.with_extension("png"), name, "time (s)", &panels.collect::<Vec<_>>())?)
+    }
+}
+
+/// Every sample of a run.
+pub struct Records {
+    tables: Vec<(&'static str, Vec<Series>)>,
+    /// The time from which statistics are taken.
+    pub average_from: f64,
+}
+
+impl Records {
+    /// A series for each row that a sample adds to a table.
+    pub fn of(&self, table: &str) -> &[Series] {
+        self.tables.iter().find(|(name, _)| *name == table).map_or(&[], |(_, series)| series)
+    }
+}
+
+pub struct Series {
+    pub label: String,
+    pub times: Vec<f64>,
+    pub names: Vec<&'static str>,
+    columns: Vec<Vec<f64>>,
+}
+
+impl Series {
+    pub fn column(&self, name: &str) -> &[f64] {
+        &self.columns[self.names.iter().position(|known| *known == name).expect("a declared column")]
+    }
+
+    pub fn last(&self, name: &str) -> f64 {
+        self.column(name)[self.times.len() - 1]
     }
 }
 

@@ -93,7 +93,9 @@ impl Drop for WriterThread {
     fn drop(&mut self) {
         self.jobs = None;
         let start = Instant::now();
-        while self.thread.as_ref().is_some_and(|thread| !thread.is_finished()) && (self.alone || start.elapsed() < LAST_CHANCE) {
+        while self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
+            && (self.alone || start.elapsed() < LAST_CHANCE)
+        {
             std::thread::sleep(Duration::from_millis(5));
         }
     }

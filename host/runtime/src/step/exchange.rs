@@ -1,6 +1,7 @@
 //! Moving halo values between ranks: one message to and from each neighbour, edges and corners included.
 
 use crate::Place;
+use crate::decomposition::Decomposition;
 use crate::device::simd::Float;
 use crate::device::{Buffer, Device, Fence, HostBuffer, Queue, Shared};
 use anyhow::Result;
@@ -8,6 +9,8 @@ use rayon::prelude::*;
 use rheon_comm::{Message, World};
 use rheon_kernels::grid::Layout;
 use rheon_kernels::halo::{Pack, Patch};
+use std::array::from_fn;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use tracing::debug_span;
 
@@ -52,6 +55,36 @@ pub struct Neighbour {
     pub rank: usize,
     pub ghosts: Vec<Piece>,
     pub owned: Vec<Piece>,
+}
+
+impl Neighbour {
+    /// One layer of every array, across each face that has another rank behind it.
+    pub fn across_faces(split: &Decomposition, rank: usize, arrays: usize) -> Vec<Self> {
+        let size = split.block(rank).region.size;
+        let mut all = BTreeMap::new();
+        for (axis, sign) in (0..3).flat_map(|axis| [(axis, -1), (axis, 1)]) {
+            let layer = |at: isize| {
+                let (start, size) =
+                    (from_fn(|a| if a == axis { at } else { 0 }), from_fn(|a| if a == axis { 1 } else { size[a] }));
+                (0..arrays).map(move |array| Piece { array, start, size })
+            };
+            let last = size[axis] as isize - 1;
+            // What one rank holds as ghosts on one side, the other owns on the opposite side.
+            for (ghosts, towards) in [(true, sign), (false, -sign)] {
+                let Some(rank) = split.neighbour(rank, from_fn(|a| if a == axis { towards } else { 0 })) else {
+                    continue;
+                };
+                let neighbour = all.entry(rank).or_insert(Self { rank, ghosts: Vec::new(), owned: Vec::new() });
+                let edge = if towards > 0 { last } else { 0 };
+                if ghosts {
+                    neighbour.ghosts.extend(layer(edge + towards))
+                } else {
+                    neighbour.owned.extend(layer(edge))
+                }
+            }
+        }
+        all.into_values().collect()
+    }
 }
 
 pub struct Exchange<'a, T> {
@@ -105,6 +138,16 @@ impl<'a, T: Float> Exchange<'a, T> {
 
     pub fn is_empty(&self) -> bool {
         self.ghosts.parts.is_empty()
+    }
+
+    /// A whole exchange, in order with the work on the main queue.
+    pub fn at_once(&self, way: Way) -> Result<()> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        self.device.order(Queue::Main, Queue::Halo)?;
+        self.finish(way, self.start(way)?)?;
+        self.device.order(Queue::Halo, Queue::Main)
     }
 
     /// Queues the packing on the halo queue.

@@ -105,8 +105,7 @@ impl<'a, T: Float> Stepper<'a, T> {
                 let border = self.block.shell(self.block.interior([0, later, later]));
                 let rows = border.iter().flat_map(|part| part.range(2).map(|z| (part.range(1), z)));
                 rows.collect::<Vec<_>>().into_par_iter().for_each(|(ys, z)| step_rows(later, ys, z));
-                let way = stencil.way(first + later as u64);
-                self.exchange.finish(way, self.exchange.start(way)?)?;
+                self.exchange.at_once(stencil.way(first + later as u64))?;
             }
             steps.start += depth as u64;
         }

@@ -6,12 +6,11 @@
 //! through strips of a few rows, each step one row and one plane behind the step before.
 
 use crate::decomposition::{Block, Side};
+use crate::device::cache_per_thread;
 use rayon::prelude::*;
 use std::ops::Range;
 
 const DEEPEST: usize = 16;
-/// What a thread's strip may keep in cache.
-const CACHE_BYTES: usize = 4 << 20;
 /// Less state than this is not worth a second thread.
 const BYTES_PER_THREAD: usize = 128 << 10;
 
@@ -73,7 +72,7 @@ impl Tiling {
         let [_, rows, planes] = block.region.size;
         let threads = threads.min(row_bytes * rows * planes / BYTES_PER_THREAD).max(1);
         // Planes in flight, times rows, fill the cache; depth and width pay alike.
-        let cached_rows = (std::env::var("KC").map_or(CACHE_BYTES, |v| v.parse::<usize>().unwrap() << 10) / row_bytes).max(1);
+        let cached_rows = (cache_per_thread() / row_bytes).max(1);
         let fitting = if planes == 1 { cached_rows / 2 } else { cached_rows.isqrt() };
         let mut depth = depth.unwrap_or_else(|| {
             // Valleys have less reuse and fewer threads than hills, so keep them narrow.
@@ -100,9 +99,8 @@ impl Tiling {
     /// from other ranks.
     pub fn sweep(&self, depth: usize, step_rows: &(impl Fn(usize, Range<usize>, usize) + Sync)) {
         let [y, z] = &self.axes;
-        let pairs = |ys: &[Zone], zs: &[Zone]| -> Vec<_> {
-            ys.iter().flat_map(|&y| zs.iter().map(move |&z| (y, z))).collect()
-        };
+        let pairs =
+            |ys: &[Zone], zs: &[Zone]| -> Vec<_> { ys.iter().flat_map(|&y| zs.iter().map(move |&z| (y, z))).collect() };
         let phases = [
             pairs(&y.hills, &z.hills),
             [pairs(&y.valleys, &z.hills), pairs(&y.hills, &z.valleys)].concat(),
@@ -147,7 +145,8 @@ mod tests {
             let mut sides = [[Side::Closed; 2]; 3];
             for pair in &mut sides[1..] {
                 let wrapped = random.u8(0..3) == 0;
-                *pair = [0; 2].map(|_| [Side::Closed, Side::Remote, Side::Wrapped][if wrapped { 2 } else { random.usize(0..2) }]);
+                *pair = [0; 2]
+                    .map(|_| [Side::Closed, Side::Remote, Side::Wrapped][if wrapped { 2 } else { random.usize(0..2) }]);
             }
             let block = Block { region: Region::whole(size), sides };
             let tiling = Tiling::new(&block, 1 << random.usize(14..21), random.usize(1..9), Some(random.usize(1..9)));

@@ -1,0 +1,105 @@
+//! Sums by group that a sample takes on the device: probes and openings, and the loads on bodies.
+
+use super::Setup;
+use anyhow::Result;
+use rheon_kernels::flow::GaugeCell;
+use rheon_kernels::reduce::Sums;
+use rheon_runtime::Place;
+use rheon_runtime::device::{Buffer, Device};
+use rheon_runtime::reduction::Reduction;
+use std::array::from_fn;
+use std::ops::Range;
+
+/// The entries that one item of a kernel sums.
+const ENTRIES_PER_ITEM: usize = 32;
+
+pub struct Tally<E> {
+    pub entries: Buffer<E>,
+    /// Of each item's entries.
+    pub bounds: Buffer<usize>,
+    reduction: Reduction<Sums>,
+    groups: usize,
+    /// For each pending sample, the sums of each group.
+    results: Buffer<Sums>,
+}
+
+impl<E: Copy> Tally<E> {
+    pub fn new(device: &Device, groups: Vec<Vec<E>>, samples: usize) -> Result<Self> {
+        let items: Vec<_> = groups.iter().map(|group| group.len().div_ceil(ENTRIES_PER_ITEM)).collect();
+        let mut bounds = vec![0];
+        for chunk in groups.iter().flat_map(|group| group.chunks(ENTRIES_PER_ITEM)) {
+            bounds.push(bounds[bounds.len() - 1] + chunk.len());
+        }
+        let entries = groups.into_iter().reduce(|mut all, group| {
+            all.extend(group);
+            all
+        });
+        Ok(Self {
+            entries: Buffer::from_slice(device, &entries.unwrap_or_default())?,
+            bounds: Buffer::from_slice(device, &bounds)?,
+            reduction: Reduction::new(device, &items)?,
+            groups: items.len(),
+            results: Buffer::zeroed(device, samples * items.len())?,
+        })
+    }
+
+    /// `sum` queues the kernel that writes each of the given items' sums.
+    pub fn take(
+        &self,
+        device: &Device,
+        sample: usize,
+        sum: impl FnOnce(Range<usize>, *mut Sums) -> Result<()>,
+    ) -> Result<()> {
+        assert!((sample + 1) * self.groups <= self.results.len());
+        sum(0..self.bounds.len() - 1, self.reduction.partials())?;
+        // SAFETY: the results have room for this sample.
+        unsafe { self.reduction.merge_into(device, self.results.pointer().add(sample * self.groups)) }
+    }
+
+    /// For each of the first `samples`, every group's sums over all ranks. Collective.
+    pub fn collect(&self, place: Place, samples: usize) -> Result<Vec<Vec<Sums>>> {
+        if self.groups == 0 {
+            return Ok(vec![Vec::new(); samples]);
+        }
+        let mut sums = self.results.read(place.device, samples * self.groups)?;
+        place.world.sum(bytemuck::cast_slice_mut(&mut sums));
+        Ok(sums.chunks(self.groups).map(Vec::from).collect())
+    }
+}
+
+/// The block's cells of each probe, and then of each opening.
+pub fn gauges(setup: &Setup) -> Vec<Vec<GaugeCell>> {
+    let (flow, region) = (setup.flow, setup.place.block().region);
+    let probes = flow.probes.iter().map(|probe| {
+        let mine = probe.weights.iter().filter(|(cell, _)| region.contains(*cell));
+        mine.map(|&(cell, weight)| GaugeCell { cell: from_fn(|a| cell[a] - region.start[a]), weight, normal: [0.; 3] })
+            .collect()
+    });
+    let openings = flow.boundary.faces().filter(|face| face.is_opening()).map(|face| {
+        let (axis, inward) = (face.axis, if face.side == 0 { 1. } else { -1. });
+        let share = flow.grid.cell_size.powi(flow.grid.dimensions as i32 - 1) / face.open_area;
+        // The pressure on the face is extrapolated from two layers, wherever both are fluid.
+        let outer = face.layer(&flow.grid);
+        let depth = flow.grid.cells[axis].min(2);
+        let first = outer.start[axis] - face.side * (depth - 1);
+        let layers = (0..3).fold(outer.with_range(axis, first..first + depth), |layers, a| match a == axis {
+            true => layers,
+            false => layers.with_range(a, region.range(a)),
+        });
+        if layers.intersection(region).cells() == 0 {
+            return Vec::new();
+        }
+        let owners = flow.scenery().owners(layers);
+        let is_fluid = |cell: [usize; 3]| owners.is_fluid(from_fn(|a| cell[a] - layers.start[a]));
+        let both = layers.with_range(axis, outer.range(axis)).iter().filter(|&cell| is_fluid(cell)).flat_map(|cell| {
+            let inner = from_fn(|a| if a == axis { 2 * first + depth - 1 - cell[a] } else { cell[a] });
+            let extrapolated = if is_fluid(inner) { 0.5 * share } else { 0. };
+            let normal = from_fn(|a| if a == axis { inward } else { 0. });
+            [(cell, share + extrapolated, normal), (inner, -extrapolated, [0.; 3])]
+        });
+        let mine = both.filter(|&(cell, weight, _)| weight != 0. && region.contains(cell));
+        mine.map(|(cell, weight, normal)| GaugeCell { cell: from_fn(|a| cell[a] - region.start[a]), weight, normal })
+            .collect()
+    });
+    probes.chain(openings).collect()
+}

@@ -1,0 +1,49 @@
+//! Noticing that a run no longer changes.
+
+use serde::{Deserialize, Serialize};
+
+/// What a case means by steady.
+#[derive(Clone, Copy, Debug)]
+pub struct Steady {
+    /// The most that a signal may vary within a window, as a share of its scale.
+    pub tolerance: f64,
+    /// In steps. Later windows are a tenth of the run so far, so a slow drift is not mistaken for rest.
+    pub shortest_window: u64,
+}
+
+/// A number that is constant in a steady state, and the size against which its changes count.
+#[derive(Clone, Copy, Debug)]
+pub struct Signal {
+    pub value: f64,
+    pub scale: f64,
+}
+
+/// The range of each signal in the present window. Windows depend on the step alone.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Window {
+    start: u64,
+    ranges: Vec<(f64, f64)>,
+}
+
+impl Window {
+    /// The step at which it is decided.
+    pub fn end(&self, steady: Steady) -> u64 {
+        self.start + steady.shortest_window.max(self.start / 10)
+    }
+
+    /// Takes in a sample, and says whether it ends a window in which nothing changed.
+    pub fn closes_steady(&mut self, steady: Steady, step: u64, signals: &[Signal]) -> bool {
+        let points = || signals.iter().map(|signal| (signal.value, signal.value)).collect();
+        if self.ranges.is_empty() {
+            self.ranges = points();
+        }
+        for ((low, high), signal) in self.ranges.iter_mut().zip(signals) {
+            (*low, *high) = (low.min(signal.value), high.max(signal.value));
+        }
+        if step < self.end(steady) {
+            return false;
+        }
+        let closed = std::mem::replace(self, Self { start: step, ranges: points() });
+        closed.ranges.iter().zip(signals).all(|((low, high), signal)| high - low <= steady.tolerance * signal.scale)
+    }
+}
