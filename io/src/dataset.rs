@@ -1,6 +1,6 @@
 //! What is written, whatever the format. Triples are in x, y, z order.
 
-use crate::Format;
+use crate::{Format, Settings};
 use std::collections::HashSet;
 
 /// The type of an array's values.
@@ -16,6 +16,18 @@ impl Element {
         match self {
             Self::F32 | Self::I32 => 4,
             Self::F64 => 8,
+        }
+    }
+
+    /// Converts values in native byte order.
+    pub(crate) fn widen(self, bytes: &[u8], values: &mut [f64]) {
+        fn each<const N: usize>(bytes: &[u8], values: &mut [f64], widen: impl Fn([u8; N]) -> f64) {
+            values.iter_mut().zip(bytes.as_chunks().0).for_each(|(value, bytes)| *value = widen(*bytes));
+        }
+        match self {
+            Self::F32 => each(bytes, values, |bytes| f32::from_ne_bytes(bytes).into()),
+            Self::F64 => each(bytes, values, f64::from_ne_bytes),
+            Self::I32 => each(bytes, values, |bytes| i32::from_ne_bytes(bytes).into()),
         }
     }
 }
@@ -45,7 +57,22 @@ impl Piece {
         self.size.contains(&0)
     }
 
-    fn lies_within(&self, points: [usize; 3]) -> bool {
+    pub(crate) fn whole(points: [usize; 3]) -> Self {
+        Self { start: [0; 3], size: points }
+    }
+
+    pub(crate) fn overlap(&self, other: &Self) -> Self {
+        let start = [0, 1, 2].map(|axis| self.start[axis].max(other.start[axis]));
+        let end = |piece: &Self, axis: usize| piece.start[axis] + piece.size[axis];
+        Self { start, size: [0, 1, 2].map(|axis| end(self, axis).min(end(other, axis)).saturating_sub(start[axis])) }
+    }
+
+    /// Where a point of the grid lies among this piece's values.
+    pub(crate) fn index_of(&self, point: [usize; 3]) -> usize {
+        (0..3).rev().fold(0, |index, axis| index * self.size[axis] + point[axis] - self.start[axis])
+    }
+
+    pub(crate) fn lies_within(&self, points: [usize; 3]) -> bool {
         self.is_empty() || (0..3).all(|axis| self.start[axis].saturating_add(self.size[axis]) <= points[axis])
     }
 }
@@ -65,6 +92,7 @@ pub struct Dataset {
     pub pieces: Vec<Piece>,
     /// Names and texts, stored once.
     pub attributes: Vec<(String, String)>,
+    pub settings: Settings,
 }
 
 /// One rank's part of one state.

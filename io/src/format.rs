@@ -5,6 +5,16 @@ use serde::{Deserialize, Serialize};
 
 /// Stored in every dataset as `rheon_format_version`. Raise it when a reader would have to change.
 pub(crate) const LAYOUT_VERSION: i32 = 1;
+pub(crate) const VERSION_ATTRIBUTE: &str = "rheon_format_version";
+
+/// Refuses a dataset that Rheon did not write, or that a later Rheon did.
+pub(crate) fn check_version(version: Option<i32>) -> Result<(), String> {
+    match version {
+        None => Err(format!("Rheon did not write it: it has no {VERSION_ATTRIBUTE}")),
+        Some(..=LAYOUT_VERSION) => Ok(()),
+        Some(later) => Err(format!("it has format version {later}, and this Rheon reads up to {LAYOUT_VERSION}")),
+    }
+}
 
 /// How a dataset is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -14,6 +24,8 @@ pub enum Format {
     Bp5,
     /// `NAME.pvd`, an index of the VTK image data in the folder `NAME.vtk`.
     Vtk,
+    /// A live stream through ADIOS2, which readers find by the file `NAME.sst`. It listens on every network interface.
+    Sst,
 }
 
 impl Default for Format {
@@ -27,7 +39,7 @@ impl Format {
     /// Whether this build can write the format.
     pub fn check_built_in(self) -> Result<(), Error> {
         match self {
-            Self::Bp5 if adios2_version().is_none() => Err(Error::NotBuiltIn),
+            Self::Bp5 | Self::Sst if adios2_version().is_none() => Err(Error::NotBuiltIn),
             _ => Ok(()),
         }
     }
@@ -37,6 +49,7 @@ impl Format {
         match self {
             Self::Bp5 => vec![format!("{name}.bp")],
             Self::Vtk => vec![format!("{name}.pvd"), format!("{name}.vtk")],
+            Self::Sst => vec![format!("{name}.sst"), format!("{name}.sst.tmp")],
         }
     }
 }

@@ -1,21 +1,30 @@
-//! Rheon's output: fields as ADIOS2 BP5 or VTK image data, and [`picture`]s as PNG.
+//! Rheon's output: fields as ADIOS2 files and streams or as VTK image data, and [`picture`]s of them.
 //!
 //! A [`Dataset`] describes a series of fields on one grid, and a [`Writer`] adds a [`Frame`] at a time to it.
-//! BP5 needs the feature `adios2`, and on several ranks the feature `mpi` too.
+//! A [`Reader`] gives them back, and [`view`] draws them.
+//! BP5 and SST need the feature `adios2`, and on several ranks the feature `mpi` too.
 
-#[cfg_attr(feature = "adios2", path = "bp5/mod.rs")]
-#[cfg_attr(not(feature = "adios2"), path = "bp5/absent.rs")]
-mod bp5;
+#[cfg_attr(feature = "adios2", path = "adios/mod.rs")]
+#[cfg_attr(not(feature = "adios2"), path = "adios/absent.rs")]
+mod adios;
+mod agree;
 mod dataset;
+mod disk;
 mod error;
 mod format;
 pub mod picture;
+mod reader;
+mod settings;
+mod vector;
+pub mod view;
 mod vtk;
 mod writer;
 mod xml;
 
-pub use bp5::adios2_version;
+pub use adios::adios2_version;
 pub use dataset::{Array, Dataset, Element, Frame, Piece};
 pub use error::Error;
 pub use format::Format;
+pub use reader::{Reader, Stamp};
+pub use settings::{Compression, Settings, check, check_output};
 pub use writer::Writer;

@@ -17,6 +17,7 @@ fn dataset() -> Dataset {
         arrays: names.map(|name| Array { name: name.into(), unit: "m/s".into(), element: Element::F32 }).into(),
         pieces: vec![Piece { start: [0; 3], size: [4, 3, 2] }],
         attributes: Vec::new(),
+        settings: Default::default(),
     }
 }
 

@@ -19,6 +19,7 @@ fn dataset(name: &str) -> Dataset {
         arrays: vec![array("pressure", Element::F64), array(AWKWARD, Element::I32)],
         pieces: vec![Piece { start: [0; 3], size: [3, 2, 1] }],
         attributes: vec![("case".into(), AWKWARD.into())],
+        settings: Default::default(),
     }
 }
 

@@ -4,7 +4,7 @@ use super::axes::{self, Axis, Range};
 use super::canvas::{Anchor, Area, Canvas, SMALL, TITLE, text_width};
 use super::colour::ColourScale;
 use crate::Error;
-use crate::error::Writing;
+use crate::error::Naming;
 use colorous::Color;
 use std::path::Path;
 

@@ -3,7 +3,7 @@
 use super::axes::{self, Axis, Range};
 use super::canvas::{Anchor, Area, Canvas, Point, SMALL, TITLE, text_width};
 use crate::Error;
-use crate::error::Writing;
+use crate::error::Naming;
 use colorous::Color;
 use std::path::Path;
 

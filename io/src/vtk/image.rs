@@ -1,28 +1,37 @@
 //! VTK's XML image data. Values are cell data, so that neighbouring pieces need not overlap.
 
-use crate::format::LAYOUT_VERSION;
-use crate::xml::{list, prologue};
+use super::zlib;
+use crate::format::{LAYOUT_VERSION, VERSION_ATTRIBUTE};
+use crate::xml::{list, prologue, prologue_with};
 use crate::{Array, Dataset, Element, Frame, Piece};
 use quick_xml::escape::escape;
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-/// Writes a `.vti` file: XML, then each array as its length in bytes and its raw values.
+/// Writes a `.vti` file: XML, then each array as its length in bytes and its raw values, or compressed.
 pub fn write_piece(path: &Path, dataset: &Dataset, piece: &Piece, frame: &Frame) -> io::Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
-    write!(file, "{}", prologue("ImageData"))?;
+    let compressed = dataset.settings.compression.is_some();
+    let encode = |index: usize| match (frame.arrays[index], compressed) {
+        (bytes, true) => zlib::compress(bytes).map(|(header, blocks)| (header, Cow::Owned(blocks))),
+        (bytes, false) => Ok((vec![bytes.len() as u64], Cow::Borrowed(bytes))),
+    };
+    let arrays = (0..frame.arrays.len()).map(encode).collect::<io::Result<Vec<_>>>()?;
+    let compressor = if compressed { format!(" compressor=\"{}\"", zlib::NAME) } else { String::new() };
+    write!(file, "{}", prologue_with("ImageData", &compressor))?;
     writeln!(file, "  <ImageData {}>", geometry(dataset, piece))?;
     write!(file, "{}", field_data(frame))?;
     writeln!(file, "    <Piece Extent=\"{}\">\n      <CellData>", extent(piece))?;
     let mut offset = 0;
-    for (array, bytes) in dataset.arrays.iter().zip(frame.arrays) {
+    for (array, (header, bytes)) in dataset.arrays.iter().zip(&arrays) {
         writeln!(file, r#"        <DataArray {} format="appended" offset="{offset}"/>"#, description(array))?;
-        offset += size_of::<u64>() + bytes.len();
+        offset += size_of_val(&header[..]) + bytes.len();
     }
     write!(file, "      </CellData>\n    </Piece>\n  </ImageData>\n  <AppendedData encoding=\"raw\">_")?;
-    for bytes in frame.arrays {
-        file.write_all(&(bytes.len() as u64).to_ne_bytes())?;
+    for (header, bytes) in &arrays {
+        file.write_all(bytemuck::cast_slice(header))?;
         file.write_all(bytes)?;
     }
     writeln!(file, "\n  </AppendedData>\n</VTKFile>")?;
@@ -31,7 +40,7 @@ pub fn write_piece(path: &Path, dataset: &Dataset, piece: &Piece, frame: &Frame)
 
 /// The text of a `.pvti` file, which joins the ranks' pieces.
 pub fn summary(dataset: &Dataset, frame: &Frame, piece_name: impl Fn(usize) -> String) -> String {
-    let whole = Piece { start: [0; 3], size: dataset.points };
+    let whole = Piece::whole(dataset.points);
     let mut text = prologue("PImageData");
     text += &format!("  <PImageData {} GhostLevel=\"0\">\n", geometry(dataset, &whole));
     text += &field_data(frame);
@@ -70,7 +79,7 @@ fn field_data(frame: &Frame) -> String {
         // Where ParaView looks for the time of a file opened without the index.
         ("Float64", "TimeValue", list([frame.time])),
         ("UInt64", "step", list([frame.step])),
-        ("Int32", "rheon_format_version", list([LAYOUT_VERSION])),
+        ("Int32", VERSION_ATTRIBUTE, list([LAYOUT_VERSION])),
     ];
     let lines = scalars.map(|(kind, name, value)| {
         format!(r#"      <DataArray type="{kind}" Name="{name}" NumberOfTuples="1" format="ascii">{value}</DataArray>"#)

@@ -1,6 +1,7 @@
 //! The two descriptions of the grid by which ParaView opens a BP5 file. Both give the values as point data.
 
 use crate::Dataset;
+use crate::vector::{components, vector_of};
 use crate::xml::{list, prologue};
 use quick_xml::escape::escape;
 use serde_json::{Value, json};
@@ -43,7 +44,7 @@ pub fn fides(dataset: &Dataset) -> String {
 /// The field that an array stands for. A vector is stood for by its first component.
 fn field(dataset: &Dataset, name: &str) -> Option<Value> {
     let basic = |name: &str| json!({ "array_type": "basic", "data_source": "file", "variable": name });
-    let (name, array) = match vector_of(dataset, name) {
+    let (name, array) = match vector_of(&dataset.arrays, name) {
         None => (name, basic(name)),
         Some(vector) if name.ends_with("_x") => {
             let [x, y, z] = components(vector).map(|name| basic(&name));
@@ -52,17 +53,4 @@ fn field(dataset: &Dataset, name: &str) -> Option<Value> {
         Some(_) => return None,
     };
     Some(json!({ "name": name, "association": "points", "array": array }))
-}
-
-/// The vector of which an array is a component, if the dataset has all three.
-fn vector_of<'a>(dataset: &Dataset, name: &'a str) -> Option<&'a str> {
-    let vector = SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix))?;
-    let is_present = |name: &String| dataset.arrays.iter().any(|array| array.name == *name);
-    components(vector).iter().all(is_present).then_some(vector)
-}
-
-const SUFFIXES: [&str; 3] = ["_x", "_y", "_z"];
-
-fn components(vector: &str) -> [String; 3] {
-    SUFFIXES.map(|suffix| format!("{vector}{suffix}"))
 }

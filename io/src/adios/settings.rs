@@ -1,0 +1,87 @@
+//! A dataset's settings, as ADIOS2 takes them.
+
+use super::ffi::{Failure, Group};
+use crate::error::{Cause, Naming};
+use crate::{Compression, Dataset, Element, Error, Format, Reader, Settings};
+use rheon_comm::World;
+
+pub const COMPRESSION_ATTRIBUTE: &str = "rheon_compression";
+
+pub struct Compressor {
+    pub name: &'static str,
+    pub key: &'static str,
+    pub value: String,
+}
+
+pub fn compressor(settings: &Settings, element: Element) -> Option<Compressor> {
+    Some(match settings.compression? {
+        Compression::Lossy { tolerance } if element != Element::I32 => {
+            Compressor { name: "zfp", key: "accuracy", value: format!("{tolerance:e}") }
+        }
+        _ => Compressor { name: "bzip2", key: "blockSize100k", value: "9".into() },
+    })
+}
+
+/// What compresses the floats, as the dataset records it.
+pub fn compression_name(settings: &Settings) -> &'static str {
+    compressor(settings, Element::F64).map_or("none", |compressor| compressor.name)
+}
+
+/// ADIOS2 reads all the steps of an array in one way.
+pub fn check_compression(kept: &Reader, settings: &Settings) -> Result<(), Cause> {
+    match (kept.attribute(COMPRESSION_ATTRIBUTE).unwrap_or("none"), compression_name(settings)) {
+        (old, new) if old == new => Ok(()),
+        (old, new) => Err(format!("its compression is {old}, and cannot change to {new}").into()),
+    }
+}
+
+/// The format's engine, then ADIOS2's other names for it.
+fn engines(format: Format) -> &'static [&'static str] {
+    if format == Format::Sst { &["SST"] } else { &["BP5", "BPFile", "FileStream", "BP"] }
+}
+
+pub fn check(name: Option<&str>, format: Format, settings: &Settings) -> Result<(), Error> {
+    let config = settings.adios2_config.as_deref();
+    if let Some(path) = config {
+        if !path.extension().is_some_and(|ending| ending == "xml" || ending == "yaml") {
+            return Err("the name of an ADIOS2 configuration ends in .xml or .yaml").reading(path);
+        }
+        std::fs::read(path).reading(path)?;
+    }
+    let refusal = |failure: Failure| match config {
+        Some(path) => Error::Read { path: path.to_owned(), cause: failure.to_string() },
+        None => Error::Refused(failure.to_string()),
+    };
+    let mut group = Group::new(name.unwrap_or_default(), config, &World::alone()).map_err(refusal)?;
+    let (chosen, allowed) = (group.engine().map_err(refusal)?, engines(format));
+    // The first two are what an IO has when its engine is not given.
+    let is_allowed = ["", "File"].iter().chain(allowed).any(|engine| engine.eq_ignore_ascii_case(&chosen));
+    if let (Some(name), Some(config), false) = (name, config, is_allowed) {
+        return Err(Error::Refused(format!(
+            "{} gives the output {name:?} the engine {chosen}, but its format needs {}; only the format chooses that",
+            config.display(),
+            allowed[0]
+        )));
+    }
+    let mut needed = [Element::F64, Element::I32].into_iter().filter_map(|element| compressor(settings, element));
+    match needed.find(|compressor| !group.has_operator(compressor.name)) {
+        Some(Compressor { name, .. }) => Err(Error::Refused(format!(
+            "this compression needs {name}, which this ADIOS2 was built without; use one that has it, or do without"
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The group for a dataset that has passed [`check`], with `defaults` where its configuration is silent. Collective.
+pub fn group(dataset: &Dataset, defaults: &[(&str, &str)], world: &World) -> Result<Group, Failure> {
+    let mut group = Group::new(&dataset.name, dataset.settings.adios2_config.as_deref(), world)?;
+    group.set_engine(engines(dataset.format)[0])?;
+    for &(key, value) in defaults {
+        // BP5 ignores case, and of two spellings takes the one that sorts last. Capitals sort first.
+        let key = if dataset.format == Format::Bp5 { key.to_uppercase() } else { key.to_owned() };
+        if group.parameter(&key)?.is_empty() {
+            group.set_parameter(&key, value)?;
+        }
+    }
+    Ok(group)
+}

@@ -1,0 +1,62 @@
+//! A dataset as ADIOS2's variables and attributes, which are the same in a file and in a stream.
+
+use super::ffi::{Failure, Output, Values};
+use super::schema;
+use super::settings::{COMPRESSION_ATTRIBUTE, Compressor, compression_name, compressor};
+use crate::format::{LAYOUT_VERSION, VERSION_ATTRIBUTE};
+use crate::{Dataset, Frame, Piece, Stamp};
+
+pub fn define(output: &mut Output, dataset: &Dataset, is_root: bool) -> Result<(), Failure> {
+    for array in &dataset.arrays {
+        output.define_array(&array.name, array.element, dataset.points)?;
+        if let Some(Compressor { name, key, value }) = compressor(&dataset.settings, array.element) {
+            output.compress(&array.name, name, key, &value)?;
+        }
+    }
+    if is_root {
+        output.define_scalar::<f64>("time")?;
+        output.define_scalar::<u64>("step")?;
+        describe(output, dataset)?;
+    }
+    Ok(())
+}
+
+fn describe(output: &mut Output, dataset: &Dataset) -> Result<(), Failure> {
+    output.set_numbers(VERSION_ATTRIBUTE, &[LAYOUT_VERSION])?;
+    output.set_text(COMPRESSION_ATTRIBUTE, compression_name(&dataset.settings))?;
+    output.set_numbers("origin", &dataset.origin)?;
+    output.set_numbers("spacing", &[dataset.spacing])?;
+    output.set_text("vtk.xml", &schema::vtx(dataset))?;
+    output.set_text("fides/schema", &schema::fides(dataset))?;
+    output.set_text("time/units", "s")?;
+    for array in &dataset.arrays {
+        output.set_text(&format!("{}/units", array.name), &array.unit)?;
+    }
+    dataset.attributes.iter().try_for_each(|(name, text)| output.set_text(name, text))
+}
+
+/// Writes a rank's own piece of a frame. Collective.
+pub fn write_own(output: &mut Output, dataset: &Dataset, frame: &Frame, rank: usize) -> Result<(), Failure> {
+    let piece = Some(dataset.pieces[rank]);
+    let arrays = dataset.arrays.iter().zip(frame.arrays);
+    let stamp = Stamp { step: frame.step, time: frame.time };
+    write(
+        output,
+        arrays.map(|(array, bytes)| Values { name: &array.name, piece, bytes }),
+        (rank == 0).then_some(&stamp),
+    )
+}
+
+/// Writes pieces of arrays as one step. The root gives the stamp.
+pub fn write<'a>(
+    output: &mut Output,
+    pieces: impl Iterator<Item = Values<'a>>,
+    stamp: Option<&'a Stamp>,
+) -> Result<(), Failure> {
+    let mut values: Vec<_> = pieces.filter(|values| !values.piece.as_ref().is_some_and(Piece::is_empty)).collect();
+    if let Some(Stamp { step, time }) = stamp {
+        let scalars = [("time", bytemuck::bytes_of(time)), ("step", bytemuck::bytes_of(step))];
+        values.extend(scalars.map(|(name, bytes)| Values { name, piece: None, bytes }));
+    }
+    output.write_step(&values)
+}
