@@ -49,7 +49,7 @@ impl Format {
         match self {
             Self::Bp5 => vec![format!("{name}.bp")],
             Self::Vtk => vec![format!("{name}.pvd"), format!("{name}.vtk")],
-            Self::Sst => vec![format!("{name}.sst"), format!("{name}.sst.tmp")],
+            Self::Sst => vec![format!("{name}.sst"), format!("{name}.tmp")],
         }
     }
 }

@@ -17,7 +17,8 @@ pub struct Settings {
 pub enum Compression {
     /// BZip2 with ADIOS2, zlib with VTK.
     Lossless,
-    /// ZFP, which moves no float by more than `tolerance`. Integers are compressed without loss.
+    /// ZFP, which moves no float by more than `tolerance`. Integers lose nothing. Nor does a rank's piece that is
+    /// tiny, that is not finite, or whose floats are hardly finer than the tolerance.
     Lossy { tolerance: f64 },
 }
 

@@ -3,11 +3,11 @@
 //! The file is marked as finished even while it grows. No reader can then follow it step by step, which is what a
 //! stream is for; but none waits for ever on a writer that was killed.
 
-use super::ffi::{Mode, Output};
+use super::ffi::{Failure, Mode, Output};
 use super::index::{self, Index};
 use super::{settings, steps};
 use crate::agree::{agree, on_root};
-use crate::error::{Cause, Naming};
+use crate::error::Naming;
 use crate::writer::Sink;
 use crate::{Dataset, Error, Frame, disk};
 use rheon_comm::World;
@@ -23,10 +23,12 @@ const PARAMETERS: [(&str, &str); 4] = [
     // So that a file that cannot be made is reported at once.
     ("AsyncOpen", "false"),
 ];
-const CLOSED: &str = "an earlier write failed";
+/// Ranks that share a data file queue for its lock, so each gets its own. Beyond this many, each node gets one.
+const MOST_RANKS_WITH_OWN_FILES: usize = 256;
 
 struct File {
     path: PathBuf,
+    /// Opened for the first frame: with `AsyncWrite`, ADIOS2 crashes on closing an engine that wrote none.
     output: Option<Output>,
     frames: u64,
     /// Kept by the root.
@@ -34,39 +36,49 @@ struct File {
     world: World,
 }
 
-pub fn open(path: &Path, dataset: &Dataset, frames: u64, world: &World) -> Result<Box<dyn Sink>, Error> {
-    let mut file =
-        File { path: path.to_owned(), output: None, frames, is_marked_inactive: false, world: world.duplicate() };
-    if frames == 0 {
-        on_root(world, || index::clear(path).writing(path))?;
-        file.start(dataset, Mode::Create).writing(path)?;
-    } else {
-        file.append(dataset)?;
-    }
-    Ok(Box::new(file))
+pub fn open(path: &Path, frames: u64, world: &World) -> Result<Box<dyn Sink>, Error> {
+    on_root(world, || match frames {
+        0 => index::clear(path).writing(path),
+        _ => Index::read(path).and_then(|index| index.keep(frames)).writing(path),
+    })?;
+    Ok(Box::new(File {
+        path: path.to_owned(),
+        output: None,
+        frames,
+        is_marked_inactive: false,
+        world: world.duplicate(),
+    }))
 }
 
 impl File {
-    fn start(&mut self, dataset: &Dataset, mode: Mode) -> Result<(), Cause> {
-        let mut group = settings::group(dataset, &PARAMETERS, &self.world)?;
-        // No configuration may drop frames that a checkpoint counts on. Of all spellings, this one wins.
-        group.set_parameter("appendaftersteps", &i32::MAX.to_string())?;
-        let output = self.output.insert(Output::open(group, &self.path, mode, self.world.size() == 1)?);
-        Ok(steps::define(output, dataset, self.world.is_root())?)
-    }
-
-    fn append(&mut self, dataset: &Dataset) -> Result<(), Error> {
-        let cut = || {
-            let mut index = Index::read(&self.path)?;
-            index.keep(self.frames)?;
-            index.outdate_map(self.world.size())?;
-            Ok::<_, Cause>(index)
-        };
-        let index = on_root(&self.world, || cut().writing(&self.path))?;
-        self.start(dataset, Mode::Append).writing(&self.path)?;
+    fn start(&mut self, dataset: &Dataset) -> Result<Output, Error> {
+        let index = self.read_index()?;
+        agree(
+            &self.world,
+            index.iter().try_for_each(|index| index.outdate_map(self.world.size())).writing(&self.path),
+        )?;
+        let output = self.open_engine(dataset).writing(&self.path)?;
         self.is_marked_inactive = false;
         self.mark_inactive()?;
-        index.as_ref().map_or(Ok(()), Index::restore_map).writing(&self.path)
+        index.iter().try_for_each(Index::restore_map).writing(&self.path)?;
+        Ok(output)
+    }
+
+    fn open_engine(&self, dataset: &Dataset) -> Result<Output, Failure> {
+        // Of ADIOS2's three parameters for this, `NumSubFiles` yields to the others, which a configuration may set.
+        let ranks = self.world.size().to_string();
+        let files = (self.world.size() <= MOST_RANKS_WITH_OWN_FILES).then_some(("NumSubFiles", ranks.as_str()));
+        let defaults: Vec<_> = PARAMETERS.into_iter().chain(files).collect();
+        let mut group = settings::group(dataset, &defaults, &self.world)?;
+        // No configuration may drop frames that a checkpoint counts on. Of all spellings, this one wins.
+        group.set_parameter("appendaftersteps", &i32::MAX.to_string())?;
+        let mode = if self.frames == 0 { Mode::Create } else { Mode::Append };
+        let mut output = Output::open(group, &self.path, mode, self.world.size() == 1)?;
+        steps::define(&mut output, dataset, self.world.is_root())?;
+        if self.world.is_root() {
+            steps::describe(&mut output, dataset)?;
+        }
+        Ok(output)
     }
 
     fn mark_inactive(&mut self) -> Result<(), Error> {
@@ -77,7 +89,7 @@ impl File {
     }
 
     fn finish(&mut self) -> Result<(), Error> {
-        self.output.take().ok_or(CLOSED).writing(&self.path)?.close().writing(&self.path)
+        self.output.take().map_or(Ok(()), Output::close).writing(&self.path)
     }
 
     fn read_index(&self) -> Result<Option<Index>, Error> {
@@ -92,13 +104,14 @@ impl File {
 
 impl Sink for File {
     fn write(&mut self, dataset: &Dataset, frame: &Frame) -> Result<(), Error> {
-        let output = self.output.as_mut().ok_or(CLOSED).writing(&self.path)?;
+        let output = self.output.take().map_or_else(|| self.start(dataset), Ok)?;
+        let output = self.output.insert(output);
         steps::write_own(output, dataset, frame, self.world.rank()).writing(&self.path)?;
         self.frames += 1;
         self.mark_inactive()
     }
 
-    fn sync(&mut self, dataset: &Dataset) -> Result<(), Error> {
+    fn sync(&mut self, _dataset: &Dataset) -> Result<(), Error> {
         if self.frames == 0 {
             return Ok(());
         }
@@ -106,7 +119,6 @@ impl Sink for File {
         // A configuration with `AsyncWrite` holds the last step back, and only closing brings it out.
         if self.world.broadcast(index.as_ref().map_or(0, Index::frames)) < self.frames {
             self.finish()?;
-            self.append(dataset)?;
             index = self.read_index()?;
         }
         // Only the machine that wrote some bytes can flush them, so each rank learns its file from the root.

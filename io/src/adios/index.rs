@@ -9,6 +9,7 @@ use crate::error::Cause;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::os::unix::fs::{FileExt, symlink};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
@@ -22,6 +23,9 @@ const VERSION: usize = 37;
 /// While this is set, a reader that goes step by step waits for more.
 const ACTIVE_FLAG: usize = 39;
 const WORD: usize = 8;
+/// In a rank's metadata the size of its values comes after FFS's header and two words, in this minor version.
+const DATA_SIZE_AT: usize = 40;
+const KNOWN_MINOR_VERSION: u8 = 2;
 
 pub struct Index {
     folder: PathBuf,
@@ -39,14 +43,14 @@ struct WriterMap {
 
 struct Step {
     record_end: usize,
-    metadata_end: u64,
+    metadata: Range<u64>,
     map: usize,
     /// Where each rank's values start in its data file.
     starts: Vec<u64>,
 }
 
 impl Index {
-    /// Reads the steps that are whole.
+    /// Reads the records that are whole.
     pub fn read(folder: &Path) -> Result<Self, Cause> {
         fs::metadata(folder)?;
         let bytes = fs::read(folder.join(INDEX)).map_err(|error| match error.kind() {
@@ -66,8 +70,6 @@ impl Index {
         while let Some(end) = index.take_record(at) {
             at = end;
         }
-        let metadata = fs::metadata(folder.join(METADATA)).map_or(0, |file| file.len());
-        index.steps.truncate(index.steps.iter().take_while(|step| step.metadata_end <= metadata).count());
         Ok(index)
     }
 
@@ -82,7 +84,7 @@ impl Index {
             }
             (b's', &[position, size, flushes, ref places @ ..]) => self.steps.push(Step {
                 record_end: end,
-                metadata_end: position.checked_add(size)?,
+                metadata: position..position.checked_add(size)?,
                 map: self.maps.len().checked_sub(1)?,
                 starts: places.iter().copied().step_by((flushes as usize).checked_mul(2)? + 1).collect(),
             }),
@@ -95,29 +97,50 @@ impl Index {
         self.steps.len() as u64
     }
 
+    /// How many frames come before the first that is cut short. ADIOS2 would wait for the missing bytes.
+    pub fn whole_frames(&self) -> io::Result<u64> {
+        let (metadata, mut lengths) = (fs::read(self.folder.join(METADATA))?, BTreeMap::new());
+        let mut length_of = |file| {
+            *lengths
+                .entry(file)
+                .or_insert_with(|| fs::metadata(data_file(&self.folder, file)).map_or(0, |file| file.len()))
+        };
+        let mut is_whole = |step: &Step| {
+            let metadata = metadata.get(step.metadata.start as usize..step.metadata.end as usize)?;
+            if self.bytes[VERSION + 1] != KNOWN_MINOR_VERSION {
+                return Some(());
+            }
+            // A total and two lists of lengths come before the ranks' metadata.
+            let mut at = (1 + 2 * step.starts.len()) * WORD;
+            for (rank, (&file, start)) in self.maps[step.map].files.iter().zip(&step.starts).enumerate() {
+                let size = word(metadata, at.checked_add(DATA_SIZE_AT)?)? as u64;
+                (size == 0 || start.checked_add(size)? <= length_of(file)).then_some(())?;
+                at = at.checked_add(word(metadata, (1 + rank) * WORD)?)?;
+            }
+            Some(())
+        };
+        Ok(self.steps.iter().map_while(&mut is_whole).count() as u64)
+    }
+
     /// The number of the data file to which each rank last wrote.
     pub fn data_files(&self) -> &[u64] {
         self.maps.last().map_or(&[], |map| &map.files)
     }
 
-    /// Cuts the folder down to its first frames, of which there is at least one. A kill at any point leaves them whole.
+    /// Cuts the folder down to its first frames, which are whole and at least one. A kill at any point leaves them so.
     ///
     /// ADIOS2's `AppendAfterSteps` cuts the index last, and trusts records that a kill has torn.
-    pub fn keep(&mut self, frames: u64) -> Result<(), Cause> {
-        if frames > self.frames() {
-            return Err(format!("it holds {} frames, and should hold {frames}", self.frames()).into());
-        }
+    pub fn keep(mut self, frames: u64) -> Result<(), Cause> {
         let dropped = self.steps.split_off(frames as usize);
         let last = &self.steps[self.steps.len() - 1];
         shorten(&self.folder.join(INDEX), last.record_end as u64)?;
-        shorten(&self.folder.join(METADATA), last.metadata_end)?;
+        shorten(&self.folder.join(METADATA), last.metadata.end)?;
         shorten(&self.folder.join(LAYOUTS), self.layouts()?.0.len() as u64)?;
         let mut ends = BTreeMap::new();
         for (file, &start) in dropped.iter().flat_map(|step| self.maps[step.map].files.iter().zip(&step.starts)) {
             ends.entry(file).and_modify(|end: &mut u64| *end = start.min(*end)).or_insert(start);
         }
         ends.into_iter().try_for_each(|(&file, end)| shorten(&data_file(&self.folder, file), end))?;
-        self.maps.truncate(last.map + 1);
         Ok(())
     }
 
@@ -146,9 +169,9 @@ impl Index {
         Ok((bytes, is_torn))
     }
 
-    /// If a writer has left the bookkeeping unfinished, a temporary folder with a finished copy and links to the rest.
-    pub fn tidy_copy(&self) -> Result<Option<TempDir>, Cause> {
-        let end = self.steps.last().ok_or("it holds no whole frame")?.record_end;
+    /// If the bookkeeping goes on past the whole frames, a temporary folder with a finished copy and links to the rest.
+    pub fn tidy_copy(&self, whole: u64) -> Result<Option<TempDir>, Cause> {
+        let end = self.steps[..whole as usize].last().ok_or("it holds no whole frame")?.record_end;
         let (layouts, is_torn) = self.layouts().map_err(|error| format!("{LAYOUTS}: {error}"))?;
         if layouts.is_empty() {
             return Err(format!("its {LAYOUTS} is cut short").into());
@@ -185,8 +208,9 @@ pub fn mark_inactive(folder: &Path) -> io::Result<bool> {
 /// Empties the folder, the index first, of what an earlier run wrote. The folder stays, with any striping set on it.
 pub fn clear(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    disk::remove_if_present(&folder.join(INDEX))?;
-    disk::remove_where(folder, |name| name.starts_with("data.") || [METADATA, LAYOUTS].contains(&name))
+    File::create(folder.join(INDEX))?;
+    disk::remove_where(folder, |name| name.starts_with("data.") || [METADATA, LAYOUTS].contains(&name))?;
+    File::create(folder.join(METADATA)).map(drop)
 }
 
 fn word(bytes: &[u8], at: usize) -> Option<usize> {

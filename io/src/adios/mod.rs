@@ -2,6 +2,7 @@
 //! and `step`.
 
 mod bp5;
+mod compressor;
 mod ffi;
 mod index;
 mod relay;
@@ -23,6 +24,6 @@ use std::path::Path;
 pub fn open(path: &Path, dataset: &Dataset, frames: u64, world: &World) -> Result<Box<dyn Sink>, Error> {
     match dataset.format {
         Format::Sst => sst::open(path, dataset, world),
-        _ => bp5::open(path, dataset, frames, world),
+        _ => bp5::open(path, frames, world),
     }
 }

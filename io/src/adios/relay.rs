@@ -97,5 +97,7 @@ fn send(output: &mut Output, dataset: &Dataset, parcel: &Parcel) -> Result<(), F
     let pieces = dataset.arrays.iter().zip(&parcel.arrays).flat_map(|(array, parts)| {
         dataset.pieces.iter().zip(parts).map(|(&piece, bytes)| Values { name: &array.name, piece: Some(piece), bytes })
     });
+    // SST sends an attribute only once, and a reader may join at any step.
+    steps::describe(output, dataset)?;
     steps::write(output, pieces, Some(&parcel.stamp))
 }

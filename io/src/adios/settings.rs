@@ -1,30 +1,16 @@
 //! A dataset's settings, as ADIOS2 takes them.
 
+use super::compressor::Compressor;
 use super::ffi::{Failure, Group};
 use crate::error::{Cause, Naming};
-use crate::{Compression, Dataset, Element, Error, Format, Reader, Settings};
+use crate::{Dataset, Error, Format, Reader, Settings};
 use rheon_comm::World;
 
 pub const COMPRESSION_ATTRIBUTE: &str = "rheon_compression";
 
-pub struct Compressor {
-    pub name: &'static str,
-    pub key: &'static str,
-    pub value: String,
-}
-
-pub fn compressor(settings: &Settings, element: Element) -> Option<Compressor> {
-    Some(match settings.compression? {
-        Compression::Lossy { tolerance } if element != Element::I32 => {
-            Compressor { name: "zfp", key: "accuracy", value: format!("{tolerance:e}") }
-        }
-        _ => Compressor { name: "bzip2", key: "blockSize100k", value: "9".into() },
-    })
-}
-
 /// What compresses the floats, as the dataset records it.
 pub fn compression_name(settings: &Settings) -> &'static str {
-    compressor(settings, Element::F64).map_or("none", |compressor| compressor.name)
+    settings.compression.map_or("none", |compression| Compressor::preferred(compression).name())
 }
 
 /// ADIOS2 reads all the steps of an array in one way.
@@ -63,9 +49,9 @@ pub fn check(name: Option<&str>, format: Format, settings: &Settings) -> Result<
             allowed[0]
         )));
     }
-    let mut needed = [Element::F64, Element::I32].into_iter().filter_map(|element| compressor(settings, element));
-    match needed.find(|compressor| !group.has_operator(compressor.name)) {
-        Some(Compressor { name, .. }) => Err(Error::Refused(format!(
+    let needed = settings.compression.into_iter().flat_map(|kind| [Compressor::preferred(kind), Compressor::BZip2]);
+    match needed.map(Compressor::name).find(|name| !group.has_operator(name)) {
+        Some(name) => Err(Error::Refused(format!(
             "this compression needs {name}, which this ADIOS2 was built without; use one that has it, or do without"
         ))),
         None => Ok(()),

@@ -20,16 +20,20 @@ struct Steps {
 }
 
 enum State {
-    File { _tidy_copy: Option<TempDir> },
+    File { whole_frames: u64, _tidy_copy: Option<TempDir> },
     Streaming,
     Ended,
 }
 
 pub fn read_file(path: &Path) -> Result<Opened, Cause> {
     let index = Index::read(path)?;
-    let copy = index.tidy_copy()?;
+    let whole_frames = index.whole_frames()?;
+    let copy = index.tidy_copy(whole_frames)?;
     let input = Input::file(copy.as_ref().map_or(path, TempDir::path))?;
-    Ok((contents(&input, Some(index.frames()))?, Box::new(Steps { input, state: State::File { _tidy_copy: copy } })))
+    Ok((
+        contents(&input, Some(index.frames()))?,
+        Box::new(Steps { input, state: State::File { whole_frames, _tidy_copy: copy } }),
+    ))
 }
 
 pub fn read_stream(path: &Path, patience: Duration) -> Result<Opened, Cause> {
@@ -75,6 +79,9 @@ fn contents(input: &Input, frames: Option<u64>) -> Result<Contents, Cause> {
 impl Source for Steps {
     fn go_to(&mut self, frame: u64) -> Result<Option<Stamp>, Cause> {
         match self.state {
+            State::File { whole_frames, .. } if frame >= whole_frames => {
+                return Err(format!("it is cut short after {whole_frames} frames").into());
+            }
             State::File { .. } => self.input.seek(frame),
             // Opening has taken the first step already.
             State::Streaming if frame == 0 => {}
@@ -99,9 +106,7 @@ impl Source for Steps {
             self.input.read(name, *element, piece, bytes).map(|()| element.widen(bytes, values))
         };
         outcome.map_err(|failure| match (failure, &self.state) {
-            (Failure::Library(_), State::File { .. }) => {
-                format!("the values of {name} are cut short or damaged").into()
-            }
+            (Failure::Library(_), State::File { .. }) => format!("the values of {name} are damaged").into(),
             (Failure::Library(_), _) => "its writer has gone".into(),
             (failure, _) => failure.into(),
         })

@@ -4,7 +4,7 @@
 //! finalise it, so a stream that must not wait is gathered on the root, whose [`Relay`] sends it without MPI.
 //! One that delivers every step does wait, and each rank sends its own piece.
 
-use super::ffi::{Failure, Mode, Output};
+use super::ffi::{Failure, Mode, Output, keeping_interrupt_handler};
 use super::relay::{Parcel, Relay};
 use super::{settings, steps};
 use crate::agree::on_root;
@@ -14,12 +14,10 @@ use crate::{Dataset, Error, Frame, Stamp, disk};
 use rheon_comm::World;
 use std::path::{Path, PathBuf};
 
-const PARAMETERS: [(&str, &str); 3] = [
+const PARAMETERS: [(&str, &str); 2] = [
     ("QueueLimit", "2"),
     // Sockets reach any reader. The faster transports need it to share the writer's fabric or MPI.
     ("DataTransport", "WAN"),
-    // So that a reader that joins late gets the attributes.
-    ("UseOneTimeAttributes", "false"),
 ];
 const WAITING: [(&str, &str); 2] = [("RendezvousReaderCount", "1"), ("QueueFullPolicy", "Block")];
 /// The reserve is the latest frame, which a new reader gets at once.
@@ -27,12 +25,13 @@ const NOT_WAITING: [(&str, &str); 3] =
     [("RendezvousReaderCount", "0"), ("QueueFullPolicy", "Discard"), ("ReserveQueueLimit", "1")];
 
 pub fn open(path: &Path, dataset: &Dataset, world: &World) -> Result<Box<dyn Sink>, Error> {
-    // A killed run's file would send readers to a port that is no longer its own.
     on_root(world, || {
         std::fs::create_dir_all(path.with_file_name(".")).writing(path)?;
         // SST does not check that it could make this file.
-        let draft = path.with_added_extension("tmp");
-        std::fs::write(&draft, "").and_then(|()| disk::remove_if_present(path)).writing(path)
+        let draft = path.with_extension("tmp");
+        std::fs::write(&draft, "").writing(path)?;
+        // A killed run's file would send readers to a port that is no longer its own.
+        disk::remove_if_present(path).writing(path)
     })?;
     if dataset.settings.every_step {
         let output = start(path, dataset, &WAITING, world).writing(path)?;
@@ -48,7 +47,7 @@ pub fn open(path: &Path, dataset: &Dataset, world: &World) -> Result<Box<dyn Sin
 
 fn start(path: &Path, dataset: &Dataset, policy: &[(&str, &str)], world: &World) -> Result<Output, Failure> {
     let group = settings::group(dataset, &[&PARAMETERS, policy].concat(), world)?;
-    let mut output = Output::open(group, &path.with_extension(""), Mode::Create, false)?;
+    let mut output = keeping_interrupt_handler(|| Output::open(group, &path.with_extension(""), Mode::Create, false))?;
     steps::define(&mut output, dataset, world.is_root())?;
     Ok(output)
 }
@@ -61,6 +60,10 @@ struct Direct {
 
 impl Sink for Direct {
     fn write(&mut self, dataset: &Dataset, frame: &Frame) -> Result<(), Error> {
+        if self.rank == 0 {
+            // For a reader that joins late.
+            steps::describe(&mut self.output, dataset).writing(&self.path)?;
+        }
         steps::write_own(&mut self.output, dataset, frame, self.rank).writing(&self.path)
     }
 

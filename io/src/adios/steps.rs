@@ -2,26 +2,24 @@
 
 use super::ffi::{Failure, Output, Values};
 use super::schema;
-use super::settings::{COMPRESSION_ATTRIBUTE, Compressor, compression_name, compressor};
+use super::settings::{COMPRESSION_ATTRIBUTE, compression_name};
 use crate::format::{LAYOUT_VERSION, VERSION_ATTRIBUTE};
 use crate::{Dataset, Frame, Piece, Stamp};
 
 pub fn define(output: &mut Output, dataset: &Dataset, is_root: bool) -> Result<(), Failure> {
     for array in &dataset.arrays {
-        output.define_array(&array.name, array.element, dataset.points)?;
-        if let Some(Compressor { name, key, value }) = compressor(&dataset.settings, array.element) {
-            output.compress(&array.name, name, key, &value)?;
-        }
+        output.define_array(&array.name, array.element, dataset.points, dataset.settings.compression)?;
     }
     if is_root {
         output.define_scalar::<f64>("time")?;
         output.define_scalar::<u64>("step")?;
-        describe(output, dataset)?;
     }
     Ok(())
 }
 
-fn describe(output: &mut Output, dataset: &Dataset) -> Result<(), Failure> {
+/// Has the next step carry the attributes.
+pub fn describe(output: &mut Output, dataset: &Dataset) -> Result<(), Failure> {
+    output.clear_attributes()?;
     output.set_numbers(VERSION_ATTRIBUTE, &[LAYOUT_VERSION])?;
     output.set_text(COMPRESSION_ATTRIBUTE, compression_name(&dataset.settings))?;
     output.set_numbers("origin", &dataset.origin)?;

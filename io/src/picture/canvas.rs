@@ -64,6 +64,15 @@ impl Canvas {
         Ok(std::fs::write(path, self.0.encode_png()?)?)
     }
 
+    pub fn size(&self) -> [u32; 2] {
+        [self.0.width(), self.0.height()]
+    }
+
+    /// Red, green and blue, row by row from the top.
+    pub fn pixels(&self) -> impl Iterator<Item = [u8; 3]> {
+        self.0.pixels().iter().map(|pixel| [pixel.red(), pixel.green(), pixel.blue()])
+    }
+
     /// Colours each pixel of an area by its column and row, counted from the bottom left.
     pub fn shade(&mut self, area: Area, colour_at: impl Fn([usize; 2]) -> Color) {
         let stride = self.0.width() as usize;

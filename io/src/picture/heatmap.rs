@@ -8,13 +8,23 @@ use crate::error::Naming;
 use colorous::Color;
 use std::path::Path;
 
-const SOLID: Color = Color { r: 128, g: 128, b: 128 };
-const NOT_FINITE: Color = Color { r: 255, g: 0, b: 255 };
+pub const SOLID: Color = Color { r: 128, g: 128, b: 128 };
+pub const NOT_FINITE: Color = Color { r: 255, g: 0, b: 255 };
 /// The field fills this many pixels along one axis.
 const LARGEST: [f64; 2] = [1400.0, 800.0];
 /// A side that would be shorter is stretched, and its axis says so.
 const SHORTEST: f64 = 80.0;
 const MARGIN: f32 = 20.0;
+
+/// The room for what changes from one picture of a plane to the next.
+#[derive(Clone, Copy)]
+pub enum Room {
+    AsNeeded,
+    /// For a title this wide, and for every note.
+    Fixed {
+        title: f32,
+    },
+}
 
 /// A field on a plane. Solid cells are drawn grey, and values that are not finite magenta.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +43,8 @@ pub struct Heatmap<'a> {
     pub values: &'a [f32],
     /// Laid out like `values`, or empty if nothing is solid.
     pub solid: &'a [bool],
-    /// Whether the sign matters: the colours are then symmetric about zero.
+    /// Whether the sign matters: the colours are then symmetric about zero. So they are, too, for values that
+    /// lie well to both sides of it.
     pub diverging: bool,
 }
 
@@ -41,7 +52,16 @@ impl Heatmap<'_> {
     /// Writes a PNG file.
     pub fn save(&self, path: &Path) -> Result<(), Error> {
         self.check().writing(path)?;
-        self.draw().writing(path)?.save(path).writing(path)
+        self.save_with(path, &ColourScale::fit(self.finite_values().collect(), self.diverging))
+    }
+
+    pub(crate) fn save_with(&self, path: &Path, scale: &ColourScale) -> Result<(), Error> {
+        self.draw(scale, Room::AsNeeded).writing(path)?.save(path).writing(path)
+    }
+
+    /// The values that the colours are to suit.
+    pub(crate) fn finite_values(&self) -> impl Iterator<Item = f32> {
+        self.fluid_values().filter(|value| value.is_finite())
     }
 
     fn check(&self) -> Result<(), String> {
@@ -56,7 +76,7 @@ impl Heatmap<'_> {
         Ok(())
     }
 
-    fn draw(&self) -> Result<Canvas, &'static str> {
+    pub(super) fn draw(&self, scale: &ColourScale, room: Room) -> Result<Canvas, &'static str> {
         let ranges = [0, 1].map(|axis| Range::of([self.min[axis], self.max[axis]]));
         let pixels_per_metre = f64::min(LARGEST[0] / ranges[0].span(), LARGEST[1] / ranges[1].span());
         let true_sides = ranges.map(|range| (range.span() * pixels_per_metre).round());
@@ -65,18 +85,21 @@ impl Heatmap<'_> {
 
         let bar_width = (width * 0.6).clamp(480.0, 640.0).round();
         let beside = up.breadth() + MARGIN;
-        let content = (width + 2.0 * beside).max(bar_width + 120.0).max(text_width(self.title, TITLE) + 2.0 * MARGIN);
+        let notes = self.notes(true_sides);
+        let (title_width, note_lines) = match room {
+            Room::AsNeeded => (text_width(self.title, TITLE), notes.len()),
+            Room::Fixed { title } => (title, 1 + true_sides.iter().filter(|&&side| side < SHORTEST).count()),
+        };
+        let content = (width + 2.0 * beside).max(bar_width + 120.0).max(title_width + 2.0 * MARGIN);
         let middle = (content / 2.0).round();
         let field = Area { left: middle - (width / 2.0).round(), top: 66.0, width, height };
         let below = field.bottom() + axes::DEPTH + MARGIN;
         let bar = Area { left: middle - (bar_width / 2.0).round(), top: below, width: bar_width, height: 20.0 };
-        let notes = self.notes(true_sides);
         let notes_top = bar.bottom() + axes::DEPTH + 12.0;
 
-        let mut canvas = Canvas::new(content, notes_top + notes.len() as f32 * 24.0)?;
-        let scale = ColourScale::fit(self.fluid_values().filter(|value| value.is_finite()).collect(), self.diverging);
+        let mut canvas = Canvas::new(content, notes_top + note_lines as f32 * 24.0)?;
         canvas.text(self.title, (middle, 32.0), TITLE, Anchor::Middle);
-        canvas.shade(field, |pixel| self.colour_of(pixel, [width as usize, height as usize], &scale));
+        canvas.shade(field, |pixel| self.colour_of(pixel, [width as usize, height as usize], scale));
         canvas.outline(field);
         across.draw_below(&mut canvas, field, self.axes[0]);
         up.draw_left(&mut canvas, field, self.axes[1], up.breadth());

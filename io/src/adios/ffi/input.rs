@@ -169,7 +169,7 @@ impl Input {
     }
 }
 
-const MISMATCH: Failure = Failure::Refused("a variable is missing, or is not as Rheon writes it");
+const MISMATCH: Failure = Failure::Refused("it is damaged: a variable is missing, or is not as Rheon writes it");
 
 impl Drop for Input {
     fn drop(&mut self) {

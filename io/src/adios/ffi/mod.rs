@@ -2,12 +2,14 @@
 
 mod group;
 mod input;
+mod interrupt;
 mod output;
 
 use crate::{Element, Piece};
 use adios2_sys::*;
 pub use group::Group;
 pub use input::Input;
+pub use interrupt::keeping_interrupt_handler;
 pub use output::{Mode, Output, Values};
 use std::ffi::{CString, NulError, c_char};
 use std::io::{self, ErrorKind};

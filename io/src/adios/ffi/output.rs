@@ -1,7 +1,8 @@
 //! An engine that writes.
 
 use super::{Failure, Group, Number, c_path, check, non_null, select, slowest_first, type_of};
-use crate::{Element, Piece};
+use crate::adios::compressor::Compressor;
+use crate::{Compression, Element, Piece};
 use adios2_sys::*;
 use std::collections::HashMap;
 use std::ffi::CString;
@@ -22,10 +23,13 @@ pub struct Values<'a> {
     pub bytes: &'a [u8],
 }
 
+#[derive(Clone, Copy)]
 struct Variable {
     handle: *mut adios2_variable,
     element_bytes: usize,
-    is_array: bool,
+    /// `None` for a scalar.
+    element: Option<Element>,
+    compression: Option<Compression>,
 }
 
 /// A file or a stream, open for writing. Its handles, and its variables', live as long as its group.
@@ -58,18 +62,28 @@ impl Output {
         // SAFETY: `io` is live, and with no dimensions the three lists are not read.
         let handle =
             unsafe { adios2_define_variable(self.group.io, label.as_ptr(), T::TYPE, 0, null(), null(), null(), fixed) };
-        self.remember(name, Variable { handle, element_bytes: size_of::<T>(), is_array: false })
+        self.remember(name, Variable { handle, element_bytes: size_of::<T>(), element: None, compression: None })
     }
 
-    /// Defines a global array.
-    pub fn define_array(&mut self, name: &str, element: Element, points: [usize; 3]) -> Result<(), Failure> {
+    /// Defines a global array. A compressor that the configuration gives it wins over `compression`.
+    pub fn define_array(
+        &mut self,
+        name: &str,
+        element: Element,
+        points: [usize; 3],
+        compression: Option<Compression>,
+    ) -> Result<(), Failure> {
         let lists = [slowest_first(points), [0; 3]];
         let [shape, start] = lists.each_ref().map(|list| list.as_ptr());
         let (label, kind, free) = (CString::new(name)?, type_of(element), adios2_constant_dims_false);
         // SAFETY: `io` is live, and each list has three entries, which ADIOS2 copies.
         let handle =
             unsafe { adios2_define_variable(self.group.io, label.as_ptr(), kind, 3, shape, start, shape, free) };
-        self.remember(name, Variable { handle, element_bytes: element.bytes(), is_array: true })
+        let handle = non_null(handle, "define a variable")?;
+        // SAFETY: the variable is live.
+        let is_first = compression.is_some() && unsafe { self.add_compressor(handle, Compressor::Null) }? == 0;
+        let (element_bytes, compression) = (element.bytes(), compression.filter(|_| is_first));
+        self.remember(name, Variable { handle, element_bytes, element: Some(element), compression })
     }
 
     fn remember(&mut self, name: &str, variable: Variable) -> Result<(), Failure> {
@@ -78,12 +92,26 @@ impl Output {
         Ok(())
     }
 
-    /// Has an array go through a compressor, with one parameter.
-    pub fn compress(&mut self, name: &str, compressor: &str, key: &str, value: &str) -> Result<(), Failure> {
-        let variable = self.variables.get(name).ok_or(Failure::Refused("there is no such variable"))?.handle;
-        let (operator, key, value) = (self.group.operator(compressor)?, CString::new(key)?, CString::new(value)?);
+    /// Returns how many compressors the variable had before. BP5 uses only the first.
+    ///
+    /// # Safety
+    /// `variable` must be live.
+    unsafe fn add_compressor(
+        &mut self,
+        variable: *mut adios2_variable,
+        compressor: Compressor,
+    ) -> Result<usize, Failure> {
+        let (operator, (key, value)) = (self.group.operator(compressor.name())?, compressor.parameter());
+        let (key, value, mut before) = (CString::new(key)?, CString::new(value)?, 0);
         // SAFETY: the handles are live, and ADIOS2 copies the strings.
-        check(unsafe { adios2_add_operation(&mut 0, variable, operator, key.as_ptr(), value.as_ptr()) }, "compress")
+        let status = unsafe { adios2_add_operation(&mut before, variable, operator, key.as_ptr(), value.as_ptr()) };
+        check(status, "choose a compressor").map(|()| before)
+    }
+
+    /// Removes every attribute, so that setting them again sends them again.
+    pub fn clear_attributes(&mut self) -> Result<(), Failure> {
+        // SAFETY: `io` is live, and no handle to an attribute is kept.
+        check(unsafe { adios2_remove_all_attributes(self.group.io) }, "remove the attributes")
     }
 
     /// Sets an attribute.
@@ -118,13 +146,18 @@ impl Output {
             check(adios2_begin_step(self.engine, adios2_step_mode_append, -1.0, &mut status), "begin a step")?;
             for Values { name, piece, bytes } in values {
                 let fits = |variable: &&Variable| {
-                    variable.is_array == piece.is_some()
+                    variable.element.is_some() == piece.is_some()
                         && variable.element_bytes * piece.as_ref().map_or(1, Piece::len) == bytes.len()
                 };
                 let variable = self.variables.get(*name).filter(fits);
-                let variable = variable.ok_or(Failure::Refused("the values do not fit the variables"))?.handle;
-                piece.iter().try_for_each(|piece| select(variable, piece))?;
-                check(adios2_put(self.engine, variable, bytes.as_ptr().cast(), adios2_mode_deferred), "put")?;
+                let Variable { handle, element, compression, .. } =
+                    *variable.ok_or(Failure::Refused("the values do not fit the variables"))?;
+                piece.iter().try_for_each(|piece| select(handle, piece))?;
+                if let (Some(compression), Some(element), Some(piece)) = (compression, element, piece) {
+                    check(adios2_remove_operations(handle), "choose a compressor")?;
+                    self.add_compressor(handle, Compressor::choose(compression, element, piece, bytes))?;
+                }
+                check(adios2_put(self.engine, handle, bytes.as_ptr().cast(), adios2_mode_deferred), "put")?;
             }
             check(adios2_end_step(self.engine), "write a step")?;
         }
