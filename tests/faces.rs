@@ -22,7 +22,7 @@ fn a_uniform_stream_passes_through_every_edge_and_corner() {
         format!("x_min = {inlet}\nx_max = {outlet}\ny = {outlet}\nz = 'periodic'"),
     ] {
         let scratch = Scratch::with_fields(&format!(
-            "[domain]\nsize = [7, 6, 5]\ncell_size = 1\n[time]\nsteps = 8001\n[flow]\nviscosity = 0.2\ndensity = 1\ncollision = 'trt'\n\
+            "[domain]\nsize = [7, 6, 5]\ncell_size = 1\n[time]\nsteps = 3001\n[flow]\nviscosity = 0.7\ndensity = 1\ncollision = 'trt'\n\
              precision = 'f64'\n[initial]\n{stream}\npressure = 7\n[boundary]\n{faces}"
         ));
         for lattice in ["D3Q19", "D3Q27"] {

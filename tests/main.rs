@@ -2,10 +2,18 @@
 
 mod accuracy;
 mod bad_input;
+mod bodies;
 mod commands;
+mod derived;
 mod faces;
+mod geometry;
 mod gpu;
+mod openings;
 mod ranks;
+mod restart;
 mod results;
 mod same_bits;
+mod stopping;
+mod streams;
 mod support;
+mod turbulence;

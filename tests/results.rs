@@ -88,9 +88,9 @@ fn nothing_is_replaced_without_fresh_and_then_only_what_rheon_wrote() {
     let again = || scratch.rheon(["run", "case.toml", "--device", "cpu"]);
     again().succeed();
     let history = fs::read(scratch.path("case.out/history.csv")).unwrap();
-    again().set("flow.viscosity=0.02").exit(2).mentions(&["--fresh"]);
+    again().set("flow.viscosity=0.02").exit(2).mentions(&["flow.viscosity was 0.01", "--fresh"]);
     // A run that cannot start leaves the last one's results.
-    scratch.run().set("body=[{ sphere = { center = [1, 0.2], radius = 9 } }]").exit(2).mentions(&["whole domain"]);
+    scratch.run().set("initial.from=nowhere.out").exit(2).mentions(&["initial.from", "nowhere.out"]);
     assert_eq!(fs::read(scratch.path("case.out/history.csv")).unwrap(), history);
 
     fs::write(scratch.path("case.out/notes.png"), "mine").unwrap();
@@ -98,4 +98,10 @@ fn nothing_is_replaced_without_fresh_and_then_only_what_rheon_wrote() {
     assert!(scratch.path("case.out/other.pvd").exists() && !scratch.path("case.out/fields.pvd").exists());
     scratch.run().set("output[0].name=notes").exit(2).mentions(&["notes.png", "did not write"]);
     assert_eq!(fs::read(scratch.path("case.out/notes.png")).unwrap(), b"mine");
+}
+
+#[test]
+fn a_run_needs_no_environment() {
+    let scratch = Scratch::new(&CHANNEL.replace("format = \"vtk\"", ""));
+    assert!(scratch.run().command(&[]).env_remove("HOME").output().unwrap().status.success());
 }

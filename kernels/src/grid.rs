@@ -37,6 +37,12 @@ impl Region {
         self
     }
 
+    /// A cell's place, counted from the region's first.
+    #[inline(always)]
+    pub fn relative(&self, cell: [usize; 3]) -> [usize; 3] {
+        triple!(AXIS => cell[AXIS] - self.start[AXIS])
+    }
+
     /// The cells that both hold.
     pub fn intersection(self, other: Self) -> Self {
         (0..3)

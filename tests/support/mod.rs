@@ -10,12 +10,13 @@ use serde_json::Value;
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 /// A test that runs longer than this has hung.
-const TIME_LIMIT: &str = "300";
+const TIME_LIMIT: &str = "180";
 /// Lets any user start more ranks than there are cores, on shared memory alone.
 const MPI_SETTINGS: [(&str, &str); 7] = [
     ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
@@ -63,6 +64,31 @@ pub fn lacks_program(name: &str) -> bool {
     lacks(name, Command::new(name).arg("--version").output().is_ok())
 }
 
+/// Whether this user cannot have a network or mounts of their own.
+pub fn lacks_namespaces() -> bool {
+    lacks(
+        "user namespaces",
+        Command::new("unshare").args(["-rnm", "true"]).status().is_ok_and(|status| status.success()),
+    )
+}
+
+/// Polls until `happened`, for at most the time limit.
+#[track_caller]
+pub fn wait_until(mut happened: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(TIME_LIMIT.parse().unwrap());
+    while !happened() {
+        assert!(Instant::now() < deadline, "waited in vain");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+/// A public sample file, if the tests were told where they are.
+pub fn sample(name: &str) -> Option<PathBuf> {
+    let folder = env::var_os("RHEON_TEST_DATA");
+    lacks("the sample files that RHEON_TEST_DATA names", folder.is_some());
+    Some(PathBuf::from(folder?).join(name))
+}
+
 /// A folder with a `case.toml`, whose results go to `case.out`.
 pub struct Scratch(tempfile::TempDir);
 
@@ -76,6 +102,14 @@ impl Scratch {
     /// Adds an output called `fields`, of the first and last state, in the format that tests read.
     pub fn with_fields(case: &str) -> Self {
         Self::new(&format!("{case}\n[[output]]\nname = 'fields'\nformat = 'vtk'\n"))
+    }
+
+    /// One of the cases that `rheon new` writes, with `fields` as its output.
+    pub fn bundled(name: &str) -> Self {
+        let scratch = Self::new("");
+        scratch.rheon(["new", name]).succeed();
+        let case = fs::read_to_string(scratch.path(&format!("{name}.toml"))).unwrap();
+        Self::with_fields(case.split("[[output]]").next().unwrap())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -92,8 +126,30 @@ impl Scratch {
         self.run_on("cpu")
     }
 
+    /// A run on the CPU that goes on from what the folder holds.
+    pub fn resume(&self) -> Call {
+        self.rheon(["run", "case.toml", "--device", "cpu"])
+    }
+
     pub fn run_on(&self, device: &str) -> Call {
         self.rheon(["run", "case.toml", "--fresh", "--device", device])
+    }
+
+    /// Runs a shell script, in which `$RHEON` is the binary, with only loopback for a network and its own mounts.
+    pub fn isolated(&self, script: &str) -> Said {
+        let mut command = Command::new("timeout");
+        command.args([
+            TIME_LIMIT,
+            "unshare",
+            "-rnm",
+            "--pid",
+            "--kill-child",
+            "--mount-proc",
+            "sh",
+            "-ec",
+            &format!("ip link set lo up\n{script}"),
+        ]);
+        Said::of(command.env("RHEON", binary()).envs(MPI_SETTINGS).current_dir(self.path("")).output().unwrap(), 0)
     }
 
     pub fn check(&self) -> Call {
@@ -111,6 +167,11 @@ impl Scratch {
 
     pub fn summary(&self) -> Value {
         serde_json::from_slice(&fs::read(self.path("case.out/summary.json")).unwrap()).unwrap()
+    }
+
+    /// A number in the summary, by its JSON pointer.
+    pub fn finding(&self, pointer: &str) -> f64 {
+        self.summary().pointer(pointer).and_then(Value::as_f64).unwrap_or_else(|| panic!("no {pointer} in the summary"))
     }
 
     /// A column of a CSV file.
@@ -158,11 +219,11 @@ impl Call {
     }
 
     pub fn exit(self, status: i32) -> Said {
-        let Output { status: actual, stdout, stderr } = self.command(&["timeout", TIME_LIMIT]).output().unwrap();
-        let said = Said { out: String::from_utf8(stdout).unwrap(), err: String::from_utf8_lossy(&stderr).into() };
-        assert_eq!(actual.code(), Some(status), "{}", said.err);
-        assert!(!said.err.contains("panicked"), "{}", said.err);
-        said
+        Said::of(self.command(&["timeout", TIME_LIMIT]).output().unwrap(), status)
+    }
+
+    pub fn spawn(self) -> Child {
+        self.command(&[]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 
     pub fn succeed(self) -> Said {
@@ -176,6 +237,13 @@ pub struct Said {
 }
 
 impl Said {
+    pub fn of(Output { status, stdout, stderr }: Output, expected: i32) -> Self {
+        let said = Self { out: String::from_utf8(stdout).unwrap(), err: String::from_utf8_lossy(&stderr).into() };
+        assert_eq!(status.code(), Some(expected), "{}", said.err);
+        assert!(!said.err.contains("panicked"), "{}", said.err);
+        said
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap()
     }

@@ -6,7 +6,11 @@ use tracing::level_filters::LevelFilter;
 
 /// Lattice Boltzmann flow on NVIDIA clusters, and on any CPU.
 #[derive(Parser)]
-#[command(name = "rheon", version, after_help = "Exit status: 0 finished, 1 failed, 2 bad input.")]
+#[command(
+    name = "rheon",
+    version,
+    after_help = "Exit status: 0 finished, 1 failed, 2 bad input, 75 stopped early with a checkpoint (run it again)."
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -17,7 +21,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a case
+    /// Run a case, or go on with it from its last checkpoint
     Run(Run),
     /// Check a case and print its plan, without allocating its grid
     Check(Check),
@@ -27,6 +31,8 @@ pub enum Command {
     Info(Report),
     /// Measure the speed of stepping
     Bench(Bench),
+    /// Draw a slice of an output or a live stream
+    View(View),
 }
 
 #[derive(Args)]
@@ -87,6 +93,9 @@ pub struct Run {
     /// Remove the earlier results in that folder first
     #[arg(long)]
     pub fresh: bool,
+    /// Stop with a checkpoint within this time, as in 23h or 1-00:00:00
+    #[arg(long, value_name = "TIME", value_parser = rheon_runtime::case::wall_time)]
+    pub wall_time: Option<std::time::Duration>,
     #[command(flatten)]
     pub report: Report,
     #[command(flatten)]
@@ -144,4 +153,50 @@ pub enum Geometry {
     Box,
     /// Walls, an inlet, an outlet and a sphere
     Channel,
+}
+
+#[derive(Args)]
+pub struct View {
+    /// NAME.bp, NAME.pvd, or NAME.sst while its run is going
+    pub input: PathBuf,
+    /// A .png for one frame, or a .gif for a film [default: NAME.view.png]
+    #[arg(long, short, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// An array such as velocity_x, or a vector for its magnitude [default: the first]
+    #[arg(long)]
+    pub field: Option<String>,
+    /// As in z=0.2, in metres [default: the middle, across the thinnest axis]
+    #[arg(long, value_name = "AXIS=AT", value_parser = plane)]
+    pub plane: Option<(usize, f64)>,
+    /// The nearest frame is drawn, or starts the film [default: the last, or a stream's next]
+    #[arg(long, value_name = "SECONDS")]
+    pub time: Option<f64>,
+    /// The ends of the colour bar
+    #[arg(long, value_name = "MIN,MAX", value_parser = range, allow_hyphen_values = true)]
+    pub range: Option<[f64; 2]>,
+    /// The most frames of a film
+    #[arg(long, value_name = "N")]
+    pub frames: Option<u64>,
+    /// A film's frames a second
+    #[arg(long, default_value = "10")]
+    pub fps: f64,
+    #[command(flatten)]
+    pub report: Report,
+}
+
+fn plane(text: &str) -> Result<(usize, f64), &'static str> {
+    let read = || {
+        let (name, at) = text.split_once('=')?;
+        Some((
+            rheon_runtime::case::AXES.iter().position(|axis| axis.eq_ignore_ascii_case(name.trim()))?,
+            at.trim().parse().ok()?,
+        ))
+    };
+    read().ok_or("write it as x=1.5, y=0 or z=0.2")
+}
+
+fn range(text: &str) -> Result<[f64; 2], &'static str> {
+    let read =
+        || text.split_once(',').and_then(|(min, max)| Some([min.trim().parse().ok()?, max.trim().parse().ok()?]));
+    read().ok_or("write it as -1,1")
 }

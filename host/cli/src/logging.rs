@@ -12,8 +12,22 @@ pub fn start(level: LevelFilter) {
     let messages = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_span_events(FmtSpan::CLOSE);
     let registry = tracing_subscriber::registry().with(messages.event_format(Plain).with_filter(level));
     #[cfg(feature = "cuda")]
-    let registry = registry.with(nvtx::tracing::NvtxLayer::default());
+    let registry = registry.with(ThreadNames).with(nvtx::tracing::NvtxLayer::default());
     registry.init();
+}
+
+/// Gives NVTX a thread's name when it first enters a span.
+#[cfg(feature = "cuda")]
+struct ThreadNames;
+
+#[cfg(feature = "cuda")]
+impl<S: Subscriber> tracing_subscriber::Layer<S> for ThreadNames {
+    fn on_enter(&self, _: &tracing::Id, _: tracing_subscriber::layer::Context<'_, S>) {
+        thread_local! {
+            static NAMED: () = nvtx::name_current_thread(nvtx::Str::from_str_lossy(std::thread::current().name().unwrap_or("rheon")));
+        }
+        NAMED.with(|()| ());
+    }
 }
 
 /// A bare line for the user, and the span's name before what is only for debugging.

@@ -10,16 +10,25 @@ use arguments::{Arguments, Command};
 use clap::Parser;
 use rheon_case::CaseError;
 use rheon_comm::{Session, World};
-use rheon_runtime::BadInput;
+use rheon_runtime::{BadInput, Deadline, Status};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 const FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
+/// `EX_TEMPFAIL`: run it again.
+const STOPPED: u8 = 75;
 
 fn main() -> ExitCode {
+    if std::env::var_os("HOME").is_none() {
+        // SAFETY: there is no other thread yet. ADIOS2 and Open MPI crash without it, as under `sbatch --export=NONE`.
+        unsafe { std::env::set_var("HOME", "/") };
+    }
     let arguments = Arguments::parse();
     logging::start(arguments.log);
+    // Before MPI starts, which can take long enough for a signal to come.
+    let deadline =
+        if let Command::Run(run) = &arguments.command { Deadline::start(run.wall_time).map(Some) } else { Ok(None) };
     let session = match Session::start() {
         Ok(session) => session,
         Err(error) => {
@@ -30,22 +39,26 @@ fn main() -> ExitCode {
         }
     };
     // A rank that only died would leave the others waiting.
-    let outcome = catch_unwind(AssertUnwindSafe(|| execute(arguments.command, &session.world())));
-    let Err(error) = outcome.unwrap_or_else(|_| Err(anyhow!("this is a bug in Rheon; please report it"))) else {
-        return ExitCode::SUCCESS;
+    let outcome = catch_unwind(AssertUnwindSafe(|| execute(arguments.command, deadline?, &session.world())));
+    let error = match outcome.unwrap_or_else(|_| Err(anyhow!("this is a bug in Rheon; please report it"))) {
+        Ok(Status::Stopped) => return STOPPED.into(),
+        Ok(_) => return ExitCode::SUCCESS,
+        Err(error) => error,
     };
     let status = if error.is::<CaseError>() || error.is::<BadInput>() { BAD_INPUT } else { FAILED };
     session.fail(status, || eprintln!("error: {error:#}"));
     status.into()
 }
 
-fn execute(command: Command, world: &World) -> Result<()> {
+fn execute(command: Command, deadline: Option<Deadline>, world: &World) -> Result<Status> {
     match command {
-        Command::Run(arguments) => commands::run(&arguments, world),
-        Command::Bench(arguments) => commands::bench(&arguments, world),
-        _ if !world.is_root() => Ok(()),
-        Command::Check(arguments) => commands::check(&arguments, world),
-        Command::New(arguments) => commands::new(&arguments),
-        Command::Info(report) => commands::info(&report, world),
+        Command::Run(arguments) => return commands::run(&arguments, deadline.expect("a run has one"), world),
+        Command::Bench(arguments) => commands::bench(&arguments, world)?,
+        _ if !world.is_root() => {}
+        Command::Check(arguments) => commands::check(&arguments, world)?,
+        Command::New(arguments) => commands::new(&arguments)?,
+        Command::Info(report) => commands::info(&report, world)?,
+        Command::View(arguments) => commands::view(&arguments)?,
     }
+    Ok(Status::Finished)
 }

@@ -33,7 +33,8 @@ impl Progress {
         let left =
             Duration::from_secs((elapsed.as_secs_f64() * (self.steps - summary.steps) as f64 / done as f64) as u64);
         let (time, left) = (rounded(summary.time, 4), humantime::format_duration(left));
-        let message = format!("t = {time} s, {} MLUPS, {left} left", rounded(summary.mlups, 3));
+        let most = if summary.steady.is_some() { "at most " } else { "" };
+        let message = format!("t = {time} s, {} MLUPS, {most}{left} left", rounded(summary.mlups, 3));
         if self.bar.is_hidden() {
             tracing::info!("step {} of {}, {message}", summary.steps, self.steps);
             self.next_line = elapsed + elapsed.min(LONGEST_SILENCE);

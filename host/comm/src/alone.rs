@@ -73,7 +73,7 @@ impl World {
         assert!(sends.is_empty() && receives.is_empty());
     }
 
-    pub(crate) fn broadcast_bytes(&self, _bytes: &mut [u8]) {}
+    pub(crate) fn broadcast_bytes(&self, _from: usize, _bytes: &mut [u8]) {}
 
     pub(crate) fn all_gather_bytes(&self, mine: &[u8], all: &mut [u8]) {
         all.copy_from_slice(mine);

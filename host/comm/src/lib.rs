@@ -44,8 +44,17 @@ impl World {
 
     /// The root's `value`, on every rank.
     pub fn broadcast<T: Pod>(&self, mut value: T) -> T {
-        self.broadcast_bytes(bytemuck::bytes_of_mut(&mut value));
+        self.broadcast_bytes(0, bytemuck::bytes_of_mut(&mut value));
         value
+    }
+
+    /// The `bytes` of rank `from`, on every rank.
+    pub fn send_to_all(&self, from: usize, mut bytes: Vec<u8>) -> Vec<u8> {
+        let mut length = bytes.len();
+        self.broadcast_bytes(from, bytemuck::bytes_of_mut(&mut length));
+        bytes.resize(length, 0);
+        self.broadcast_bytes(from, &mut bytes);
+        bytes
     }
 
     /// Every rank's `values` in rank order, on every rank. All ranks give the same number.

@@ -183,9 +183,9 @@ impl World {
         });
     }
 
-    pub(crate) fn broadcast_bytes(&self, bytes: &mut [u8]) {
+    pub(crate) fn broadcast_bytes(&self, from: usize, bytes: &mut [u8]) {
         if let Some(ranks) = &self.0 {
-            ranks.process_at_rank(0).broadcast_into(bytes);
+            ranks.process_at_rank(from as c_int).broadcast_into(bytes);
         }
     }
 

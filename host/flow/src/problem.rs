@@ -144,12 +144,14 @@ impl Problem for Flow {
     fn resolved(&self) -> Map<String, Value> {
         let mut fluid = json!(self.fluid);
         fluid["reference_velocity"] = self.units.reference_velocity.into();
+        fluid["ambient_pressure"] = self.units.ambient_pressure.into();
         let faces = self.boundary.faces().filter(|face| face.axis < self.grid.dimensions);
         let bodies = self.bodies.list.iter().map(|body| {
             let mut table = json!(body.table);
             table["name"] = body.name.clone().into();
             table["reference_area"] = body.reference_area.into();
             table["reference_length"] = body.reference_length.into();
+            table["file_checksum"] = json!(body.checksum);
             table
         });
         let tables = [
@@ -183,6 +185,7 @@ impl Problem for Flow {
     }
 
     fn preview(&self, path: &std::path::Path) -> Result<bool> {
+        self.initial.earlier_run.as_ref().map(|path| block::EarlierRun::open(path, &self.grid)).transpose()?;
         self.draw_bodies(path)
     }
 
@@ -190,7 +193,7 @@ impl Problem for Flow {
         Flow::findings(self, records)
     }
 
-    fn start<'a>(&'a self, place: Place<'a>, fields: &[Field]) -> Result<Box<dyn Solver + 'a>> {
-        block::start(self, place, fields)
+    fn start<'a>(&'a self, place: Place<'a>, fields: &[Field], filled: bool) -> Result<Box<dyn Solver + 'a>> {
+        block::start(self, place, fields, filled)
     }
 }

@@ -1,7 +1,7 @@
 //! From what the device measured to rows in SI units, and a verdict on the run.
 
 use crate::Flow;
-use crate::case::{CollisionKind, Limit, MOST_MACH, sound_crossing};
+use crate::case::{CollisionKind, Face, Limit, MOST_MACH, sound_crossing};
 use rheon_kernels::flow::{Reading, Survey};
 use rheon_kernels::grid::unflatten;
 use rheon_kernels::reduce::Sums;
@@ -153,7 +153,12 @@ impl Flow {
                 (_, None) => "raise flow.reference_velocity".into(),
             },
         );
+        let forced_out =
+            self.boundary.faces().any(Face::is_opening) && self.boundary.faces().all(|face| face.pressure().is_none());
         match cell_reynolds > COARSE_CELL {
+            _ if forced_out => {
+                format!("help: most likely the flow needs an outlet to leave through\nhelp: or else {faster}")
+            }
             true => format!("help: most likely the {finer}\nhelp: or else {faster}"),
             false => format!("help: most likely {faster}"),
         }

@@ -53,6 +53,11 @@ impl Decomposition {
             })
     }
 
+    /// The one block of a single rank.
+    pub fn whole(grid: &Grid) -> Block {
+        Self { cells: grid.cells, periodic: grid.periodic, parts: [1; 3] }.block(0)
+    }
+
     pub fn ranks(&self) -> usize {
         self.parts.iter().product()
     }

@@ -2,7 +2,9 @@
 //!
 //! It knows no physics. A solver plugs in as a [`Problem`], which makes a [`Solver`] for each rank's block.
 
+mod agreement;
 pub mod case;
+mod checkpoint;
 pub mod decomposition;
 pub mod device;
 mod machine;
@@ -20,8 +22,8 @@ pub use machine::{Machine, Place};
 pub use needs::Needs;
 pub use plan::Plan;
 pub use results::{Records, Series};
-pub use run::{Options, run};
-pub use solver::{Fact, Field, Problem, Row, Sample, Shape, Solver, Table, Target, Verdict};
+pub use run::{Deadline, Options, pinned_settings, run};
+pub use solver::{Fact, Field, Problem, Record, Row, Sample, Shape, Solver, StateShape, Table, Target, Verdict};
 pub use steadiness::Signal;
 pub use summary::{Seconds, Status, Summary, versions};
 

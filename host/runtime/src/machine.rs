@@ -6,11 +6,15 @@ use crate::step::Tuning;
 use crate::{Needs, Plan};
 use anyhow::Result;
 use rheon_comm::World;
+use std::sync::Mutex;
+use std::time::Duration;
 
 pub struct Machine<'a> {
     pub world: &'a World,
     pub device: Device,
     pub tuning: Tuning,
+    /// Spent in halo messages, and not yet counted.
+    pub exchange_time: Mutex<Duration>,
 }
 
 /// A machine with a grid spread over it.
@@ -19,6 +23,7 @@ pub struct Place<'a> {
     pub world: &'a World,
     pub device: &'a Device,
     pub decomposition: &'a Decomposition,
+    pub(crate) exchange_time: &'a Mutex<Duration>,
     pub tuning: Tuning,
 }
 
@@ -32,11 +37,21 @@ impl Machine<'_> {
     }
 
     pub fn place<'a>(&'a self, decomposition: &'a Decomposition) -> Place<'a> {
-        Place { world: self.world, device: &self.device, decomposition, tuning: self.tuning }
+        Place {
+            world: self.world,
+            device: &self.device,
+            decomposition,
+            tuning: self.tuning,
+            exchange_time: &self.exchange_time,
+        }
     }
 }
 
 impl Place<'_> {
+    pub(crate) fn take_exchange_time(&self) -> Duration {
+        std::mem::take(&mut self.exchange_time.lock().expect("no holder panics"))
+    }
+
     pub fn block(&self) -> Block {
         self.decomposition.block(self.world.rank())
     }

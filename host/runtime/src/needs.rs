@@ -10,6 +10,8 @@ use rheon_comm::World;
 
 /// A generous length for a number in a CSV file.
 const BYTES_PER_NUMBER: u64 = 20;
+/// Two are kept while a third is written.
+const CHECKPOINTS_AT_ONCE: u64 = 3;
 
 /// One rank's bytes of memory.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +42,12 @@ impl Needs {
                 .saturating_mul(output.schedule.count(clock.steps))
         });
         let numbers: usize = plan.problem.tables().iter().map(|table| table.rows * (table.columns.len() + 2)).sum();
-        fields.fold(clock.samples.count(clock.steps) * numbers as u64 * BYTES_PER_NUMBER, u64::saturating_add)
+        let state = plan.problem.memory(&crate::decomposition::Decomposition::whole(plan.problem.grid()), true, &[]);
+        let checkpoints =
+            if plan.checkpoints == crate::case::Checkpoints::Never { 0 } else { CHECKPOINTS_AT_ONCE * state };
+        fields
+            .chain([checkpoints])
+            .fold(clock.samples.count(clock.steps) * numbers as u64 * BYTES_PER_NUMBER, u64::saturating_add)
     }
 
     /// The host memory that can be had now, within any limit on this process's control group.

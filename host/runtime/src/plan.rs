@@ -1,23 +1,26 @@
 //! A whole checked case: a solver's problem, and what is to be written of it.
 
 use crate::Problem;
-use crate::case::{Output, OutputTable};
+use crate::case::{CheckpointTable, Checkpoints, Output, OutputTable};
 use rheon_case::{CaseError, Source};
 use serde_json::Value;
 
 pub struct Plan {
     pub problem: Box<dyn Problem>,
     pub outputs: Vec<Output>,
+    pub checkpoints: Checkpoints,
 }
 
 impl Plan {
     /// The top-level tables that the runtime gives every solver.
-    pub const TABLES: [&str; 3] = ["domain", "time", "output"];
+    pub const TABLES: [&str; 4] = ["domain", "time", "output", "checkpoint"];
 
     pub fn new(source: &Source, problem: Box<dyn Problem>) -> Result<Self, CaseError> {
         let tables: Vec<OutputTable> = source.optional("output")?.unwrap_or_default();
-        let outputs = Output::check_all(&tables, &*problem).map_err(|invalid| source.locate(invalid))?;
-        Ok(Self { problem, outputs })
+        let outputs =
+            Output::check_all(&tables, &*problem, source.folder()).map_err(|invalid| source.locate(invalid))?;
+        let checkpoints = source.optional::<CheckpointTable>("checkpoint")?.unwrap_or_default().check();
+        Ok(Self { problem, outputs, checkpoints: checkpoints.map_err(|invalid| source.locate(invalid))? })
     }
 
     /// The fields that any output holds.
@@ -32,6 +35,7 @@ impl Plan {
         case.extend(self.problem.resolved());
         case.insert("time".into(), clock.resolved());
         case.insert("output".into(), self.outputs.iter().map(|output| output.resolved(clock)).collect());
+        case.insert("checkpoint".into(), self.checkpoints.resolved());
         without_nulls(case.into())
     }
 }

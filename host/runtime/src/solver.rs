@@ -5,7 +5,7 @@ use crate::decomposition::Block;
 use crate::{Place, Records, Signal};
 use anyhow::Result;
 use rheon_io::Element;
-use rheon_kernels::grid::Samples;
+use rheon_kernels::grid::{Region, Samples};
 
 /// A checked case. It allocates nothing of the grid's size.
 pub trait Problem: Sync {
@@ -28,14 +28,14 @@ pub trait Problem: Sync {
     /// The bytes of device memory that a block needs to step, and to derive `fields`.
     fn memory(&self, block: &Block, on_gpu: bool, fields: &[Field]) -> u64;
 
-    /// Draws the geometry, if there is any to draw, and says whether it did.
+    /// Checks what only the start of a run reads, draws the geometry if there is any, and says whether it did.
     fn preview(&self, path: &std::path::Path) -> Result<bool>;
 
     /// What the summary says of the samples.
     fn findings(&self, records: &Records) -> serde_json::Map<String, serde_json::Value>;
 
-    /// Sets up this rank's block at step 0, able to derive `fields`. Collective.
-    fn start<'a>(&'a self, place: Place<'a>, fields: &[Field]) -> Result<Box<dyn Solver + 'a>>;
+    /// Sets up this rank's block able to derive `fields`. It is `filled` with the first state, or else waits for a checkpoint's. Collective.
+    fn start<'a>(&'a self, place: Place<'a>, fields: &[Field], filled: bool) -> Result<Box<dyn Solver + 'a>>;
 }
 
 /// One rank's block of a running case. Every method is collective, and only `collect` waits for the device.
@@ -57,6 +57,50 @@ pub trait Solver {
     /// Each target must be device memory for `samples.total()` elements of its field, and stay live until the
     /// queue has done the work.
     unsafe fn observe(&mut self, samples: Samples, targets: &[Target]) -> Result<()>;
+
+    fn state(&self) -> StateShape;
+
+    /// Copies the state of some of the block's cells into plain arrays, on the main queue. Not collective.
+    ///
+    /// # Safety
+    /// `arrays` must be device memory for that state, live until the queue has done the work.
+    unsafe fn export(&mut self, region: Region, arrays: *mut u8) -> Result<()>;
+
+    /// The state that only some cells have. Not collective.
+    fn records(&mut self) -> Result<Vec<Record>>;
+
+    /// The inverse of `export`, for the state at `step`.
+    ///
+    /// # Safety
+    /// As for `export`.
+    unsafe fn import(&mut self, step: u64, region: Region, arrays: *mut u8) -> Result<()>;
+
+    /// Takes the block's records, in any order, and goes on from `step`. Not collective.
+    fn resume(&mut self, step: u64, records: Vec<Record>) -> Result<()>;
+}
+
+/// The state that every cell has.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct StateShape {
+    pub arrays: usize,
+    pub value_bytes: usize,
+}
+
+impl StateShape {
+    pub fn cell_bytes(self) -> usize {
+        self.arrays * self.value_bytes
+    }
+}
+
+/// More state of one cell.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Record {
+    /// Its number in the whole grid.
+    pub cell: u64,
+    /// The solver's own name for what the values are.
+    pub kind: u64,
+    pub values: [f64; 3],
 }
 
 #[derive(Clone, Debug, PartialEq)]

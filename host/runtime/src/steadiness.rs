@@ -26,6 +26,10 @@ pub struct Window {
 }
 
 impl Window {
+    pub fn starting_at(step: u64) -> Self {
+        Self { start: step, ranges: Vec::new() }
+    }
+
     /// The step at which it is decided.
     pub fn end(&self, steady: Steady) -> u64 {
         self.start + steady.shortest_window.max(self.start / 10)

@@ -1,16 +1,20 @@
 //! `summary.json`: how a run went.
 
-use serde::Serialize;
+use crate::checkpoint::Progress;
+use crate::{Place, Plan};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::time::Instant;
 
 pub const FILE: &str = "summary.json";
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Running,
     Finished,
+    /// Early, with a checkpoint.
+    Stopped,
     Diverged,
     Failed,
 }
@@ -25,6 +29,9 @@ pub struct Summary {
     /// Whether it stopped at a steady state, if the case asks for that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steady: Option<bool>,
+    /// The step of the checkpoint that this job began at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resumed_from: Option<u64>,
     pub steps: u64,
     pub time: f64,
     pub dt: f64,
@@ -45,15 +52,57 @@ pub struct Summary {
     pub case: Value,
 }
 
-/// The root rank's wall time, by phase.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+impl Summary {
+    pub(crate) fn new(plan: &Plan, place: Place, progress: &Progress) -> Self {
+        let (grid, clock) = (plan.problem.grid(), plan.problem.clock());
+        let mut summary = Self {
+            format_version: 1,
+            status: Status::Running,
+            reason: None,
+            steady: None,
+            resumed_from: (!progress.case.is_null()).then_some(progress.step),
+            steps: progress.step,
+            time: clock.time(progress.step),
+            dt: clock.dt,
+            cells: grid.total(),
+            grid: grid.cells[..grid.dimensions].into(),
+            ranks: place.world.size(),
+            threads: place.device.host().threads(),
+            device: place.device.kind(),
+            device_name: place.device.name(),
+            mlups: 0.,
+            seconds: progress.seconds,
+            findings: Default::default(),
+            versions: versions(),
+            case: plan.resolved(),
+        };
+        summary.update_rate();
+        summary
+    }
+
+    pub(crate) fn update_rate(&mut self) {
+        self.mlups = self.steps as f64 * self.cells as f64 / 1e6 / self.seconds.stepping.max(f64::MIN_POSITIVE);
+    }
+
+    /// That of the run in a folder.
+    pub(crate) fn status_in(folder: &std::path::Path) -> Option<Status> {
+        let summary: Value = serde_json::from_slice(&std::fs::read(folder.join(FILE)).ok()?).ok()?;
+        Status::deserialize(&summary["status"]).ok()
+    }
+}
+
+/// The root rank's wall time by phase, over all the jobs of a run.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Seconds {
     pub total: f64,
     pub setup: f64,
     /// Steps and samples, with the exchange.
     pub stepping: f64,
+    /// The part of that in which MPI moved halos, or waited for a slower rank.
+    pub exchange: f64,
     pub snapshot: f64,
     pub waiting_for_writer: f64,
+    pub checkpoints: f64,
     pub pictures: f64,
 }
 

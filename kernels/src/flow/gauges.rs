@@ -1,6 +1,6 @@
 //! Weighted sums over a few cells: probes, and the flow and pressure at openings.
 
-use super::{Lattice, View};
+use super::{Lattice, Site, View, directions_in};
 use crate::reduce::Sums;
 use crate::{Kernel, Scalar};
 
@@ -10,8 +10,8 @@ pub struct GaugeCell {
     pub cell: [usize; 3],
     /// Its share of the density and the velocity.
     pub weight: f64,
-    /// Its momentum along this counts as flow.
-    pub normal: [f64; 3],
+    /// The arriving directions that count as flow into the domain, and those that count as flow out; as masks.
+    pub crossing: [u32; 2],
 }
 
 /// What a gauge's sums mean.
@@ -47,13 +47,16 @@ impl<L: Lattice, T: Scalar> Kernel for Gauges<L, T> {
         // SAFETY: the caller's promise.
         unsafe {
             for number in *self.bounds.add(item)..*self.bounds.add(item + 1) {
-                let GaugeCell { cell, weight, normal } = *self.cells.add(number);
+                let GaugeCell { cell, weight, crossing } = *self.cells.add(number);
                 let moments = self.view.moments(cell);
                 let excess = moments.excess.to_f64();
                 sums[0] += weight * excess;
-                thrice!(A {
-                    sums[1 + A] += weight * moments.velocity[A].to_f64();
-                    sums[4] += normal[A] * (1. + excess) * moments.velocity[A].to_f64();
+                thrice!(A { sums[1 + A] += weight * moments.velocity[A].to_f64() });
+                let site = Site::new(&self.view.layout, cell);
+                unroll!(OUT in [0, 1] {
+                    for arriving in directions_in(crossing[OUT]) {
+                        sums[4] += [1., -1.][OUT] * (*self.view.populations.slot(site, arriving)).to_f64();
+                    }
                 });
             }
             *self.sums.add(item) = Sums(sums);

@@ -13,12 +13,14 @@ mod gauges;
 mod gradients;
 mod initialise;
 mod lattice;
+mod leaks;
 mod moments;
 mod observe;
 mod outlets;
 mod physics;
 mod slots;
 mod survey;
+mod transfer;
 mod two_rates;
 mod view;
 mod walls;
@@ -32,15 +34,17 @@ pub use gauges::{GaugeCell, Gauges, Reading};
 pub use gradients::{Derive, Motion, WallPatch};
 pub use initialise::Initialise;
 pub use lattice::{D2Q9, D3Q19, D3Q27, Lattice, MAX_Q, direction, directions_in, opposite};
+pub use leaks::{Allow, Leak};
 pub use moments::Moments;
 pub use observe::{Observe, Scales};
 pub use outlets::{Listen, Outflow, OutletCell, OutletMemory, Outlets};
 pub use physics::Physics;
 pub use slots::{CLASSES, Offsets, Populations, SLOT_TABLE, Site};
 pub use survey::{Inspect, Survey};
+pub use transfer::Transfer;
 pub use two_rates::TwoRates;
 pub use view::{BodyMotion, View};
-pub use walls::{Capture, LoadedLink, Loads, Reflect, WallCell, WallLink, Walls};
+pub use walls::{Capture, LoadedLink, Loads, Reflect, WallCell, WallLink, WallMass, Walls};
 
 #[inline(always)]
 pub fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {

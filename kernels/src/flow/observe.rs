@@ -45,10 +45,23 @@ impl<L: Lattice, T: Scalar> Kernel for Observe<L, T> {
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
-        let (view, scales, cell, zero) = (&self.view, &self.scales, self.samples.cell(item), T::of(0.));
+        let cell = self.samples.cell(item);
+        // SAFETY: the caller's promise.
+        unsafe { self.write(item, cell, self.view.moments(cell)) }
+    }
+}
+
+impl<L: Lattice, T: Scalar> Observe<L, T> {
+    /// Does an item whose cell and moments are known.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`].
+    #[inline(always)]
+    pub unsafe fn write(&self, item: usize, cell: [usize; 3], mut moments: Moments<T>) {
+        let (view, scales, zero) = (&self.view, &self.scales, T::of(0.));
         // SAFETY: the caller's promise.
         unsafe {
-            let (owner, mut moments, mut body) = (view.owner(cell), view.moments(cell), 0);
+            let (owner, mut body) = (view.owner(cell), 0);
             if owner != 0 {
                 let motion = &*view.motions.add(usize::from(owner) - 1);
                 let wall = motion.at(triple!(A => (view.start[A] + cell[A]) as f64));

@@ -7,12 +7,12 @@
 //! A face that absorbs adds the density (j - w) / c of a sound wave that leaves, where j is the normal momentum
 //! and w what it would be without sound. w follows j slowly, which holds the mean pressure, and is carried out
 //! with the flow, dw/dt = U div_t j, which lets vortices go. This is the characteristic condition of Poinsot and
-//! Lele (1992) with the transverse term of Yoo and Im (2007).
+//! Lele (1992) with the transverse term of Yoo and Im (2007). The divergence along the face comes from the cell's
+//! stress; one from the links along it lets a checkerboard grow.
 
 use super::lattice::directions_in;
-use super::moments::{Cube, raw_moments};
 use super::slots::load;
-use super::{Lattice, MAX_Q, Populations, Site, opposite};
+use super::{Lattice, MAX_Q, Moments, Physics, Populations, Site, opposite};
 use crate::{Kernel, Scalar};
 use core::marker::PhantomData;
 
@@ -21,6 +21,8 @@ use core::marker::PhantomData;
 #[derive(Clone, Copy)]
 pub struct OutletCell<T> {
     pub site: Site,
+    /// Its number in the block.
+    pub number: usize,
     /// The directions that leave through an outlet, as a mask.
     pub leaving: u32,
     /// For each of those, the direction in which the face's mirror sends it back.
@@ -40,8 +42,6 @@ pub struct OutletCell<T> {
 pub struct OutletMemory<T> {
     /// w.
     pub silent_momentum: T,
-    /// The mass that left along the face in the last step, or stayed.
-    pub sent_along: T,
     /// The ghost's density less the cell's, for an outlet at the ambient pressure.
     pub jump: T,
 }
@@ -55,38 +55,14 @@ pub struct Outlets<L, T> {
     pub lattice: PhantomData<L>,
 }
 
-impl<L: Lattice, T: Scalar> Outlets<L, T> {
-    /// A cell, its memory, the moments of its slots, and the mass in those that lie along the face.
-    #[inline(always)]
-    #[expect(clippy::mut_from_ref, reason = "an item has its memory to itself")]
-    unsafe fn open(&self, item: usize) -> (&OutletCell<T>, &mut OutletMemory<T>, Cube<T>, T) {
-        // SAFETY: as for `Kernel::run`.
-        unsafe {
-            let cell = &*self.cells.add(item);
-            let raw = raw_moments::<L, T>(&load::<L, T>(&self.populations.slots::<L>(cell.site), 0));
-            let across = cell.along_normal([raw[2][0][0], raw[0][2][0], raw[0][0][2]], true);
-            (cell, &mut *self.memories.add(item), raw, raw[0][0][0] - across)
-        }
-    }
-}
-
-impl<T: Scalar> OutletCell<T> {
-    #[inline(always)]
-    fn along_normal(&self, [x, y, z]: [T; 3], even: bool) -> T {
-        let part = match self.normal {
-            [0, 0, _] => z,
-            [0, ..] => y,
-            _ => x,
-        };
-        if even || self.normal[0] + self.normal[1] + self.normal[2] > 0 { part } else { -part }
-    }
-}
-
 /// Finds the ghost's density from what has arrived. An item is a cell.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Listen<L, T> {
     pub outlets: Outlets<L, T>,
+    pub physics: Physics<T>,
+    /// As for `Collide`.
+    pub rates: *const T,
     /// Whether this is the first state, which has no sound in it.
     pub first: bool,
 }
@@ -97,14 +73,30 @@ impl<L: Lattice, T: Scalar> Kernel for Listen<L, T> {
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
+        let Outlets { populations, cells, memories, .. } = self.outlets;
         // SAFETY: the caller's promise.
-        let (cell, memory, raw, arrived_along) = unsafe { self.outlets.open(item) };
-        let momentum = cell.along_normal([raw[1][0][0], raw[0][1][0], raw[0][0][1]], false);
-        // The links along the face carry two thirds of the flow along it.
-        let spreading = T::of(1.5) * (memory.sent_along - arrived_along);
+        let (cell, memory, moments, rate) = unsafe {
+            let cell = &*cells.add(item);
+            let rate = if self.rates.is_null() { self.physics.rate } else { *self.rates.add(cell.number) };
+            (
+                cell,
+                &mut *memories.add(item),
+                Moments::of::<L>(&load::<L, T>(&populations.slots::<L>(cell.site), 0)),
+                rate,
+            )
+        };
+        let (mut outward, mut stress_along) = (T::of(0.), T::of(0.));
+        thrice!(A {
+            match cell.normal[A] {
+                0 => stress_along = stress_along + moments.normal[A],
+                sign => outward = T::from_f64(sign.into()) * moments.velocity[A],
+            }
+        });
+        let momentum = (T::of(1.) + moments.excess) * outward;
+        let spreading = T::of(-1.5) * self.physics.with_eddies::<L, T>(rate, &moments) * stress_along;
         let silent = if self.first { momentum } else { memory.silent_momentum + cell.convection * spreading };
         memory.silent_momentum = silent + cell.recovery * (momentum - silent);
-        memory.jump = T::of(2.) * (cell.admittance * (momentum - silent) - raw[0][0][0]);
+        memory.jump = T::of(2.) * (cell.admittance * (momentum - silent) - moments.excess);
     }
 }
 
@@ -122,8 +114,7 @@ impl<L: Lattice, T: Scalar> Kernel for Outflow<L, T> {
         let populations = self.0.populations;
         // SAFETY: the caller's promise; a cell touches only its own slots.
         unsafe {
-            let (cell, memory, _, sent_along) = self.0.open(item);
-            memory.sent_along = sent_along;
+            let (cell, memory) = (&*self.0.cells.add(item), *self.0.memories.add(item));
             // After the collision each slot holds the opposite direction.
             for leaving in directions_in(cell.leaving) {
                 let returning = usize::from(*cell.mirrored.get_unchecked(leaving));

@@ -18,6 +18,8 @@ pub struct WallCell {
     pub cut: u32,
     /// Those of them whose wall is less than half a link away.
     pub near: u32,
+    /// Whether it may keep any of the mass that its links gain.
+    pub may_keep: bool,
 }
 
 /// A link that a wall cuts, at the fraction q of its length.
@@ -34,6 +36,16 @@ pub struct WallLink<T> {
     pub away: T,
 }
 
+/// A wall cell's account of mass, which [`Allow`](super::Allow) settles now and then.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct WallMass<T> {
+    /// By its links, since then.
+    pub gained: T,
+    /// What it keeps in each step.
+    pub allowed: T,
+}
+
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Walls<T> {
@@ -41,6 +53,7 @@ pub struct Walls<T> {
     pub cells: *const WallCell,
     /// Each cell's links, in the order of their directions.
     pub links: *mut WallLink<T>,
+    pub masses: *mut WallMass<T>,
 }
 
 /// Keeps what leaves along cut links. An item is a wall cell.
@@ -58,7 +71,7 @@ impl<T: Scalar> Kernel for Capture<T> {
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
-        let Walls { populations, cells, links } = self.walls;
+        let Walls { populations, cells, links, .. } = self.walls;
         // SAFETY: the caller's promise; a cell touches only its own slots and links.
         unsafe {
             let cell = *cells.add(item);
@@ -85,7 +98,7 @@ impl<T: Scalar> Kernel for Reflect<T> {
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
-        let Walls { populations, cells, links } = self.0;
+        let Walls { populations, cells, links, masses } = self.0;
         // SAFETY: the caller's promise; a cell touches only its own slots and links.
         unsafe {
             let cell = *cells.add(item);
@@ -101,8 +114,9 @@ impl<T: Scalar> Kernel for Reflect<T> {
                 *populations.slot(cell.site, arriving) = bounced + correction;
                 gained = gained + correction;
             }
-            let rest = populations.slot(cell.site, 0);
-            *rest = *rest - gained;
+            let (rest, mass) = (populations.slot(cell.site, 0), &mut *masses.add(item));
+            *rest = *rest - (gained - mass.allowed);
+            mass.gained = if cell.may_keep { mass.gained + gained } else { T::of(0.) };
         }
     }
 }

@@ -25,6 +25,8 @@ macro_rules! of_precision {
         of_lattice!($real, D3Q27: d3q27);
         entry!(Collide<D3Q27, FourthOrder, $real>: collide d3q27 cumulant4 $real);
         entry!(Loads<$real>: loads $real);
+        entry!(Allow<$real>: allow $real);
+        entry!(Transfer<$real>: transfer $real);
         entry!(Drive<$real>: drive $real);
         entry!(Capture<$real>: capture $real);
         entry!(Reflect<$real>: reflect $real);
@@ -34,3 +36,4 @@ macro_rules! of_precision {
 of_precision!(f32);
 of_precision!(f64);
 entry!(Fold<Survey>: fold survey);
+entry!(Fold<Leak>: fold leak);

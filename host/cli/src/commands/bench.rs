@@ -86,7 +86,7 @@ fn case(geometry: Geometry, size: &[u32]) -> String {
 /// Million cell updates a second, over bursts of steps that last `duration` together.
 fn measure(plan: &Plan, machine: &Machine, duration: Duration) -> Result<f64> {
     let decomposition = machine.split(plan)?;
-    let mut solver = plan.problem.start(machine.place(&decomposition), &[])?;
+    let mut solver = plan.problem.start(machine.place(&decomposition), &[], true)?;
     let mut burst = |steps: u64| -> Result<f64> {
         machine.world.barrier();
         let start = Instant::now();

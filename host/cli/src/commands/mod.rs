@@ -5,12 +5,14 @@ mod check;
 mod info;
 mod new;
 mod run;
+mod view;
 
 pub use bench::bench;
 pub use check::check;
 pub use info::info;
 pub use new::new;
 pub use run::run;
+pub use view::view;
 
 use crate::arguments::{DeviceChoice, ExchangeRoute, Hardware, Report};
 use anyhow::Result;
@@ -38,12 +40,17 @@ fn open_machine<'a>(hardware: &Hardware, world: &'a World) -> Result<Machine<'a>
         ExchangeRoute::Host => Route::Host,
     };
     let device = Device::open(choice, hardware.threads.map(usize::from), world)?;
-    Ok(Machine { world, device, tuning: Tuning { tile_steps: hardware.tile_steps.map(usize::from), route } })
+    Ok(Machine {
+        world,
+        device,
+        exchange_time: Default::default(),
+        tuning: Tuning { tile_steps: hardware.tile_steps.map(usize::from), route },
+    })
 }
 
 /// As in "4 ranks, each on NVIDIA H100, with halos through the host".
 fn describe(machine: &Machine) -> String {
-    let Machine { world, device, tuning } = machine;
+    let Machine { world, device, tuning, .. } = machine;
     let threads = device.host().threads();
     let place = match device.is_gpu() {
         true => device.name(),

@@ -7,15 +7,16 @@ use anyhow::{Result, bail};
 use rheon_case::Source;
 use rheon_comm::World;
 use rheon_runtime::case::rounded;
-use rheon_runtime::{Options, Status};
+use rheon_runtime::{Deadline, Options, Status};
 use std::path::Path;
 use tracing::info;
 
-pub fn run(arguments: &Run, world: &World) -> Result<()> {
+pub fn run(arguments: &Run, deadline: Deadline, world: &World) -> Result<Status> {
     let case = &arguments.case;
-    let plan = plan(&Source::read(&case.path, &case.overrides)?)?;
     let beside_us = || Path::new(case.path.file_name().unwrap_or_default()).with_extension("out");
-    let options = Options { folder: arguments.out.clone().unwrap_or_else(beside_us), fresh: arguments.fresh };
+    let options = Options { folder: arguments.out.clone().unwrap_or_else(beside_us), fresh: arguments.fresh, deadline };
+    let pinned = if options.fresh { Vec::new() } else { rheon_runtime::pinned_settings(&options.folder, world)? };
+    let plan = plan(&Source::read(&case.path, &[&case.overrides[..], &pinned].concat())?)?;
     let machine = open_machine(&arguments.hardware, world)?;
 
     let (grid, clock) = (plan.problem.grid(), plan.problem.clock());
@@ -30,6 +31,9 @@ pub fn run(arguments: &Run, world: &World) -> Result<()> {
                     rounded(clock.dt, 4),
                     describe(&machine)
                 );
+                if let Some(step) = summary.resumed_from {
+                    info!("resuming from the checkpoint at step {step}");
+                }
                 Progress::new(clock.steps)
             };
             progress.get_or_insert_with(begin).report(summary);
@@ -44,7 +48,12 @@ pub fn run(arguments: &Run, world: &World) -> Result<()> {
     if summary.status == Status::Diverged {
         bail!("{}\nThe fields at step {} are in {folder}.", summary.reason.unwrap_or_default(), summary.steps);
     }
-    if world.is_root() {
+    if world.is_root() && summary.status == Status::Stopped {
+        let (step, reason) = (summary.steps, summary.reason.unwrap_or_default());
+        info!(
+            "stopped for {reason} at step {step}, with a checkpoint in {folder}; the same command goes on from there"
+        );
+    } else if world.is_root() {
         match summary.steady {
             Some(true) => info!("the flow is steady at t = {} s", rounded(summary.time, 4)),
             Some(false) => tracing::warn!("the run ended before the flow was steady; raise time.end"),
@@ -53,5 +62,5 @@ pub fn run(arguments: &Run, world: &World) -> Result<()> {
         let (seconds, mlups) = (rounded(summary.seconds.total, 3), rounded(summary.mlups, 3));
         info!("finished {} steps in {seconds} s, at {mlups} MLUPS; the results are in {folder}", summary.steps);
     }
-    Ok(())
+    Ok(summary.status)
 }

@@ -1,6 +1,7 @@
 //! Filling a block with the flow at time 0.
 
 use super::Setup;
+use super::earlier_run::{EarlierRun, Neighbourhood};
 use crate::Flow;
 use crate::case::not_finite;
 use anyhow::Result;
@@ -23,13 +24,16 @@ pub unsafe fn fill<L: Lattice, T: Float>(setup: &Setup, populations: Populations
     let slabs = Region::whole(layout.size).slabs(SLAB_CELLS);
     let mut states = Vec::new();
     let on_device = Buffer::zeroed(device, slabs.clone().map(|slab| slab.cells()).max().unwrap_or(0))?;
+    let mut earlier =
+        setup.flow.initial.earlier_run.as_ref().map(|path| EarlierRun::open(path, &setup.flow.grid)).transpose()?;
     for region in slabs {
+        let cells = Region { start: setup.global(region.start), ..region };
+        let around = earlier.as_mut().map(|earlier| earlier.around(&setup.flow.grid, cells)).transpose()?;
         states.resize(region.cells(), [T::of(0.); 4]);
         let rows = states.par_chunks_mut(region.size[0]).enumerate();
-        let flow = (setup.flow, setup.voxels, setup.start);
-        device
-            .host()
-            .install(|| rows.try_for_each(|(row, out)| fill_row(flow, region.cell(row * region.size[0]), out)))?;
+        device.host().install(|| {
+            rows.try_for_each(|(row, out)| fill_row(setup, around.as_ref(), region.cell(row * region.size[0]), out))
+        })?;
         on_device.write(device, &states)?;
         let kernel =
             Initialise::<L, T> { populations, layout, region, states: on_device.pointer(), lattice: PhantomData };
@@ -40,7 +44,8 @@ pub unsafe fn fill<L: Lattice, T: Float>(setup: &Setup, populations: Populations
 }
 
 fn fill_row<T: Float>(
-    (flow, voxels, start): (&Flow, &crate::voxelise::Voxelised, [usize; 3]),
+    &Setup { flow, voxels, start, .. }: &Setup,
+    earlier: Option<&Neighbourhood>,
     first: [usize; 3],
     out: &mut [[T; 4]],
 ) -> Result<(), BadInput> {
@@ -49,7 +54,15 @@ fn fill_row<T: Float>(
         (0..count).map(|n| grid.coordinate(axis, (start[axis] + first[axis] + n) as f64)).collect()
     };
     let row = Row([along(0, out.len()), along(1, 1), along(2, 1)]);
-    let (pressure, velocity) = (row.pressure(flow), flow.initial.velocity.each_ref().map(|part| row.values(part)));
+    let point = |x: usize| [row.0[0][x], row.0[1][0], row.0[2][0]];
+    let (mut pressure, mut velocity) =
+        (row.pressure(flow), flow.initial.velocity.each_ref().map(|part| row.values(part)));
+    for (x, [above, u, v, w]) in
+        earlier.into_iter().flat_map(|earlier| (0..out.len()).map(move |x| (x, earlier.at(point(x)))))
+    {
+        pressure[x] = units.ambient_pressure + above;
+        (velocity[0][x], velocity[1][x], velocity[2][x]) = (u, v, if grid.dimensions == 3 { w } else { 0. });
+    }
     // What is stored is momentum over density, which is half a step of the force behind the fluid's velocity.
     let lag = flow.acceleration(0).map(|part| 0.5 * part);
 
@@ -58,9 +71,8 @@ fn fill_row<T: Float>(
         let values = [(pressure[x] - units.ambient_pressure) / units.pressure(), u, v, w];
         let fluid = voxels.is_fluid([first[0] + x, first[1], first[2]]);
         if let Some(part) = values.iter().position(|value| fluid && !value.is_finite()) {
-            let (key, point) =
-                (if part == 0 { "pressure" } else { "velocity" }, [row.0[0][x], row.0[1][0], row.0[2][0]]);
-            return Err(BadInput(format!("initial.{key} {}", not_finite(grid, point, 0.))));
+            let key = if earlier.is_some() { "from" } else { ["pressure", "velocity"][part.min(1)] };
+            return Err(BadInput(format!("initial.{key} {}", not_finite(grid, point(x), 0.))));
         }
         *state = values.map(|value| T::from_f64(if fluid { value } else { 0. }));
     }

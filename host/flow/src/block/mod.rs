@@ -1,8 +1,11 @@
 //! One rank's block of a flow, on its device.
 
 mod drives;
+mod earlier_run;
+mod fields;
 mod first_state;
 mod list;
+mod memory;
 mod motion;
 mod outlets;
 mod slots;
@@ -12,6 +15,7 @@ mod surveys;
 mod tallies;
 mod walls;
 
+pub use earlier_run::EarlierRun;
 pub use slots::layout;
 pub use solver::{start, stored_arrays};
 
@@ -34,6 +38,11 @@ struct Setup<'a> {
 impl Setup<'_> {
     fn global(&self, cell: [usize; 3]) -> [usize; 3] {
         std::array::from_fn(|axis| self.start[axis] + cell[axis])
+    }
+
+    /// A cell's number in the whole grid.
+    fn number(&self, cell: [usize; 3]) -> u64 {
+        rheon_kernels::grid::flatten(self.global(cell), self.flow.grid.cells) as u64
     }
 
     /// The block's fluid cells that touch a face of the domain.

@@ -2,10 +2,10 @@
 
 use super::Setup;
 use super::list::{List, Order};
+use super::memory::{Kind, Memory};
 use crate::case::{Face, FaceKind, Units, sound_crossing};
 use anyhow::Result;
 use rheon_kernels::flow::{Lattice, MAX_Q, OutletCell, OutletMemory, Outlets, Populations, Site, direction, opposite};
-use rheon_runtime::device::Buffer;
 use rheon_runtime::device::simd::Float;
 use std::array::from_fn;
 use std::marker::PhantomData;
@@ -20,7 +20,7 @@ const MOST_CONVECTION: f64 = 0.1;
 
 pub struct OpenFaces<T> {
     pub cells: List<OutletCell<T>>,
-    pub memories: Buffer<OutletMemory<T>>,
+    pub memories: Memory<T>,
 }
 
 impl<T: Float> OpenFaces<T> {
@@ -32,7 +32,11 @@ impl<T: Float> OpenFaces<T> {
         cells.dedup_by_key(|&mut (cell, _)| cell);
 
         Ok(Self {
-            memories: Buffer::zeroed(setup.place.device, cells.len())?,
+            memories: Memory::zeroed::<OutletMemory<T>>(
+                setup.place.device,
+                Kind::Outlet,
+                cells.iter().map(|&(cell, _)| setup.number(cell)).collect(),
+            )?,
             cells: List::new(
                 setup.place,
                 cells.iter().map(|&(cell, face)| (cell, outlet_cell::<L, T>(setup, cell, face))),
@@ -71,6 +75,7 @@ fn outlet_cell<L: Lattice, T: Float>(setup: &Setup, cell: [usize; 3], face: &Fac
     let spreading = 2. * (flow.units.tau - 0.5) / width;
     OutletCell {
         site: Site::new(&setup.layout, cell),
+        number: rheon_kernels::grid::flatten(cell, setup.layout.size),
         leaving: mask,
         mirrored,
         normal: from_fn(|axis| if axis == face.axis { 2 * face.side as i8 - 1 } else { 0 }),

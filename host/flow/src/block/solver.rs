@@ -12,12 +12,12 @@ use crate::case::{CollisionKind, LatticeKind, Precision, Turbulence};
 use crate::voxelise::Voxelised;
 use anyhow::Result;
 use rheon_kernels::flow::*;
-use rheon_kernels::grid::Samples;
+use rheon_kernels::grid::{Region, Samples};
 use rheon_kernels::reduce::Summary;
 use rheon_runtime::device::simd::{Float, WIDEST};
 use rheon_runtime::device::{Buffer, Queue};
 use rheon_runtime::step::{Exchange, Stepper};
-use rheon_runtime::{BadInput, Field, Place, Sample, Solver, Target};
+use rheon_runtime::{BadInput, Field, Place, Record, Sample, Solver, StateShape, Target};
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 use tracing::debug_span;
@@ -27,6 +27,8 @@ const PENDING_SAMPLES: usize = 256;
 const PENDING_SUMS: usize = 1 << 18;
 /// WALE's viscosity is kept for this many steps, in which the flow moves half a cell.
 const STEPS_PER_EDDY_UPDATE: u64 = 8;
+/// Wall cells' allowances of mass are kept for this many.
+const STEPS_PER_ALLOWANCE: u64 = 64;
 
 /// How many arrays the velocity's gradient takes, in a case with these fields.
 pub fn stored_arrays(flow: &Flow, fields: &[Field]) -> usize {
@@ -37,21 +39,22 @@ pub fn stored_arrays(flow: &Flow, fields: &[Field]) -> usize {
     }
 }
 
-pub fn start<'a>(flow: &'a Flow, place: Place<'a>, fields: &[Field]) -> Result<Box<dyn Solver + 'a>> {
+pub fn start<'a>(flow: &'a Flow, place: Place<'a>, fields: &[Field], filled: bool) -> Result<Box<dyn Solver + 'a>> {
     fn with_precision<'a, L: Lattice>(
         flow: &'a Flow,
         place: Place<'a>,
         fields: &[Field],
+        filled: bool,
     ) -> Result<Box<dyn Solver + 'a>> {
         Ok(match flow.fluid.precision {
-            Precision::F32 => Box::new(FlowBlock::<L, f32>::new(flow, place, fields)?),
-            Precision::F64 => Box::new(FlowBlock::<L, f64>::new(flow, place, fields)?),
+            Precision::F32 => Box::new(FlowBlock::<L, f32>::new(flow, place, fields, filled)?),
+            Precision::F64 => Box::new(FlowBlock::<L, f64>::new(flow, place, fields, filled)?),
         })
     }
     match flow.fluid.lattice {
-        LatticeKind::D2Q9 => with_precision::<D2Q9>(flow, place, fields),
-        LatticeKind::D3Q19 => with_precision::<D3Q19>(flow, place, fields),
-        LatticeKind::D3Q27 => with_precision::<D3Q27>(flow, place, fields),
+        LatticeKind::D2Q9 => with_precision::<D2Q9>(flow, place, fields, filled),
+        LatticeKind::D3Q19 => with_precision::<D3Q19>(flow, place, fields, filled),
+        LatticeKind::D3Q27 => with_precision::<D3Q27>(flow, place, fields, filled),
     }
 }
 
@@ -73,7 +76,7 @@ struct FlowBlock<'a, L, T> {
 }
 
 impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
-    fn new(flow: &'a Flow, place: Place<'a>, fields: &[Field]) -> Result<Self> {
+    fn new(flow: &'a Flow, place: Place<'a>, fields: &[Field], filled: bool) -> Result<Self> {
         let (device, block) = (place.device, place.block());
         let voxels =
             debug_span!("voxelise").in_scope(|| device.host().install(|| flow.scenery().voxelise(block.region)));
@@ -86,6 +89,7 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         let (walls, loaded) = BodyWalls::new::<L>(&setup)?;
         let rates = flow.has_own_rates().then(|| Buffer::zeroed(device, block.region.cells() + WIDEST));
         let state = State {
+            physics: flow.physics(0),
             rates: rates.transpose()?,
             flow,
             device,
@@ -102,7 +106,9 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         let neighbours = slots::neighbours::<L>(&flow.boundary, place.decomposition, place.world.rank());
         // SAFETY: the values have this layout, and live as long as the stepper.
         let exchange = unsafe {
-            first_state::fill::<L, T>(&setup, state.populations(0))?;
+            if filled {
+                first_state::fill::<L, T>(&setup, state.populations(0))?;
+            }
             Exchange::new(place, state.values.pointer(), layout, &neighbours)?
         };
         state.greet()?;
@@ -184,12 +190,18 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
     fn advance(&mut self, steps: u64) -> Result<()> {
         let (end, wale) = (self.step + steps, self.state.flow.fluid.constant_of(Turbulence::Wale));
         while self.step < end {
-            let mut until = end;
-            if wale > 0. {
-                if self.step.is_multiple_of(STEPS_PER_EDDY_UPDATE) {
-                    self.set_rates(wale)?;
-                }
-                until = end.min((self.step + 1).next_multiple_of(STEPS_PER_EDDY_UPDATE));
+            let (step, mut until) = (self.step, end);
+            let mut is_due = |period: u64| {
+                until = until.min((step + 1).next_multiple_of(period));
+                step.is_multiple_of(period)
+            };
+            if wale > 0. && is_due(STEPS_PER_EDDY_UPDATE) {
+                self.set_rates(wale)?;
+            }
+            if self.state.walls.are_interpolated() && is_due(STEPS_PER_ALLOWANCE) {
+                let units = &self.state.flow.units;
+                self.state.settle(step)?;
+                self.state.walls.allow(self.place, STEPS_PER_ALLOWANCE, units.top_speed / units.velocity())?;
             }
             let steps = self.state.prepare(self.step..until)?;
             let (stepper, state) = (&self.stepper, &self.state);
@@ -287,6 +299,35 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
             cell_type: find(Field::CELL_TYPE, 0).cast(),
         };
         // SAFETY: the caller's promise.
-        unsafe { self.place.device.for_each(Queue::Main, kernel, 0..samples.total()) }
+        unsafe { super::fields::observe(self.place.device, kernel) }
+    }
+
+    fn state(&self) -> StateShape {
+        StateShape { arrays: L::Q + usize::from(self.state.rates.is_some()), value_bytes: size_of::<T>() }
+    }
+
+    unsafe fn export(&mut self, region: Region, arrays: *mut u8) -> Result<()> {
+        self.state.settle(self.step)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.state.transfer(self.step, region, arrays.cast(), false) }
+    }
+
+    fn records(&mut self) -> Result<Vec<Record>> {
+        self.state.settle(self.step)?;
+        let State { device, outlets, walls, .. } = &self.state;
+        Ok([outlets.memories.records(device)?, walls.masses.records(device)?].concat())
+    }
+
+    unsafe fn import(&mut self, step: u64, region: Region, arrays: *mut u8) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.state.transfer(step, region, arrays.cast(), true) }
+    }
+
+    fn resume(&mut self, step: u64, mut records: Vec<Record>) -> Result<()> {
+        (self.step, self.state.settled) = (step, step);
+        records.sort_unstable_by_key(|record| (record.kind, record.cell));
+        let State { device, outlets, walls, .. } = &self.state;
+        outlets.memories.restore(device, &records)?;
+        walls.masses.restore(device, &records)
     }
 }

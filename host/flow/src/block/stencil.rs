@@ -7,7 +7,7 @@ use super::walls::BodyWalls;
 use crate::Flow;
 use anyhow::Result;
 use rheon_kernels::flow::{
-    Capture, Collide, Collision, Lattice, Listen, Offsets, Outflow, Physics, Populations, Reflect,
+    Capture, Collide, Collision, Lattice, Listen, Offsets, Outflow, Physics, Populations, Reflect, Transfer,
 };
 use rheon_kernels::grid::{Layout, Region};
 use rheon_kernels::{Kernel, Real};
@@ -24,6 +24,8 @@ pub struct State<'a, L, T> {
     pub layout: Layout,
     pub values: Buffer<T>,
     pub table: Buffer<Offsets>,
+    /// At the start. Only the acceleration changes later.
+    pub physics: Physics<T>,
     /// Each cell's relaxation rate, if they differ.
     pub rates: Option<Buffer<T>>,
     pub terms: Vec<Term<T>>,
@@ -49,7 +51,12 @@ impl<L: Lattice, T: Float> State<'_, L, T> {
 
     #[inline(always)]
     fn listen(&self, step: u64, first: bool) -> Listen<L, T> {
-        Listen { outlets: self.outlets.arguments(self.populations(step)), first }
+        Listen {
+            outlets: self.outlets.arguments(self.populations(step)),
+            physics: self.physics,
+            rates: self.rates(),
+            first,
+        }
     }
 
     /// Gives the boundaries their memory of the first state, as if it had always been so.
@@ -63,6 +70,15 @@ impl<L: Lattice, T: Float> State<'_, L, T> {
             )?;
             self.device.for_each(Queue::Main, self.listen(0, true), self.outlets.cells.all())
         }
+    }
+
+    /// # Safety
+    /// `arrays` must be device memory for the region's state.
+    pub unsafe fn transfer(&self, step: u64, region: Region, arrays: *mut T, import: bool) -> Result<()> {
+        let (populations, rates) = (self.populations(step), self.rates());
+        let kernel = Transfer { populations, directions: L::Q, rates, layout: self.layout, region, arrays, import };
+        // SAFETY: the caller's promise.
+        unsafe { self.device.for_each(Queue::Main, kernel, 0..region.cells()) }
     }
 
     /// Works out what varies in time, for as many of `steps` as it can, and returns those.

@@ -6,7 +6,7 @@ use rheon_kernels::Real;
 use rheon_kernels::flow::{Inspect, Lattice, Site, Survey, View};
 use rheon_kernels::grid::flatten;
 use rheon_kernels::reduce::Summary;
-use rheon_runtime::device::simd::{self, Float, Task, WIDEST};
+use rheon_runtime::device::simd::{self, Float, MOST_LANES, Task};
 use rheon_runtime::device::{Device, Queue, Shared};
 use rheon_runtime::reduction::Reduction;
 use std::array::from_fn;
@@ -14,7 +14,6 @@ use std::array::from_fn;
 /// Enough threads to keep a GPU's memory busy.
 const GPU_SHARES: usize = 1 << 17;
 const CPU_SHARES: usize = 256;
-const MOST_LANES: usize = WIDEST / size_of::<f32>();
 
 pub struct Surveyor {
     grid: [usize; 3],
@@ -80,11 +79,8 @@ impl<L: Lattice, T: Float> Task<T> for Share<'_, L, T> {
                 };
                 for first in (0..length).step_by(R::LANES) {
                     let moments = view.moments_along::<R>(&slots, first);
-                    let mut values = [[T::of(0.); MOST_LANES]; 4];
                     let [u, v, w] = moments.velocity;
-                    for (vector, values) in [moments.excess, u, v, w].into_iter().zip(&mut values) {
-                        vector.store(values.as_mut_ptr());
-                    }
+                    let values = [simd::lanes(moments.excess), simd::lanes(u), simd::lanes(v), simd::lanes(w)];
                     let mut fluid: [bool; MOST_LANES] = from_fn(|lane| (1..length - 1).contains(&(first + lane)));
                     for (fluid, &owner) in fluid.iter_mut().zip(owners.get(first..).unwrap_or(&[])) {
                         *fluid &= owner == 0;

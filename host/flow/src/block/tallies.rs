@@ -1,8 +1,10 @@
 //! Sums by group that a sample takes on the device: probes and openings, and the loads on bodies.
 
 use super::Setup;
+use crate::case::Face;
 use anyhow::Result;
 use rheon_kernels::flow::GaugeCell;
+use rheon_kernels::grid::Region;
 use rheon_kernels::reduce::Sums;
 use rheon_runtime::Place;
 use rheon_runtime::device::{Buffer, Device};
@@ -69,37 +71,43 @@ impl<E: Copy> Tally<E> {
 
 /// The block's cells of each probe, and then of each opening.
 pub fn gauges(setup: &Setup) -> Vec<Vec<GaugeCell>> {
-    let (flow, region) = (setup.flow, setup.place.block().region);
+    let (flow, block) = (setup.flow, setup.place.block().region);
     let probes = flow.probes.iter().map(|probe| {
-        let mine = probe.weights.iter().filter(|(cell, _)| region.contains(*cell));
-        mine.map(|&(cell, weight)| GaugeCell { cell: from_fn(|a| cell[a] - region.start[a]), weight, normal: [0.; 3] })
-            .collect()
+        let mine = probe.weights.iter().filter(|(cell, _)| block.contains(*cell));
+        mine.map(|&(cell, weight)| GaugeCell { cell: block.relative(cell), weight, crossing: [0; 2] }).collect()
     });
-    let openings = flow.boundary.faces().filter(|face| face.is_opening()).map(|face| {
-        let (axis, inward) = (face.axis, if face.side == 0 { 1. } else { -1. });
-        let share = flow.grid.cell_size.powi(flow.grid.dimensions as i32 - 1) / face.open_area;
-        // The pressure on the face is extrapolated from two layers, wherever both are fluid.
-        let outer = face.layer(&flow.grid);
-        let depth = flow.grid.cells[axis].min(2);
-        let first = outer.start[axis] - face.side * (depth - 1);
-        let layers = (0..3).fold(outer.with_range(axis, first..first + depth), |layers, a| match a == axis {
-            true => layers,
-            false => layers.with_range(a, region.range(a)),
+    probes
+        .chain(flow.boundary.faces().filter(|face| face.is_opening()).map(|face| opening(setup, face, block)))
+        .collect()
+}
+
+/// The pressure on a face is extrapolated from the two layers of cells next to it, wherever both are fluid. The
+/// flow is what passes along the links between them, so that all the openings of a steady flow balance exactly.
+fn opening(setup: &Setup, face: &Face, block: Region) -> Vec<GaugeCell> {
+    let (flow, axis) = (setup.flow, face.axis);
+    let (outer, depth) = (face.layer(&flow.grid).start[axis], flow.grid.cells[axis].min(2));
+    let first = outer - face.side * (depth - 1);
+    let layers = block.with_range(axis, first..first + depth);
+    let mine = layers.intersection(block);
+    if mine.cells() == 0 {
+        return Vec::new();
+    }
+    let owners = flow.scenery().owners(layers);
+    let is_fluid = |cell: [usize; 3]| owners.is_fluid(layers.relative(cell));
+    let share = flow.grid.cell_size.powi(flow.grid.dimensions as i32 - 1) / face.open_area;
+
+    let gauge = |cell: [usize; 3]| {
+        let other = from_fn(|a| if a == axis { 2 * first + depth - 1 - cell[a] } else { cell[a] });
+        let extrapolated = if depth == 2 && is_fluid(other) { 0.5 * share } else { 0. };
+        let cut = setup.voxels.cut_at(block.relative(cell));
+        let velocities = flow.fluid.lattice.velocities().iter().enumerate().filter(|&(arriving, &velocity)| {
+            let upstream = flow.upstream(cell, velocity);
+            depth == 2 && upstream.cell[axis] == other[axis] && !upstream.bounced() && cut >> arriving & 1 == 0
         });
-        if layers.intersection(region).cells() == 0 {
-            return Vec::new();
-        }
-        let owners = flow.scenery().owners(layers);
-        let is_fluid = |cell: [usize; 3]| owners.is_fluid(from_fn(|a| cell[a] - layers.start[a]));
-        let both = layers.with_range(axis, outer.range(axis)).iter().filter(|&cell| is_fluid(cell)).flat_map(|cell| {
-            let inner = from_fn(|a| if a == axis { 2 * first + depth - 1 - cell[a] } else { cell[a] });
-            let extrapolated = if is_fluid(inner) { 0.5 * share } else { 0. };
-            let normal = from_fn(|a| if a == axis { inward } else { 0. });
-            [(cell, share + extrapolated, normal), (inner, -extrapolated, [0.; 3])]
-        });
-        let mine = both.filter(|&(cell, weight, _)| weight != 0. && region.contains(cell));
-        mine.map(|(cell, weight, normal)| GaugeCell { cell: from_fn(|a| cell[a] - region.start[a]), weight, normal })
-            .collect()
-    });
-    probes.chain(openings).collect()
+        let across = velocities.map(|(arriving, _)| 1 << arriving).sum();
+        let (weight, crossing) =
+            if cell[axis] == outer { (share + extrapolated, [0, across]) } else { (-extrapolated, [across, 0]) };
+        GaugeCell { cell: block.relative(cell), weight, crossing }
+    };
+    mine.iter().filter(|&cell| is_fluid(cell)).map(gauge).collect()
 }

@@ -2,17 +2,26 @@
 
 use super::Setup;
 use super::list::{List, Order};
+use super::memory::{Kind, Memory};
 use crate::voxelise::Cut;
 use anyhow::Result;
-use rheon_kernels::flow::{Lattice, LoadedLink, Populations, Site, WallCell, WallLink, Walls, opposite};
+use rheon_kernels::flow::{
+    Allow, Lattice, Leak, LoadedLink, Populations, Site, WallCell, WallLink, WallMass, Walls, opposite,
+};
 use rheon_kernels::grid::unflatten;
-use rheon_runtime::device::Buffer;
+use rheon_kernels::reduce::Summary;
+use rheon_runtime::Place;
 use rheon_runtime::device::simd::Float;
+use rheon_runtime::device::{Buffer, Queue};
+use rheon_runtime::reduction::Reduction;
 use std::array::from_fn;
 
 pub struct BodyWalls<T> {
     pub cells: List<WallCell>,
     links: Buffer<WallLink<T>>,
+    pub masses: Memory<T>,
+    /// The sum of the leaks and its result, if any rank has an interpolated wall.
+    leaks: Option<(Reduction<Leak>, Buffer<Leak>)>,
 }
 
 impl<T: Float> BodyWalls<T> {
@@ -23,12 +32,16 @@ impl<T: Float> BodyWalls<T> {
         let mut by_cell: Vec<&[Cut]> = setup.voxels.cuts.chunk_by(|a, b| a.cell == b.cell).collect();
         by_cell.sort_by_cached_key(|cuts| order.group(cell_of(cuts)));
 
+        let (place, numbers) = (setup.place, by_cell.iter().map(|cuts| setup.number(cell_of(cuts))).collect());
         let (motions, mut loaded) = (flow.motions(), vec![Vec::new(); flow.bodies.list.len()]);
         let mut links = Vec::with_capacity(setup.voxels.cuts.len());
         let cells = by_cell.into_iter().map(|cuts| {
             let (cell, mask): (_, u32) = (cell_of(cuts), cuts.iter().map(|cut| 1 << cut.arriving()).sum());
             let (site, centre) = (Site::new(&setup.layout, cell), setup.global(cell));
-            let mut wall = WallCell { site, first_link: links.len(), cut: mask, near: 0 };
+            // Next to an opening all the mass goes on, so that the flow through it is exact.
+            let may_keep =
+                !flow.boundary.faces().any(|face| face.is_opening() && face.layer(&flow.grid).contains(centre));
+            let mut wall = WallCell { site, first_link: links.len(), cut: mask, near: 0, may_keep };
             for cut @ &Cut { distance, .. } in cuts {
                 let (arriving, solid) = (cut.arriving(), &flow.bodies.solids[cut.solid()]);
                 let blend = match distance < 0.5 {
@@ -60,12 +73,53 @@ impl<T: Float> BodyWalls<T> {
             }
             (cell, wall)
         });
-        let cells = List::new(setup.place, cells)?;
-        Ok((Self { cells, links: Buffer::from_slice(setup.place.device, &links)? }, loaded))
+        let cells = List::new(place, cells)?;
+        let interpolated =
+            place.world.all_gather(&[u8::from(links.iter().any(|link| link.blend > T::of(0.)))]).contains(&1);
+        let leaks =
+            || anyhow::Ok((Reduction::new(place.device, &[cells.items.len()])?, Buffer::zeroed(place.device, 1)?));
+        let (leaks, links) = (interpolated.then(leaks).transpose()?, Buffer::from_slice(place.device, &links)?);
+        Ok((
+            Self { cells, links, masses: Memory::zeroed::<WallMass<T>>(place.device, Kind::Wall, numbers)?, leaks },
+            loaded,
+        ))
+    }
+
+    pub fn are_interpolated(&self) -> bool {
+        self.leaks.is_some()
+    }
+
+    /// Sets what each cell may keep from what it gained in the last `steps`, at speeds of about `speed`. Collective.
+    pub fn allow(&self, place: Place, steps: u64, speed: f64) -> Result<()> {
+        let (device, Some((reduction, total))) = (place.device, &self.leaks) else { return Ok(()) };
+        // This leaves a cell's count 32 bits, and the sum as many again.
+        let quantum = speed * steps as f64 / 2f64.powi(31);
+        let count = Allow::<T> {
+            masses: self.masses.pointer(),
+            leaks: reduction.partials(),
+            total: std::ptr::null(),
+            quantum,
+            steps: steps as f64,
+        };
+        // SAFETY: each buffer has an entry for each wall cell, and the total for the one group.
+        unsafe {
+            device.for_each(Queue::Main, count, self.cells.all())?;
+            reduction.merge_into(device, total.pointer())?;
+            if place.world.size() > 1 {
+                let all = place.world.all_gather(&total.read(device, 1)?);
+                total.write(device, &[all.into_iter().fold(Leak::default(), Leak::merge)])?;
+            }
+            device.for_each(Queue::Main, Allow { total: total.pointer(), ..count }, self.cells.all())
+        }
     }
 
     #[inline(always)]
     pub fn arguments(&self, populations: Populations<T>) -> Walls<T> {
-        Walls { populations, cells: self.cells.items.pointer(), links: self.links.pointer() }
+        Walls {
+            populations,
+            cells: self.cells.items.pointer(),
+            links: self.links.pointer(),
+            masses: self.masses.pointer(),
+        }
     }
 }

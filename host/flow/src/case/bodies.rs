@@ -8,7 +8,8 @@ use rheon_runtime::case::{Grid, check_count, check_names, positive, rounded};
 use rheon_search::{Aabb, Bvh};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 /// Cells name their solid in 16 bits.
 const MOST_SOLIDS: usize = u16::MAX as usize;
@@ -61,6 +62,8 @@ pub struct Body {
     pub reference_length: f64,
     /// A mesh's triangles and open edges.
     pub mesh: Option<[usize; 2]>,
+    /// Of its file, so that a run does not go on with another.
+    pub checksum: Option<String>,
 }
 
 /// A body, or one of its periodic images.
@@ -119,6 +122,18 @@ impl Bodies {
     }
 }
 
+/// Of a file, or of the files in a folder.
+fn checksum(path: &Path) -> std::io::Result<String> {
+    let listed = || std::fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<BTreeSet<_>>>();
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    let is_slice =
+        |file: &&PathBuf| *file == path || file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png"));
+    for file in if path.is_dir() { listed()? } else { [path.into()].into() }.iter().filter(is_slice) {
+        std::io::copy(&mut std::fs::File::open(file)?, &mut hasher)?;
+    }
+    Ok(format!("{:016x}", hasher.digest()))
+}
+
 /// A round body that sticks out of one periodic face comes in at the other.
 fn periodic_shifts(bounds: &Bounds, grid: &Grid) -> Vec<Point> {
     (0..grid.dimensions).filter(|&axis| grid.periodic[axis]).fold(vec![[0.; 3]], |mut shifts, axis| {
@@ -139,7 +154,7 @@ impl BodyTable {
     }
 
     /// The file that holds its shape, from the case file's folder.
-    pub fn file(&self) -> Option<&Path> {
+    fn file(&self) -> Option<&Path> {
         self.mesh.as_ref().map(MeshTable::path).or(self.voxels.as_ref().map(VoxelsTable::path))
     }
 
@@ -205,7 +220,7 @@ impl BodyTable {
         });
         Ok(Body {
             name,
-            table: self.clone(),
+            table: Self { walls: if self.is_voxels() { WallKind::Halfway } else { self.walls }, ..self.clone() },
             bounds,
             centre: self.center.as_ref().map_or(Ok(middle), |centre| canvas.point("center", centre))?,
             velocity,
@@ -214,6 +229,11 @@ impl BodyTable {
             reference_area: or_given("reference_area", self.reference_area, area)?,
             reference_length: or_given("reference_length", self.reference_length, size)?,
             mesh: drawn.mesh,
+            checksum: self
+                .file()
+                .map(|file| checksum(&canvas.folder.join(file)))
+                .transpose()
+                .map_err(|error| Invalid::new(key, error.to_string()))?,
         })
     }
 }

@@ -76,7 +76,7 @@ impl Flow {
         let fluid = tables.fluid.check(&grid, tables.bodies.iter().any(bodies::BodyTable::is_voxels))?;
         let mut boundary = tables.boundary.check(&grid)?;
         grid.periodic = boundary.periodic();
-        let initial = tables.initial.check(&grid)?;
+        let initial = tables.initial.check(&grid, folder)?;
         let flow_axis = flow_axis(&boundary, &fluid, &initial);
         let bodies = Bodies::check(&tables.bodies, &grid, folder, flow_axis)?;
         openings::resolve(&mut boundary, &grid, &bodies, fluid.lattice)?;
@@ -102,7 +102,8 @@ impl Flow {
             .reduce(f64::min)
             .unwrap_or(grid.cell_size);
         let sample_every = length / units.reference_velocity / SAMPLES_PER_CROSSING;
-        let clock = tables.time.clock(units.dt, sample_every, (4. * sound_crossing(&grid)) as u64)?;
+        let clock =
+            tables.time.clock(units.dt, units.planned_for, sample_every, (4. * sound_crossing(&grid)) as u64)?;
         Ok(Self {
             grid,
             clock,

@@ -14,6 +14,8 @@ const FOURTH_ORDER_TAU: f64 = 0.56;
 const MOST_FOURTH_ORDER_TAU: f64 = 0.7;
 /// Pressure differences, as a share of rho c^2.
 const COMPRESSION: f64 = 0.01;
+/// A run may be extended until its speeds are this many times those that it was planned for.
+const OUTGROWN: f64 = 1.5;
 /// Past this Mach number no result means anything.
 pub const MOST_MACH: f64 = 0.5;
 /// Expressions are tried at this many points along an axis, and at `TIMES` times.
@@ -36,6 +38,8 @@ pub struct Units {
     /// About the speed at which the inlets' flow leaves the outlets, in m/s.
     pub outflow_speed: f64,
     pub tau: f64,
+    /// The seconds over which all this holds.
+    pub planned_for: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -107,10 +111,22 @@ impl Scene<'_> {
     pub fn units(&self, time: &Time) -> Result<Units, Invalid> {
         // A run given in steps lasts longer the longer its step, so what holds at its start bounds its length.
         let at_start = self.units_over(0., time.dt()?)?;
-        let units = self.units_over(time.duration(at_start.dt)?, time.dt()?)?;
+        let ramps = self.boundary.faces().filter_map(|face| face.ramp);
+        let planned_for = time.planned_for().unwrap_or(ramps.fold(time.duration(at_start.dt)?, f64::max));
+        let units = self.units_over(planned_for, time.dt()?)?;
         if units.top_speed == 0. {
             return Err(Invalid::new("flow", "nothing in the case gives a speed, which the time step needs")
                 .help("add `reference_velocity`: about the fastest speed that you expect, in m/s"));
+        }
+        let duration = time.duration(units.dt)?;
+        let later_speed = if duration > planned_for { self.units_over(duration, None)?.top_speed } else { 0. };
+        if later_speed > OUTGROWN * units.top_speed && units.mach(later_speed) > OUTGROWN * MACH {
+            let [then, now] = [units.top_speed, later_speed].map(|speed| rounded(speed, 3));
+            return Err(Invalid::new(
+                "time",
+                format!("goes on to {now} m/s, but the run's time step was chosen for {then} m/s"),
+            )
+            .help("start again with --fresh, or start a new run from this one's fields with `initial.from`"));
         }
         let mach = units.mach(units.top_speed);
         if mach > MOST_MACH {
@@ -186,6 +202,7 @@ impl Scene<'_> {
             ambient_pressure: if middle.abs() > ambient.width() { middle } else { 0f64.clamp(ambient.0, ambient.1) },
             reference_velocity: fluid.reference_velocity.unwrap_or(top_speed),
             top_speed,
+            planned_for: duration,
             outflow_speed: if inflow > 0. { top_speed.min(inflow / drains) } else { top_speed },
             tau: 0.5 + 3. * fluid.viscosity * dt / (dx * dx),
         })

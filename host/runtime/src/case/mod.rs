@@ -1,9 +1,11 @@
 //! The tables of a case file that every solver shares, and the checks that solvers share too.
 
+mod checkpoint;
 mod domain;
 mod output;
 mod time;
 
+pub use checkpoint::{CheckpointTable, Checkpoints, wall_time};
 pub use domain::{AXES, Domain, Grid};
 pub use output::{Cut, Output, OutputTable};
 pub use time::{Clock, Schedule, Time};

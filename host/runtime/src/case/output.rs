@@ -3,11 +3,12 @@
 use super::{AXES, Clock, Grid, Schedule, check_count, check_names, positive};
 use crate::{Field, Problem};
 use rheon_case::{Invalid, closest};
-use rheon_io::{Format, Piece};
+use rheon_io::{Compression, Format, Piece, Settings};
 use rheon_kernels::grid::{Region, Samples};
 use serde::Deserialize;
 use serde_json::json;
 use std::array::from_fn;
+use std::path::{Path, PathBuf};
 
 const MOST_OUTPUTS: usize = 256;
 
@@ -22,8 +23,13 @@ pub struct OutputTable {
     #[serde(rename = "box")]
     within: Option<Corners>,
     stride: Option<usize>,
+    format: Option<Format>,
     #[serde(default)]
-    format: Format,
+    compress: bool,
+    tolerance: Option<f64>,
+    adios2_config: Option<PathBuf>,
+    #[serde(default)]
+    deliver_all: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -48,7 +54,9 @@ pub struct Output {
     pub fields: Vec<Field>,
     pub schedule: Schedule,
     pub cut: Cut,
-    pub format: Format,
+    /// None for the build's default.
+    pub format: Option<Format>,
+    pub settings: Settings,
 }
 
 /// Samples of the whole grid.
@@ -82,45 +90,64 @@ impl Output {
     /// The name of the fields that a diverged run leaves if no output holds them all.
     pub const DIVERGED: &str = "diverged";
 
-    pub fn check_all(tables: &[OutputTable], problem: &dyn Problem) -> Result<Vec<Self>, Invalid> {
+    pub fn check_all(tables: &[OutputTable], problem: &dyn Problem, folder: &Path) -> Result<Vec<Self>, Invalid> {
         check_count("output", tables.len(), MOST_OUTPUTS)?;
         check_names("output", tables.iter().map(|table| table.name.as_str()))?;
-        tables.iter().enumerate().map(|(number, table)| table.check(&format!("output[{number}]"), problem)).collect()
+        tables
+            .iter()
+            .enumerate()
+            .map(|(number, table)| table.check(&format!("output[{number}]"), problem, folder))
+            .collect()
     }
 
     /// The default fields on the whole grid, at the first and last step.
     pub fn of_everything(name: &str, problem: &dyn Problem) -> Self {
         let fields = problem.fields().into_iter().filter(|field| field.by_default).collect();
         let cut = Cut::whole(problem.grid());
-        Self { name: name.into(), fields, schedule: Schedule::NEVER, cut, format: Format::default() }
+        Self { name: name.into(), fields, schedule: Schedule::NEVER, cut, format: None, settings: Settings::default() }
     }
 
     pub fn bytes_per_sample(&self) -> usize {
         self.fields.iter().map(|field| field.components() * field.element.bytes()).sum()
     }
 
+    /// What each of its frames holds.
+    pub fn contents(&self) -> serde_json::Value {
+        let (fields, Samples { first, count, stride }) = (self.fields.iter().map(|field| field.name), self.cut.0);
+        json!({ "fields": fields.collect::<Vec<_>>(), "first_cell": first, "samples": count, "stride": stride })
+    }
+
     pub fn resolved(&self, clock: &Clock) -> serde_json::Value {
-        let periodic = self.schedule != Schedule::NEVER;
-        json!({
-            "name": self.name,
-            "fields": self.fields.iter().map(|field| field.name).collect::<Vec<_>>(),
-            "every": periodic.then(|| self.schedule.period() * clock.dt),
-            "first_cell": self.cut.0.first,
-            "samples": self.cut.0.count,
-            "stride": self.cut.0.stride,
-            "format": self.format,
-        })
+        let mut table = self.contents();
+        table["name"] = self.name.clone().into();
+        table["every"] = json!((self.schedule != Schedule::NEVER).then(|| self.schedule.period() * clock.dt));
+        table["format"] = json!(self.format);
+        table
     }
 }
 
 impl OutputTable {
-    fn check(&self, key: &str, problem: &dyn Problem) -> Result<Output, Invalid> {
+    fn check(&self, key: &str, problem: &dyn Problem, folder: &Path) -> Result<Output, Invalid> {
         let mut taken = problem.tables().into_iter().map(|table| table.name).chain([Output::DIVERGED]);
         if taken.any(|name| name.eq_ignore_ascii_case(&self.name)) {
             return Err(Invalid::new(format!("{key}.name"), "Rheon writes files of this name itself")
                 .help("choose another name"));
         }
-        self.format.check_built_in().map_err(|error| Invalid::new(format!("{key}.format"), error.to_string()))?;
+        let format = self.format.unwrap_or_default();
+        format.check_built_in().map_err(|error| Invalid::new(format!("{key}.format"), error.to_string()))?;
+        if self.deliver_all && format != Format::Sst {
+            return Err(Invalid::new(
+                format!("{key}.deliver_all"),
+                r#"is for format = "sst"; a file gets every frame anyway"#,
+            ));
+        }
+        let lossy = self.tolerance.map(|tolerance| Compression::Lossy { tolerance });
+        let settings = Settings {
+            compression: lossy.or(self.compress.then_some(Compression::Lossless)),
+            adios2_config: self.adios2_config.as_ref().map(|path| folder.join(path)),
+            every_step: self.deliver_all,
+        };
+        rheon_io::check_output(&self.name, format, &settings).map_err(|error| Invalid::new(key, error.to_string()))?;
 
         let mut output = Output::of_everything(&self.name, problem);
         if let Some(names) = &self.fields {
@@ -136,7 +163,7 @@ impl OutputTable {
                 );
             }
         };
-        Ok(Output { cut: self.cut(key, problem.grid())?, format: self.format, ..output })
+        Ok(Output { cut: self.cut(key, problem.grid())?, format: self.format, settings, ..output })
     }
 
     fn cut(&self, key: &str, grid: &Grid) -> Result<Cut, Invalid> {

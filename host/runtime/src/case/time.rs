@@ -19,6 +19,7 @@ pub struct Time {
     sample_every: Option<f64>,
     steady: Option<f64>,
     average_from: Option<f64>,
+    planned_for: Option<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +32,8 @@ pub struct Clock {
     pub steady: Option<Steady>,
     /// When the statistics in the summary start, if not halfway.
     pub average_from: Option<f64>,
+    /// The seconds over which the time step was chosen.
+    planned_for: f64,
 }
 
 /// The steps nearest to the multiples of a period.
@@ -44,6 +47,11 @@ impl Time {
     /// The time step, if the case sets it.
     pub fn dt(&self) -> Result<Option<f64>, Invalid> {
         self.dt.map(|dt| positive("time.dt", dt)).transpose()
+    }
+
+    /// The seconds over which the time step is to be chosen, if not the run's. A resumed run keeps its first.
+    pub fn planned_for(&self) -> Option<f64> {
+        self.planned_for
     }
 
     /// The seconds that the run lasts with this time step.
@@ -61,7 +69,7 @@ impl Time {
     }
 
     /// `sample_every` is the solver's default, in seconds. In `response` steps a change can cross the domain and return.
-    pub fn clock(&self, dt: f64, sample_every: f64, response: u64) -> Result<Clock, Invalid> {
+    pub fn clock(&self, dt: f64, planned_for: f64, sample_every: f64, response: u64) -> Result<Clock, Invalid> {
         let duration = self.duration(dt)?;
         let steps = self.steps.unwrap_or(((duration / dt).round() as u64).max((duration > 0.).into()));
         if steps > MOST_STEPS {
@@ -75,7 +83,14 @@ impl Time {
         if self.average_from.is_some_and(|from| from > duration) {
             return Err(Invalid::new("time.average_from", "is after the end of the run"));
         }
-        Ok(Clock { dt, steps, samples: Schedule::every(every / dt), steady, average_from: self.average_from })
+        Ok(Clock {
+            dt,
+            steps,
+            samples: Schedule::every(every / dt),
+            steady,
+            average_from: self.average_from,
+            planned_for,
+        })
     }
 }
 
@@ -87,7 +102,8 @@ impl Clock {
     pub fn resolved(&self) -> serde_json::Value {
         let sample_every = self.samples.period * self.dt;
         json!({ "end": self.time(self.steps), "steps": self.steps, "dt": self.dt, "sample_every": sample_every,
-            "steady": self.steady.map(|steady| steady.tolerance), "average_from": self.average_from })
+            "steady": self.steady.map(|steady| steady.tolerance), "average_from": self.average_from,
+            "planned_for": self.planned_for })
     }
 }
 

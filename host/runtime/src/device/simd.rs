@@ -8,6 +8,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// The most bytes in a vector.
 pub const WIDEST: usize = 64;
+pub const MOST_LANES: usize = WIDEST / size_of::<f32>();
 
 /// Work that is generic over the vector type. `run`, and all that it calls, must be `#[inline(always)]`:
 /// only inlined code is compiled for the chosen instruction set.
@@ -51,6 +52,15 @@ fn dispatch<T: Float, K: Task<T>>(task: K) -> K::Output {
         _ => {}
     }
     task.run::<T>()
+}
+
+/// A vector's lanes, and then zeros.
+#[inline(always)]
+pub fn lanes<R: Real>(vector: R) -> [R::Scalar; MOST_LANES] {
+    let mut lanes = [Real::of(0.); MOST_LANES];
+    // SAFETY: no vector has more lanes.
+    unsafe { vector.store(lanes.as_mut_ptr()) };
+    lanes
 }
 
 pub fn level_name() -> &'static str {

@@ -1,8 +1,9 @@
 //! The output folder. Rheon lists what it writes there, and never replaces or removes anything else.
 
-use crate::BadInput;
+use crate::{BadInput, checkpoint};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{ErrorKind, Write};
@@ -11,65 +12,79 @@ use std::path::{Path, PathBuf};
 const MANIFEST: &str = ".rheon.json";
 const VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Manifest {
     format_version: u32,
     entries: BTreeSet<String>,
+    /// The resolved case that they come from.
+    case: Value,
 }
 
 /// Held by the root rank.
 pub struct Folder {
     path: PathBuf,
+    manifest: Manifest,
 }
 
 impl Folder {
-    /// Makes the folder ready for a run that may write `entries`, or with `dry_run` only checks that it can.
-    pub fn claim(path: &Path, entries: BTreeSet<String>, fresh: bool, dry_run: bool) -> Result<Self> {
-        let shown = path.display();
-        fs::create_dir_all(path).map_err(|error| BadInput(format!("cannot make the folder {shown}: {error}")))?;
-        let folder = Self { path: path.into() };
-        let exists = |entry: &&String| path.join(entry).symlink_metadata().is_ok();
-        let ours = folder.listed()?;
-        if let Some(foreign) = entries.difference(&ours).find(exists) {
-            let message =
-                format!("{shown} holds {foreign}, which Rheon did not write; move it, or choose another --out");
-            return Err(BadInput(message).into());
+    /// Refuses a folder in which someone else's file has one of the names that the run may write.
+    pub fn open(path: &Path, entries: &BTreeSet<String>) -> Result<Self> {
+        let file = path.join(MANIFEST);
+        let mut manifest: Manifest = match fs::read(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Manifest::default(),
+            read => serde_json::from_slice(&read?).with_context(|| format!("cannot read {}", file.display()))?,
+        };
+        manifest.entries.retain(|entry| Path::new(entry).file_name().is_some_and(|name| name == entry.as_str()));
+        let folder = Self { path: path.into(), manifest };
+        match entries.difference(&folder.manifest.entries).find(|entry| folder.has(entry)) {
+            Some(foreign) => Err(BadInput(format!(
+                "{} holds {foreign}, which Rheon did not write; move it, or choose another --out",
+                path.display()
+            )))?,
+            None => Ok(folder),
         }
-        if !fresh && ours.iter().any(|entry| exists(&entry)) {
-            let message =
-                format!("{shown} holds earlier results; add --fresh to replace them, or choose another --out");
-            return Err(BadInput(message).into());
-        }
-        if dry_run {
-            return Ok(folder);
-        }
-        for entry in ours.iter().filter(exists).map(|entry| path.join(entry)) {
-            let removed = if entry.is_dir() { fs::remove_dir_all(&entry) } else { fs::remove_file(&entry) };
-            removed.with_context(|| format!("cannot remove {}", entry.display()))?;
-        }
-        folder.write_json(MANIFEST, &Manifest { format_version: VERSION, entries })?;
-        Ok(folder)
     }
 
-    fn listed(&self) -> Result<BTreeSet<String>> {
-        let path = self.path.join(MANIFEST);
-        let manifest: Manifest = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(BTreeSet::new()),
-            read => serde_json::from_slice(&read?).with_context(|| format!("cannot read {}", path.display()))?,
-        };
-        let is_plain = |entry: &String| Path::new(entry).file_name().is_some_and(|name| name == entry.as_str());
-        Ok(manifest.entries.into_iter().filter(is_plain).collect())
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn has(&self, entry: &str) -> bool {
+        self.path.join(entry).symlink_metadata().is_ok()
+    }
+
+    /// The case of the results that are there, if any are.
+    pub fn case(&self) -> Option<&Value> {
+        self.manifest.entries.iter().any(|entry| self.has(entry)).then_some(&self.manifest.case)
+    }
+
+    /// Lists `entries` as Rheon's. With `clear`, what was listed before is removed.
+    pub fn claim(&mut self, entries: BTreeSet<String>, case: &Value, clear: bool) -> Result<()> {
+        if clear {
+            // Checkpoints go first: one that outlived the files it counts on could not be resumed.
+            checkpoint::list(&self.path).iter().rev().try_for_each(|path| checkpoint::remove(path))?;
+            for entry in std::mem::take(&mut self.manifest.entries).iter().filter(|entry| self.has(entry)) {
+                let entry = self.path.join(entry);
+                let removed = if entry.is_dir() { fs::remove_dir_all(&entry) } else { fs::remove_file(&entry) };
+                removed.with_context(|| format!("cannot remove {}", entry.display()))?;
+            }
+        }
+        self.manifest.entries.extend(entries);
+        (self.manifest.format_version, self.manifest.case) = (VERSION, case.clone());
+        self.write_json(MANIFEST, &self.manifest)
     }
 
     /// Replaces a file in one step, so that it is never seen half written.
     pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let (path, partial) = (self.path.join(name), self.path.join(".rheon.partial"));
-        let write = || -> std::io::Result<()> {
-            let mut file = fs::File::create(&partial)?;
-            writeln!(file, "{}", serde_json::to_string_pretty(value)?)?;
-            file.sync_all()?;
-            fs::rename(&partial, &path)
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        let text = serde_json::to_string_pretty(value)? + "\n";
+        let written = write_durably(&partial, text.as_bytes()).and_then(|()| fs::rename(&partial, &path));
+        written.with_context(|| format!("cannot write {}", path.display()))
     }
+}
+
+pub fn write_durably(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let mut file = fs::File::create(path)?;
+    file.write_all(bytes)?;
+    file.sync_all()
 }

@@ -1,12 +1,14 @@
 //! What a run leaves in its folder.
 
 mod folder;
+mod lock;
 mod pictures;
 mod snapshots;
 mod tables;
 mod writer;
 
-pub use folder::Folder;
+pub use folder::{Folder, write_durably};
+pub use lock::Lock;
 pub use pictures::draw_state;
 pub use snapshots::{FRAMES_IN_FLIGHT, Snapshots};
 pub use tables::{Records, Series, Tables};

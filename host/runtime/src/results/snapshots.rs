@@ -2,6 +2,7 @@
 
 use super::writer::{Job, Snapshot, WriterThread};
 use crate::case::{AXES, Grid, Output};
+use crate::checkpoint::Series;
 use crate::device::{Buffer, HostBuffer, Queue};
 use crate::{Field, Place, Solver, Target};
 use anyhow::Result;
@@ -81,30 +82,40 @@ impl Arrays {
 
 impl<'a> Snapshots<'a> {
     pub fn new(place: Place<'a>, folder: &Path) -> Result<Self> {
-        let writer = WriterThread::start(folder.into(), place.world.duplicate())?;
+        let writer = WriterThread::start(folder.into(), place.world.duplicate(), place.device.fence(Queue::Output)?)?;
         Ok(Self { place, streams: Vec::new(), staging: Buffer::zeroed(place.device, 0)?, writer })
     }
 
     /// Starts an output's dataset, and returns its number.
-    pub fn open(&mut self, output: &Output, grid: &Grid, attributes: Vec<(String, String)>) -> Result<usize> {
+    pub fn open(
+        &mut self,
+        output: &Output,
+        series: &Series,
+        grid: &Grid,
+        attributes: Vec<(String, String)>,
+    ) -> Result<usize> {
         let Place { device, decomposition, .. } = self.place;
         let arrays = Arrays::new(&output.fields, output.cut.within(&self.place.block().region));
         if device.is_gpu() && self.staging.len() < arrays.bytes() {
             self.staging = Buffer::zeroed(device, 0)?;
             self.staging = Buffer::zeroed(device, arrays.bytes())?;
         }
-        self.writer.send(Job::Open(Dataset {
-            name: output.name.clone(),
-            format: output.format,
-            points: output.cut.0.count,
-            origin: grid.centre(output.cut.0.first),
-            spacing: grid.cell_size * output.cut.0.stride as f64,
-            arrays: arrays.describe(),
-            pieces: (0..decomposition.ranks())
-                .map(|rank| output.cut.piece(&decomposition.block(rank).region))
-                .collect(),
-            attributes,
-        }))?;
+        self.writer.send(Job::Open(
+            Dataset {
+                name: output.name.clone(),
+                format: series.format,
+                settings: output.settings.clone(),
+                points: output.cut.0.count,
+                origin: grid.centre(output.cut.0.first),
+                spacing: grid.cell_size * output.cut.0.stride as f64,
+                arrays: arrays.describe(),
+                pieces: (0..decomposition.ranks())
+                    .map(|rank| output.cut.piece(&decomposition.block(rank).region))
+                    .collect(),
+                attributes,
+            },
+            series.frames,
+        ))?;
         self.streams.push(Stream { arrays, idle: Vec::new(), in_flight: 0 });
         Ok(self.streams.len() - 1)
     }
@@ -148,6 +159,11 @@ impl<'a> Snapshots<'a> {
         stream.in_flight += 1;
         let (arrays, copied) = (stream.arrays.ranges.clone(), device.fence(Queue::Output)?);
         self.writer.send(Job::Write(Snapshot { dataset, step, time, buffer, arrays, copied }))
+    }
+
+    /// Waits until every frame so far is on the disk.
+    pub fn sync(&mut self) -> Result<()> {
+        self.writer.sync()
     }
 
     /// Waits for the writer, and closes the datasets.

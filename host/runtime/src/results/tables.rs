@@ -1,9 +1,11 @@
 //! The CSV files of samples, and their plots. Only the root rank has them.
 
 use crate::{Row, Table};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rheon_io::picture::{self, Panel, save_plot};
+use std::collections::BTreeMap;
 use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 /// More lines than this cannot be told apart in a plot.
@@ -16,7 +18,9 @@ pub struct Tables {
 struct CsvFile {
     table: Table,
     path: PathBuf,
-    writer: csv::Writer<File>,
+    file: File,
+    length: u64,
+    pending: csv::Writer<Vec<u8>>,
 }
 
 impl Tables {
@@ -25,30 +29,57 @@ impl Tables {
         ["csv", "png"].map(|ending| format!("{}.{ending}", table.name))
     }
 
-    pub fn create(folder: &Path, tables: Vec<Table>) -> Result<Self> {
-        let create = |table: Table| -> Result<CsvFile> {
-            let path = folder.join(&Self::paths(&table)[0]);
-            let mut writer = csv::Writer::from_path(&path).with_context(|| cannot_write(&path))?;
-            writer.write_record(["time", table.label.unwrap_or("step")].iter().chain(&table.columns))?;
-            Ok(CsvFile { table, path, writer })
+    /// Goes on after the first `lengths` bytes of each file, or starts it.
+    pub fn open(folder: &Path, tables: Vec<Table>, lengths: &BTreeMap<String, u64>) -> Result<Self> {
+        let open = |table: Table| -> Result<CsvFile> {
+            let (path, length) = (folder.join(&Self::paths(&table)[0]), lengths.get(table.name).copied().unwrap_or(0));
+            let file = File::options().create(true).append(true).open(&path).with_context(|| cannot_write(&path))?;
+            ensure!(
+                file.metadata()?.len() >= length,
+                "{} is shorter than at the checkpoint; --fresh starts again",
+                path.display()
+            );
+            file.set_len(length).with_context(|| cannot_write(&path))?;
+            let mut pending = csv::Writer::from_writer(Vec::new());
+            if length == 0 {
+                pending.write_record(["time", table.label.unwrap_or("step")].iter().chain(&table.columns))?;
+            }
+            Ok(CsvFile { table, path, file, length, pending })
         };
-        Ok(Self { files: tables.into_iter().filter(|table| table.rows > 0).map(create).collect::<Result<_>>()? })
+        Ok(Self { files: tables.into_iter().filter(|table| table.rows > 0).map(open).collect::<Result<_>>()? })
     }
 
     pub fn append(&mut self, step: u64, time: f64, rows: &[Row]) -> Result<()> {
         for row in rows {
             let file = self.files.iter_mut().find(|file| file.table.name == row.table).expect("a declared table");
-            let written = match &row.label {
-                Some(label) => file.writer.serialize((time, label, &row.values)),
-                None => file.writer.serialize((time, step, &row.values)),
-            };
-            written.with_context(|| cannot_write(&file.path))?;
+            match &row.label {
+                Some(label) => file.pending.serialize((time, label, &row.values))?,
+                None => file.pending.serialize((time, step, &row.values))?,
+            }
         }
         Ok(())
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.files.iter_mut().try_for_each(|file| file.writer.flush().with_context(|| cannot_write(&file.path)))
+        for CsvFile { path, file, length, pending, .. } in &mut self.files {
+            let bytes = std::mem::replace(pending, csv::Writer::from_writer(Vec::new())).into_inner()?;
+            // On a full disk the file still ends with a whole sample.
+            file.write_all(&bytes).inspect_err(|_| drop(file.set_len(*length))).with_context(|| cannot_write(path))?;
+            *length += bytes.len() as u64;
+        }
+        Ok(())
+    }
+
+    /// Puts the files on the disk, and returns their lengths.
+    pub fn sync(&mut self) -> Result<BTreeMap<String, u64>> {
+        self.flush()?;
+        let sync = |file: &CsvFile| {
+            file.file
+                .sync_all()
+                .with_context(|| cannot_write(&file.path))
+                .map(|()| (file.table.name.into(), file.length))
+        };
+        self.files.iter().map(sync).collect()
     }
 
     /// Reads the files back, and plots them. `average_from` goes to whoever takes statistics.

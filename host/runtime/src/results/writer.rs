@@ -15,8 +15,10 @@ use tracing::debug_span;
 const LAST_CHANCE: Duration = Duration::from_secs(2);
 
 pub enum Job {
-    /// Datasets are numbered in the order of their opening.
-    Open(Dataset),
+    /// Datasets are numbered in the order of their opening. Each goes on after the given number of frames.
+    Open(Dataset, u64),
+    /// Answered once every frame so far is on the disk.
+    Sync(Sender<()>),
     Write(Snapshot),
 }
 
@@ -38,14 +40,20 @@ pub struct WriterThread {
 }
 
 impl WriterThread {
-    pub fn start(folder: PathBuf, world: World) -> Result<Self> {
+    pub fn start(folder: PathBuf, world: World, device_ready: Fence) -> Result<Self> {
         let ((jobs, queue), (done, written)) = (channel(), channel());
         let alone = world.size() == 1;
         let work = move || {
+            // Waiting binds the GPU to this thread, whose MPI calls may advance the halos' transfers too.
+            device_ready.wait()?;
             let mut writers = Vec::new();
             for job in queue {
                 match job {
-                    Job::Open(dataset) => writers.push(Writer::create(&folder, dataset, &world)?),
+                    Job::Open(dataset, frames) => writers.push(Writer::resume(&folder, dataset, frames, &world)?),
+                    Job::Sync(answer) => {
+                        debug_span!("sync").in_scope(|| writers.iter_mut().try_for_each(Writer::sync))?;
+                        let _ = answer.send(());
+                    }
                     Job::Write(snapshot) => {
                         write(&mut writers[snapshot.dataset], &snapshot)?;
                         let _ = done.send(snapshot);
@@ -76,6 +84,12 @@ impl WriterThread {
     /// The next snapshot to be written.
     pub fn wait(&mut self) -> Result<Snapshot> {
         self.written.recv().map_err(|_| self.failure())
+    }
+
+    pub fn sync(&mut self) -> Result<()> {
+        let (answer, answered) = channel();
+        self.send(Job::Sync(answer))?;
+        answered.recv().map_err(|_| self.failure())
     }
 
     /// Writes what is queued, and closes the datasets.

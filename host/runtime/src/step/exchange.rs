@@ -12,6 +12,8 @@ use rheon_kernels::halo::{Pack, Patch};
 use std::array::from_fn;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 use tracing::debug_span;
 
 /// How a GPU's messages reach MPI.
@@ -90,6 +92,7 @@ impl Neighbour {
 pub struct Exchange<'a, T> {
     world: &'a World,
     device: &'a Device,
+    time: &'a Mutex<Duration>,
     values: Shared<*mut T>,
     layout: Layout,
     ghosts: Packing<T>,
@@ -133,7 +136,7 @@ impl<'a, T: Float> Exchange<'a, T> {
         let (ghosts, owned) = (packing(|neighbour| &neighbour.ghosts)?, packing(|neighbour| &neighbour.owned)?);
         // SAFETY: patches do not overlap where they are written.
         let values = unsafe { Shared::new(values) };
-        Ok(Self { world: place.world, device: place.device, values, layout, ghosts, owned })
+        Ok(Self { world: place.world, device: place.device, time: place.exchange_time, values, layout, ghosts, owned })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -166,8 +169,10 @@ impl<'a, T: Float> Exchange<'a, T> {
     pub fn finish(&self, way: Way, packed: Fence) -> Result<()> {
         let [outgoing, incoming] = self.packings(way);
         packed.wait()?;
+        let start = Instant::now();
         // SAFETY: the halo queue is idle, and nothing else uses the messages.
         debug_span!("exchange").in_scope(|| unsafe { self.world.exchange(&outgoing.list(), &incoming.list()) });
+        *self.time.lock().expect("no holder panics") += start.elapsed();
         if let Some(staging) = &incoming.staging {
             let messages = &incoming.messages;
             // SAFETY: the two are the same length, and the next `finish` waits before it uses either.

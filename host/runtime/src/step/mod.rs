@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use rheon_kernels::grid::Region;
 use std::ops::Range;
 use tiles::Tiling;
+use tracing::debug_span;
 
 /// The interior's rows start and end at multiples of this, so that a GPU's warps still read whole lines.
 const ROW_END_DEPTH: usize = 32;
@@ -100,7 +101,7 @@ impl<'a, T: Float> Stepper<'a, T> {
             let first = steps.start;
             // SAFETY: the tiling, and then the border, take each row through its steps after the rows next to it.
             let step_rows = |later: usize, ys, z| unsafe { stencil.step_rows(first + later as u64, ys, z) };
-            self.tiling.sweep(depth, &step_rows);
+            debug_span!("tiles").in_scope(|| self.tiling.sweep(depth, &step_rows));
             for later in (0..depth).filter(|_| !self.exchange.is_empty()) {
                 let border = self.block.shell(self.block.interior([0, later, later]));
                 let rows = border.iter().flat_map(|part| part.range(2).map(|z| (part.range(1), z)));

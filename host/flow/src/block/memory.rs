@@ -1,0 +1,55 @@
+//! A few numbers that each cell of a list carries from step to step, and into checkpoints.
+
+use anyhow::{Result, ensure};
+use rheon_runtime::Record;
+use rheon_runtime::device::simd::Float;
+use rheon_runtime::device::{Buffer, Device};
+
+/// Part of the checkpoint format.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    Outlet = 1,
+    Wall = 2,
+}
+
+pub struct Memory<T> {
+    kind: Kind,
+    /// Numbers in the whole grid, in the list's order.
+    cells: Vec<u64>,
+    width: usize,
+    values: Buffer<T>,
+}
+
+impl<T: Float> Memory<T> {
+    /// `Item` is the kernel's struct of up to three `T`.
+    pub fn zeroed<Item>(device: &Device, kind: Kind, cells: Vec<u64>) -> Result<Self> {
+        let width = size_of::<Item>() / size_of::<T>();
+        Ok(Self { kind, values: Buffer::zeroed(device, width * cells.len())?, cells, width })
+    }
+
+    pub fn pointer<Item>(&self) -> *mut Item {
+        self.values.pointer().cast()
+    }
+
+    pub fn records(&self, device: &Device) -> Result<Vec<Record>> {
+        let record = |(&cell, values): (&u64, &[T])| {
+            let values =
+                std::array::from_fn(|n| values.get(n).map_or(0., |value| rheon_kernels::Scalar::to_f64(*value)));
+            Record { cell, kind: self.kind as u64, values }
+        };
+        Ok(self.cells.iter().zip(self.values.read(device, self.values.len())?.chunks(self.width)).map(record).collect())
+    }
+
+    /// `records` are sorted by kind and cell.
+    pub fn restore(&self, device: &Device, records: &[Record]) -> Result<()> {
+        let mut values = Vec::with_capacity(self.values.len());
+        for &cell in &self.cells {
+            let found = records.binary_search_by_key(&(self.kind as u64, cell), |record| (record.kind, record.cell));
+            ensure!(found.is_ok(), "it lacks cell {cell}, of the kind {:?}", self.kind);
+            values.extend(
+                found.iter().flat_map(|&index| &records[index].values[..self.width]).map(|&value| T::from_f64(value)),
+            );
+        }
+        self.values.write(device, &values)
+    }
+}

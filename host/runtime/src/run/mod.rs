@@ -1,0 +1,253 @@
+//! The time loop.
+
+mod deadline;
+mod resume;
+mod start;
+
+pub use deadline::Deadline;
+pub use resume::pinned_settings;
+
+use crate::agreement::Agreement;
+use crate::case::{Checkpoints, Clock, Output, Schedule, rounded};
+use crate::checkpoint::{self, Progress};
+use crate::results::{Folder, Lock, Snapshots, Tables, draw_state};
+use crate::summary::{self, Status, Summary, timed};
+use crate::{Machine, Place, Plan, Sample, Solver, Verdict};
+use anyhow::Result;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+use tracing::debug_span;
+
+/// However rarely a case samples, its health is checked this often.
+const STEPS_BETWEEN_CHECKS: f64 = 256.;
+/// The host looks at samples, signals and the clock about this often. Between looks it does not wait for a GPU.
+const SECONDS_BETWEEN_LOOKS: f64 = 0.5;
+/// Few enough steps for a prompt first look, and enough for a time tile.
+const SHORTEST_STRETCH: u64 = 16;
+/// What a rank is assumed to write in a second, until a checkpoint has been timed.
+const ASSUMED_BYTES_PER_SECOND: f64 = 1e8;
+
+pub struct Options {
+    pub folder: PathBuf,
+    /// Whether to remove earlier results, in place of going on from them.
+    pub fresh: bool,
+    pub deadline: Deadline,
+}
+
+/// Runs a plan until it ends or must stop, calling `report` now and then. Collective. A run that diverges or stops
+/// early is not an error here: its summary says so.
+pub fn run(plan: &Plan, options: &Options, machine: &Machine, report: &mut dyn FnMut(&Summary)) -> Result<Summary> {
+    let decomposition = machine.split(plan)?;
+    let mut run = debug_span!("setup").in_scope(|| Run::start(plan, options, machine.place(&decomposition)))?;
+    if let Err(error) = run.go(report) {
+        (run.summary.status, run.summary.reason) = (Status::Failed, Some(format!("{error:#}")));
+        // The first error is the one to report; a full disk, for one, fails here again.
+        let _ = run.save_summary();
+        return Err(error);
+    }
+    Ok(run.summary)
+}
+
+struct Run<'a> {
+    plan: &'a Plan,
+    options: &'a Options,
+    place: Place<'a>,
+    clock: &'a Clock,
+    solver: Box<dyn Solver + 'a>,
+    snapshots: Snapshots<'a>,
+    /// On the root rank.
+    files: Option<(Folder, Tables)>,
+    summary: Summary,
+    progress: Progress,
+    /// The wall time of the jobs before this one.
+    earlier_seconds: f64,
+    /// When the last checkpoint was written, or this job began; and that checkpoint's step.
+    saved: (Instant, Option<u64>),
+    saving_takes: Option<Duration>,
+    /// Dropped last.
+    _lock: Lock,
+}
+
+impl Run<'_> {
+    fn go(&mut self, report: &mut dyn FnMut(&Summary)) -> Result<()> {
+        let (first_step, first_seconds) = (self.summary.steps, self.summary.seconds.stepping);
+        if self.summary.resumed_from.is_none() {
+            self.solver.sample()?;
+        }
+        let mut samples = self.solver.collect()?;
+        let mut stretch = SHORTEST_STRETCH;
+        loop {
+            self.record(samples)?;
+            self.write_outputs()?;
+            report(&self.summary);
+            if self.summary.steps > first_step {
+                stretch = self
+                    .look((self.summary.seconds.stepping - first_seconds) / (self.summary.steps - first_step) as f64)?;
+            }
+            if self.summary.status != Status::Running {
+                return self.finish();
+            }
+
+            let mut seconds = self.summary.seconds.stepping;
+            samples = timed(debug_span!("stepping"), &mut seconds, || self.step(stretch))?;
+            self.summary.seconds.stepping = seconds;
+            self.summary.seconds.exchange += self.place.take_exchange_time().as_secs_f64();
+            self.summary.update_rate();
+        }
+    }
+
+    /// Agrees on what depends on a clock or a signal: whether to stop or save, and the steps to the next look.
+    fn look(&mut self, seconds_per_step: f64) -> Result<u64> {
+        let stretch = ((SECONDS_BETWEEN_LOOKS / seconds_per_step) as u64).max(1).next_multiple_of(SHORTEST_STRETCH);
+        let state_bytes = self.solver.state().cell_bytes() * self.place.block().region.cells();
+        let saving =
+            self.saving_takes.unwrap_or(Duration::from_secs_f64(state_bytes as f64 / ASSUMED_BYTES_PER_SECOND));
+        let needed = 2 * saving + Duration::from_secs_f64(1.5 * stretch as f64 * seconds_per_step);
+        let save = match self.plan.checkpoints {
+            Checkpoints::WallTime(period) => self.saved.0.elapsed() >= period,
+            Checkpoints::Steps(schedule) => schedule.is_due(self.summary.steps),
+            Checkpoints::Never => false,
+        };
+
+        let views = self.place.world.all_gather(&[[stretch, save.into(), self.options.deadline.reason(needed)]]);
+        let ([stretch, save, _], stop) = (views[0], views.iter().map(|view| view[2]).find(|&reason| reason > 0));
+        match (self.summary.status, stop) {
+            (Status::Running, Some(reason)) => {
+                (self.summary.status, self.summary.reason) = (Status::Stopped, Some(Deadline::describe(reason).into()));
+            }
+            (Status::Running, None) if save == 1 => self.save()?,
+            _ => {}
+        }
+        Ok(stretch)
+    }
+
+    /// Steps and samples up to the next event, or for `stretch` steps, and then waits for the samples.
+    fn step(&mut self, stretch: u64) -> Result<Vec<Sample>> {
+        let (clock, mut step) = (self.clock, self.summary.steps);
+        let saves = if let Checkpoints::Steps(schedule) = self.plan.checkpoints { schedule } else { Schedule::NEVER };
+        let events = self.plan.outputs.iter().map(|output| output.schedule).chain([saves]);
+        let decision = clock.steady.map_or(clock.steps, |steady| self.progress.window.end(steady).min(clock.steps));
+        let stop = events.map(|schedule| schedule.after(step)).fold(decision.min(step + stretch), u64::min);
+        let rare = clock.samples.period() > STEPS_BETWEEN_CHECKS;
+        let checks = if rare { Schedule::every(STEPS_BETWEEN_CHECKS) } else { Schedule::NEVER };
+        // Looking costs a CPU nothing, so there a run stops at the very sample that shows it has diverged.
+        let most_samples = if self.place.device.is_gpu() { self.solver.sample_capacity() } else { 1 };
+
+        for _ in 0..most_samples {
+            let sample = clock.samples.after(step).min(checks.after(step)).min(decision);
+            self.solver.advance(sample.min(stop) - step)?;
+            step = sample.min(stop);
+            if step == sample {
+                self.solver.sample()?;
+            }
+            if step == stop {
+                break;
+            }
+        }
+        (self.summary.steps, self.summary.time) = (step, clock.time(step));
+        self.solver.collect()
+    }
+
+    fn record(&mut self, samples: Vec<Sample>) -> Result<()> {
+        let clock = self.clock;
+        for Sample { step, rows, signals, verdict } in samples {
+            self.progress.steady =
+                clock.steady.is_some_and(|steady| self.progress.window.closes_steady(steady, step, &signals));
+            let due = clock.samples.is_due(step)
+                || step == clock.steps
+                || self.progress.steady
+                || verdict != Verdict::Healthy;
+            if let Some((_, tables)) = self.files.as_mut().filter(|_| due) {
+                tables.append(step, clock.time(step), &rows)?;
+            }
+            if let Verdict::Diverged(why) = verdict {
+                let reason = format!("the run diverged at step {step} (t = {} s): {why}", rounded(clock.time(step), 4));
+                (self.summary.status, self.summary.reason) = (Status::Diverged, Some(reason));
+                break;
+            }
+        }
+        self.summary.steady = clock.steady.map(|_| self.progress.steady);
+        if self.summary.status == Status::Running && (self.summary.steps == clock.steps || self.progress.steady) {
+            self.summary.status = Status::Finished;
+        }
+        self.files.as_mut().map_or(Ok(()), |(_, tables)| tables.flush())
+    }
+
+    fn write_outputs(&mut self) -> Result<()> {
+        self.snapshots.poll()?;
+        for (dataset, output) in self.plan.outputs.iter().enumerate() {
+            let first = self.progress.outputs[&output.name].frames == 0;
+            if first || output.schedule.is_due(self.summary.steps) || self.summary.status != Status::Running {
+                self.snapshot(dataset, output)?;
+            }
+        }
+        let everything = Output::of_everything(Output::DIVERGED, &*self.plan.problem);
+        let keeps_all = |output: &Output| output.cut == everything.cut && output.format != Some(rheon_io::Format::Sst);
+        if self.summary.status == Status::Diverged && !self.plan.outputs.iter().any(keeps_all) {
+            let dataset = self.open(&everything)?;
+            self.snapshot(dataset, &everything)?;
+        }
+        Ok(())
+    }
+
+    fn snapshot(&mut self, dataset: usize, output: &Output) -> Result<()> {
+        let Summary { steps, time, ref mut seconds, .. } = self.summary;
+        let series = self.progress.outputs.get_mut(&output.name).expect("an open output");
+        if series.step.replace(steps) == Some(steps) {
+            return Ok(());
+        }
+        series.frames += 1;
+        timed(debug_span!("wait for writer"), &mut seconds.waiting_for_writer, || self.snapshots.make_room(dataset))?;
+        timed(debug_span!("snapshot"), &mut seconds.snapshot, || {
+            self.snapshots.take(dataset, &mut *self.solver, steps, time)
+        })
+    }
+
+    /// Writes a checkpoint, once all that it counts on is on the disk.
+    fn save(&mut self) -> Result<()> {
+        let (_span, began) = (debug_span!("checkpoint").entered(), Instant::now());
+        self.snapshots.sync()?;
+        let lengths = self.place.world.on_root(|| self.files.as_mut().expect("the root has them").1.sync())?;
+        self.update_total();
+        let (step, seconds) = (self.summary.steps, self.summary.seconds);
+        let progress = Progress { step, seconds, tables: lengths.unwrap_or_default(), ..self.progress.clone() };
+        checkpoint::save(&self.options.folder, &mut *self.solver, self.place, progress)?;
+        (self.saved, self.saving_takes) = ((Instant::now(), Some(step)), Some(began.elapsed()));
+        self.summary.seconds.checkpoints += began.elapsed().as_secs_f64();
+        self.save_summary()
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let status = std::mem::replace(&mut self.summary.status, Status::Running);
+        let kept =
+            status == Status::Stopped || (status == Status::Finished && self.plan.checkpoints != Checkpoints::Never);
+        let added = self.progress.outputs.values().any(|series| series.frames == 1);
+        if kept && (self.saved.1 != Some(self.summary.steps) || added) {
+            self.save()?;
+        }
+        let Summary { time, ref mut seconds, .. } = self.summary;
+        timed(debug_span!("wait for writer"), &mut seconds.waiting_for_writer, || self.snapshots.finish())?;
+        if status != Status::Stopped {
+            let (grid, folder) = (self.plan.problem.grid(), &self.options.folder);
+            let average_from = if self.progress.steady { time } else { self.clock.average_from.unwrap_or(0.5 * time) };
+            let records = timed(debug_span!("pictures"), &mut seconds.pictures, || {
+                for output in start::pictured(self.plan) {
+                    draw_state(&output, &mut *self.solver, self.place, grid, time, folder)?;
+                }
+                self.files.as_mut().map(|(_, tables)| tables.review(average_from)).transpose()
+            })?;
+            self.summary.findings = records.map(|records| self.plan.problem.findings(&records)).unwrap_or_default();
+        }
+        self.summary.status = status;
+        self.save_summary()
+    }
+
+    fn update_total(&mut self) {
+        self.summary.seconds.total = self.earlier_seconds + self.options.deadline.started.elapsed().as_secs_f64();
+    }
+
+    fn save_summary(&mut self) -> Result<()> {
+        self.update_total();
+        self.files.as_ref().map_or(Ok(()), |(folder, _)| folder.write_json(summary::FILE, &self.summary))
+    }
+}

@@ -1,0 +1,126 @@
+//! Deciding whether a run goes on from what its folder holds.
+
+use crate::agreement::Agreement;
+use crate::case::Output;
+use crate::checkpoint::{self, Header, Progress, Series};
+use crate::{BadInput, Place, Plan, Solver};
+use anyhow::{Result, bail};
+use rheon_comm::World;
+use serde_json::Value;
+use std::path::Path;
+
+/// Keys that a run may change when it goes on. They leave the fields as they are.
+const FREE: [&str; 7] =
+    ["time.end", "time.steps", "time.sample_every", "time.steady", "time.average_from", "output", "checkpoint"];
+
+const CHANGES_SHOWN: usize = 12;
+
+/// The overrides that give a case the time step of the run in `folder`, whatever its end. Collective.
+pub fn pinned_settings(folder: &Path, world: &World) -> Result<Vec<String>> {
+    let pinned = || {
+        let header = checkpoint::list(folder).iter().find_map(|path| Header::read(path).ok());
+        let horizon = header.and_then(|header| header.progress.case["time"]["planned_for"].as_f64());
+        horizon.map(|horizon| format!("time.planned_for={horizon:?}")).into_iter().collect()
+    };
+    world.share(world.is_root().then(pinned))
+}
+
+/// Refuses a case whose fields would differ from those of the case that the folder holds.
+pub fn check_same_case(folder: &Path, stored: &Value, case: &Value) -> Result<(), BadInput> {
+    let changes = differences("", stored, case);
+    if changes.is_empty() {
+        return Ok(());
+    }
+    Err(BadInput(format!(
+        "{} holds a run of another case:\n  {}\n\
+         help: undo the change to go on, add --fresh to replace the results, or choose another --out",
+        folder.display(),
+        changes[..changes.len().min(CHANGES_SHOWN)].join("\n  "),
+    )))
+}
+
+fn differences(key: &str, old: &Value, new: &Value) -> Vec<String> {
+    let show = |value: &Value| if value.is_null() { "not set".into() } else { value.to_string() };
+    match (old, new) {
+        _ if FREE.contains(&key) || old == new => Vec::new(),
+        (Value::Object(before), Value::Object(after)) => {
+            let inner = |name: &String| if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
+            let names = after.keys().chain(before.keys().filter(|&name| !after.contains_key(name)));
+            names.flat_map(|name| differences(&inner(name), &old[name], &new[name])).collect()
+        }
+        (Value::Array(before), Value::Array(after)) if before.iter().chain(after).any(Value::is_object) => {
+            (0..before.len().max(after.len()))
+                .flat_map(|n| differences(&format!("{key}[{n}]"), &old[n], &new[n]))
+                .collect()
+        }
+        _ => vec![format!("{key} was {} and is now {}", show(old), show(new))],
+    }
+}
+
+/// The solver at the latest checkpoint that is whole, or None if there is no checkpoint. Collective.
+pub fn restore<'a>(
+    plan: &'a Plan,
+    folder: &Path,
+    place: Place<'a>,
+) -> Result<Option<(Box<dyn Solver + 'a>, Progress)>> {
+    let (world, problem) = (place.world, &*plan.problem);
+    let paths = world.share(world.is_root().then(|| checkpoint::list(folder)))?;
+    let mut solver = None;
+    for (number, path) in paths.iter().enumerate() {
+        let loaded = world.on_root(|| Header::read(path)).and_then(|header| world.share(header));
+        let loaded = match loaded {
+            Ok(header) => {
+                check_goes_on(plan, folder, &header.progress)?;
+                let solver = match &mut solver {
+                    Some(solver) => solver,
+                    none => none.insert(problem.start(place, &plan.fields(), false)?),
+                };
+                checkpoint::load(path, &header, &mut **solver, place, problem.grid().cells).map(|()| header.progress)
+            }
+            Err(error) if error.is::<BadInput>() => return Err(error),
+            Err(error) => Err(error),
+        };
+        match loaded {
+            Ok(progress) => {
+                world.on_root(|| paths[..number].iter().try_for_each(|damaged| checkpoint::remove(damaged)))?;
+                return Ok(solver.map(|solver| (solver, progress)));
+            }
+            Err(error) if number + 1 == paths.len() => {
+                bail!(
+                    "the checkpoint {} is damaged ({error:#}), and there is none before it\nhelp: --fresh starts again",
+                    path.display()
+                )
+            }
+            Err(error) if world.is_root() => {
+                tracing::warn!(
+                    "the checkpoint {} is damaged ({error:#}); falling back to the one before",
+                    path.display()
+                );
+            }
+            Err(_) => {}
+        }
+    }
+    Ok(None)
+}
+
+fn check_goes_on(plan: &Plan, folder: &Path, progress: &Progress) -> Result<(), BadInput> {
+    check_same_case(folder, &progress.case, &plan.resolved())?;
+    let (shown, steps) = (folder.display(), plan.problem.clock().steps);
+    if steps < progress.step {
+        let message = format!("the run in {shown} is at step {}, past this case's end at step {steps}", progress.step);
+        return Err(BadInput(format!("{message}\nhelp: raise time.end, or add --fresh to replace the results")));
+    }
+    let changed =
+        |output: &&Output| progress.outputs.get(&output.name).is_some_and(|series| !continues(output, series));
+    match plan.outputs.iter().find(changed) {
+        None => Ok(()),
+        Some(Output { name, .. }) => Err(BadInput(format!(
+            "the output `{name}` in {shown} has other fields, cells or another format\n\
+             help: give the changed output a new name, or add --fresh to replace the results"
+        ))),
+    }
+}
+
+fn continues(output: &Output, series: &Series) -> bool {
+    series.contents == output.contents() && output.format.is_none_or(|format| format == series.format)
+}

@@ -1,0 +1,111 @@
+//! Getting a run ready: its folder, its solver, and its files.
+
+use super::{Options, Run, resume};
+use crate::agreement::Agreement;
+use crate::case::Output;
+use crate::checkpoint::{self, Progress, Series};
+use crate::results::{Folder, Lock, Snapshots, Tables};
+use crate::summary::{self, Status, Summary};
+use crate::{BadInput, Place, Plan};
+use anyhow::Result;
+use rheon_io::Format;
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+impl<'a> Run<'a> {
+    pub(super) fn start(plan: &'a Plan, options: &'a Options, place: Place<'a>) -> Result<Self> {
+        let (problem, world, path) = (&*plan.problem, place.world, &options.folder);
+        let lock = Lock::take(path, world)?;
+        let mut folder = world.on_root(|| Folder::open(path, &entries(plan)))?;
+        let restored = if options.fresh { None } else { resume::restore(plan, path, place)? };
+        let resumed = restored.is_some();
+        let (solver, mut progress) = match restored {
+            Some(restored) => restored,
+            None => {
+                world.on_root(|| {
+                    folder.as_ref().filter(|_| !options.fresh).map_or(Ok(()), |folder| check_may_restart(plan, folder))
+                })?;
+                (problem.start(place, &plan.fields(), true)?, Progress::default())
+            }
+        };
+        // Earlier results are removed only now that the new run is sure to start.
+        let tables = world.on_root(|| {
+            folder.as_mut().expect("the root has it").claim(entries(plan), &plan.resolved(), !resumed)?;
+            Tables::open(path, problem.tables(), &progress.tables)
+        })?;
+
+        let case = plan.resolved();
+        if progress.case["time"]["steady"] != case["time"]["steady"] {
+            (progress.steady, progress.window) = (false, crate::steadiness::Window::starting_at(progress.step));
+        }
+        let mut run = Self {
+            summary: Summary::new(plan, place, &progress),
+            earlier_seconds: progress.seconds.total,
+            saved: (Instant::now(), resumed.then_some(progress.step)),
+            progress: Progress { case, ..progress },
+            saving_takes: None,
+            snapshots: Snapshots::new(place, path)?,
+            files: folder.zip(tables),
+            clock: problem.clock(),
+            plan,
+            options,
+            place,
+            solver,
+            _lock: lock,
+        };
+        plan.outputs.iter().try_for_each(|output| run.open(output).map(drop))?;
+        place.device.finish()?;
+        run.summary.seconds.setup += options.deadline.started.elapsed().as_secs_f64();
+        run.save_summary()?;
+        Ok(run)
+    }
+
+    /// Starts an output's dataset or goes on with it, and returns its number.
+    pub(super) fn open(&mut self, output: &Output) -> Result<usize> {
+        let new =
+            || Series { format: output.format.unwrap_or_default(), frames: 0, step: None, contents: output.contents() };
+        let series = self.progress.outputs.entry(output.name.clone()).or_insert_with(new);
+        if series.format.check_built_in().is_err() {
+            if self.place.world.is_root() {
+                tracing::warn!("this build has no ADIOS2, so the output `{}` goes on as VTK files", output.name);
+            }
+            *series = new();
+        }
+        let attributes = vec![("case".into(), self.progress.case.to_string())];
+        self.snapshots.open(output, series, self.plan.problem.grid(), attributes)
+    }
+}
+
+/// A run with no checkpoint starts again, which repeats its results. One that has finished keeps them.
+fn check_may_restart(plan: &Plan, folder: &Folder) -> Result<()> {
+    let Some(stored) = folder.case() else { return Ok(()) };
+    let case = plan.resolved();
+    resume::check_same_case(folder.path(), stored, &case)?;
+    if *stored != case || Summary::status_in(folder.path()) == Some(Status::Finished) {
+        let message = format!("{} holds earlier results, and no checkpoint to go on from", folder.path().display());
+        return Err(BadInput(format!("{message}\nhelp: add --fresh to replace them, or choose another --out")).into());
+    }
+    Ok(())
+}
+
+/// The outputs that get a picture.
+pub fn pictured(plan: &Plan) -> Vec<Output> {
+    match plan.outputs.is_empty() {
+        true => vec![Output::of_everything(Output::LAST_STATE, &*plan.problem)],
+        false => plan.outputs.clone(),
+    }
+}
+
+/// Every entry of the folder that the run may write.
+fn entries(plan: &Plan) -> BTreeSet<String> {
+    let diverged = Output::of_everything(Output::DIVERGED, &*plan.problem);
+    // An output with no format of its own keeps the one that it began in, whichever build goes on with it.
+    let formats = |output: &Output| output.format.map_or(vec![Format::Bp5, Format::Vtk], |format| vec![format]);
+    let datasets = plan.outputs.iter().chain([&diverged]);
+    let datasets =
+        datasets.flat_map(|output| formats(output).into_iter().flat_map(|format| format.paths(&output.name)));
+    let pictures = pictured(plan).into_iter().map(|output| format!("{}.png", output.name));
+    let tables =
+        plan.problem.tables().into_iter().filter(|table| table.rows > 0).flat_map(|table| Tables::paths(&table));
+    datasets.chain(pictures).chain(tables).chain([summary::FILE, checkpoint::FOLDER].map(String::from)).collect()
+}
