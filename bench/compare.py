@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import output
 
 type Table = list[list[str]]
 """Rows of cells, the header first."""
@@ -167,10 +168,13 @@ class Rig:
         case = self.folder / "case.toml"
         case.write_text(text)
         # A checkpoint at the end would only write gigabytes that nobody reads.
-        no_checkpoints = ["--set", "checkpoint.every=never"]
-        if subprocess.run(["rheon", "check", case, *no_checkpoints], capture_output=True).returncode != 0:
-            no_checkpoints = []
-        arguments = [str(case), f"--out={self.folder / 'case.out'}", "--fresh", "--log=info", *no_checkpoints]
+        arguments = [
+            str(case),
+            f"--out={self.folder / 'case.out'}",
+            "--fresh",
+            "--log=info",
+            "--set=checkpoint.every=never",
+        ]
 
         # The summary's own set-up time leaves out reading the case and its meshes. This line precedes the first step.
         start, ready = time.perf_counter(), []
@@ -240,6 +244,7 @@ SECTIONS: dict[str, Callable[[Rig], Table]] = {
     "channel": channel,
     "mesh": mesh,
     "ranks": ranks,
+    "output": lambda _: output.measure(),
 }
 
 
@@ -273,13 +278,18 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     options = parse_arguments()
     cpu = call(["rheon", "info", "--json"])["cpu"]
+    os.environ.update(MPI_SETTINGS)
+    tables = {}
+    if not options.json:
+        print(f"{cpu}, {options.threads} threads, {options.size}^3 cells, f32")
     with tempfile.TemporaryDirectory() as folder:
         rig = Rig(options.size, options.threads, options.seconds, Path(folder))
-        tables = {name: SECTIONS[name](rig) for name in options.sections}
+        for name in options.sections:
+            tables[name] = SECTIONS[name](rig)
+            if not options.json:
+                print("\n" + markdown(tables[name]), flush=True)
     if options.json:
         print(json.dumps({"cpu": cpu, "threads": rig.threads, "size": rig.size, "sections": tables}, indent=2))
-    else:
-        print(f"{cpu}, {rig.threads} threads, {rig.size}^3 cells, f32", *map(markdown, tables.values()), sep="\n\n")
 
 
 if __name__ == "__main__":
