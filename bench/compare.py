@@ -88,8 +88,7 @@ def call(command: list[str], watch: Callable[[str], None] = lambda _: None) -> A
     """The JSON that a command prints. `watch` gets each line of its log as it comes."""
     log = []
     with tempfile.TemporaryFile() as printed:
-        variables = os.environ | MPI_SETTINGS
-        with subprocess.Popen(command, stdout=printed, stderr=subprocess.PIPE, text=True, env=variables) as process:
+        with subprocess.Popen(command, stdout=printed, stderr=subprocess.PIPE, text=True) as process:
             for line in process.stderr or ():
                 watch(line)
                 log.append(line)

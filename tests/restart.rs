@@ -54,23 +54,24 @@ fn a_run_that_is_killed_at_random_moments_ends_with_the_same_results() {
     let (calm, killed) = (Scratch::new(&case), Scratch::new(&case));
     calm.run().succeed();
 
-    let (mut random, mut done) = (fastrand::Rng::with_seed(8), 0);
-    while done < kills {
+    let mut random = fastrand::Rng::with_seed(8);
+    for _ in 0..kills {
         let ranks = if has_feature("mpi") { random.usize(1..=4) } else { 1 };
-        let lock = killed.path("case.out/.rheon.json");
-        let before = fs::metadata(&lock).and_then(|data| data.modified()).ok();
+        let manifest = killed.path("case.out/.rheon.json");
+        let before = fs::metadata(&manifest).and_then(|data| data.modified()).ok();
         let mut child = killed.resume().ranks(ranks).spawn();
         // The clock starts once the run has its folder, so that the kills fall on its work and not on MPI's.
         wait_until(|| {
-            fs::metadata(&lock).and_then(|data| data.modified()).ok() != before || child.try_wait().unwrap().is_some()
+            fs::metadata(&manifest).and_then(|data| data.modified()).ok() != before
+                || child.try_wait().unwrap().is_some()
         });
         std::thread::sleep(Duration::from_micros(random.u64(0..120_000)));
-        family(child.id() as i32)
-            .into_iter()
-            .for_each(|id| drop(kill_process(Pid::from_raw(id).unwrap(), Signal::KILL)));
+        for id in family(child.id() as i32) {
+            // It may have ended by itself.
+            let _ = kill_process(Pid::from_raw(id).unwrap(), Signal::KILL);
+        }
         let said = child.wait_with_output().unwrap().stderr;
         assert!(!String::from_utf8_lossy(&said).contains("error"), "{}", String::from_utf8_lossy(&said));
-        done += 1;
     }
     killed.resume().succeed();
 
@@ -146,7 +147,8 @@ fn a_damaged_checkpoint_gives_way_to_the_one_before() {
     let scratch = Scratch::new(&format!("{CHANNEL}[checkpoint]\nevery_steps = 15"));
     scratch.run().succeed();
     let sound = scratch.last();
-    let damages: [(&str, fn(&mut Vec<u8>)); 5] = [
+    type Damage = fn(&mut Vec<u8>);
+    let damages: [(&str, Damage); 5] = [
         ("rank-000000.bin", |bytes| bytes[1000] ^= 1),
         ("rank-000000.bin", |bytes| bytes.truncate(bytes.len() - 32)),
         ("rank-000000.bin", Vec::clear),

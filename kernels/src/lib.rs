@@ -4,6 +4,7 @@
 
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(abi_ptx, asm_experimental_arch, core_float_math, stdarch_nvptx))]
+#![allow(clippy::absurd_extreme_comparisons, reason = "an unrolled loop's index is a constant, and may be 0")]
 
 // Only for `mul_add` and `sqrt`, which stable `core` lacks.
 #[cfg(not(target_arch = "nvptx64"))]

@@ -9,7 +9,8 @@ use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
 pub fn start(level: LevelFilter) {
-    let messages = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_span_events(FmtSpan::CLOSE);
+    let messages =
+        tracing_subscriber::fmt::layer().with_ansi(false).with_writer(std::io::stderr).with_span_events(FmtSpan::CLOSE);
     let registry = tracing_subscriber::registry().with(messages.event_format(Plain).with_filter(level));
     #[cfg(feature = "cuda")]
     let registry = registry.with(ThreadNames).with(nvtx::tracing::NvtxLayer::default());

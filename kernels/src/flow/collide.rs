@@ -1,6 +1,6 @@
 //! The stepping kernel: read what arrives, collide, and write what leaves into the same slots.
 
-use super::slots::load;
+use super::slots::{load, prefetch};
 use super::{Lattice, MAX_Q, Moments, Physics, Populations, Site, opposite};
 use crate::grid::{Layout, Region, flatten};
 use crate::{Kernel, Real, Scalar};
@@ -39,13 +39,6 @@ pub struct Collide<L, C, T> {
 }
 
 impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
-    /// The shear rate, eddies aside, of `R::LANES` cells from number `cell` of the block.
-    #[inline(always)]
-    unsafe fn rate<R: Real<Scalar = T>>(&self, cell: usize) -> R {
-        // SAFETY: the caller names cells of the block.
-        if self.rates.is_null() { R::splat(self.physics.rate) } else { unsafe { R::load(self.rates.add(cell)) } }
-    }
-
     #[inline(always)]
     unsafe fn send<R: Real<Scalar = T>>(&self, leaving: [R; MAX_Q], slots: &[*mut T; MAX_Q], shift: usize) {
         // SAFETY: the caller owns the slots of `R::LANES` cells, from `shift` cells along the row from `slots`.
@@ -79,7 +72,7 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
                 let (count, shift) = (BATCH.min((length - first).div_ceil(R::LANES)), |n: usize| first + n * R::LANES);
                 if !self.rates.is_null() || self.physics.has_eddies() {
                     for (n, rate) in rates.iter_mut().enumerate().take(count) {
-                        let given = self.rate(flatten([shift(n), y, z], self.layout.size));
+                        let given = self.physics.rate_at(self.rates, flatten([shift(n), y, z], self.layout.size));
                         *rate =
                             self.physics.with_eddies::<L, R>(given, &Moments::of::<L>(&load::<L, R>(&slots, shift(n))));
                     }
@@ -88,8 +81,7 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
                     relaxed[n].write(C::relax::<L, R>(&load::<L, R>(&slots, shift(n)), rates[n], &self.physics));
                 }
                 for (n, relaxed) in relaxed.iter().enumerate().take(count) {
-                    // The next row is needed next, and no processor follows this many streams by itself.
-                    each_direction!(I in L, { prefetch(slots[I].wrapping_add(self.layout.row_stride + shift(n))) });
+                    prefetch::<L, T>(&slots, self.layout.row_stride + shift(n));
                     self.send(
                         C::leaving::<L, R>(relaxed.assume_init_ref(), &load::<L, R>(&slots, shift(n))),
                         &slots,
@@ -131,21 +123,12 @@ impl<L: Lattice, C: Collision, T: Scalar> Kernel for Collide<L, C, T> {
             unsafe {
                 let slots = self.populations.slots::<L>(Site::new(&self.layout, cell));
                 let f = load::<L, T>(&slots, 0);
-                let mut rate = self.rate(flatten(cell, self.layout.size));
+                let mut rate = self.physics.rate_at(self.rates, flatten(cell, self.layout.size));
                 if self.physics.has_eddies() {
                     rate = self.physics.with_eddies::<L, T>(rate, &Moments::of::<L>(&f));
                 }
                 self.send(C::leaving::<L, T>(&C::relax::<L, T>(&f, rate, &self.physics), &f), &slots, 0);
             }
         }
-    }
-}
-
-#[inline(always)]
-fn prefetch<T>(_address: *const T) {
-    // SAFETY: a prefetch reads nothing, and SSE is part of x86-64.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        core::arch::x86_64::_mm_prefetch(_address.cast(), core::arch::x86_64::_MM_HINT_T1);
     }
 }

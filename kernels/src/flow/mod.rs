@@ -39,7 +39,7 @@ pub use moments::Moments;
 pub use observe::{Observe, Scales};
 pub use outlets::{Listen, Outflow, OutletCell, OutletMemory, Outlets};
 pub use physics::Physics;
-pub use slots::{CLASSES, Offsets, Populations, SLOT_TABLE, Site};
+pub use slots::{CLASSES, Offsets, Populations, SLOT_TABLE, Site, prefetch};
 pub use survey::{Inspect, Survey};
 pub use transfer::Transfer;
 pub use two_rates::TwoRates;

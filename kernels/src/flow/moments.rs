@@ -132,10 +132,8 @@ fn coefficient<R: Real, const ORDER: usize, const A: usize, const B: usize, cons
 #[inline(always)]
 pub(super) fn raw_moments<L: Lattice, R: Real>(f: &[R; MAX_Q]) -> Cube<R> {
     let by_z = triple!(X => triple!(Y => merge(triple!(Z => {
-        match const { direction::<L>([X as isize - 1, Y as isize - 1, Z as isize - 1]) } {
-            Some(i) => Some(f[i]),
-            None => None,
-        }
+        let found = const { direction::<L>([X as isize - 1, Y as isize - 1, Z as isize - 1]) };
+        found.is_some().then_some(f[found.unwrap_or(0)])
     }))));
     let by_y = triple!(X => triple!(C => merge(triple!(Y => by_z[X][Y][C]))));
     let by_x = triple!(B => triple!(C => merge(triple!(X => by_y[X][C][B]))));

@@ -77,7 +77,7 @@ impl<L: Lattice, T: Scalar> Kernel for Listen<L, T> {
         // SAFETY: the caller's promise.
         let (cell, memory, moments, rate) = unsafe {
             let cell = &*cells.add(item);
-            let rate = if self.rates.is_null() { self.physics.rate } else { *self.rates.add(cell.number) };
+            let rate = self.physics.rate_at(self.rates, cell.number);
             (
                 cell,
                 &mut *memories.add(item),

@@ -18,6 +18,16 @@ pub struct Physics<T> {
 }
 
 impl<T: Scalar> Physics<T> {
+    /// The shear rate, eddies aside, of `R::LANES` cells from number `cell` of a block whose own `rates` may be null.
+    ///
+    /// # Safety
+    /// Rates that are not null must hold those cells.
+    #[inline(always)]
+    pub unsafe fn rate_at<R: Real<Scalar = T>>(&self, rates: *const T, cell: usize) -> R {
+        // SAFETY: the caller's promise.
+        if rates.is_null() { R::splat(self.rate) } else { unsafe { R::load(rates.add(cell)) } }
+    }
+
     #[inline(always)]
     pub fn has_eddies(&self) -> bool {
         self.smagorinsky > T::of(0.)

@@ -110,6 +110,17 @@ pub(super) unsafe fn load<L: Lattice, R: Real>(slots: &[*mut R::Scalar; MAX_Q], 
     f
 }
 
+/// Asks for the slots that lie `shift` cells on. No CPU follows this many streams by itself.
+#[inline(always)]
+pub fn prefetch<L: Lattice, T>(slots: &[*mut T; MAX_Q], shift: usize) {
+    each_direction!(I in L, {
+        let _address = slots[I].wrapping_add(shift);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch reads nothing, and SSE is part of x86-64.
+        unsafe { core::arch::x86_64::_mm_prefetch(_address.cast(), core::arch::x86_64::_MM_HINT_T1) };
+    });
+}
+
 #[cfg(target_arch = "nvptx64")]
 core::arch::global_asm!(
     ".visible .const .align 8 .b8 slot_table[{bytes}];",

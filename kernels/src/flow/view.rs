@@ -63,11 +63,7 @@ impl<L: Lattice, T: Scalar> View<L, T> {
     #[inline(always)]
     pub unsafe fn rate(&self, cell: [usize; 3], moments: &Moments<T>) -> T {
         // SAFETY: the caller's promise.
-        let rate = if self.rates.is_null() {
-            self.physics.rate
-        } else {
-            unsafe { *self.rates.add(flatten(cell, self.layout.size)) }
-        };
+        let rate = unsafe { self.physics.rate_at(self.rates, flatten(cell, self.layout.size)) };
         self.physics.with_eddies::<L, T>(rate, moments)
     }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
-use rheon_kernels::flow::{Lattice, Moments, Observe, Site};
+use rheon_kernels::flow::{Lattice, Moments, Observe, Site, prefetch};
 use rheon_kernels::{Kernel, Real};
 use rheon_runtime::device::simd::{self, Float, Task, lanes};
 use rheon_runtime::device::{Device, Queue, Shared};
@@ -38,6 +38,7 @@ impl<L: Lattice, T: Float> Task<T> for Row<'_, L, T> {
         unsafe {
             let slots = view.populations.slots::<L>(Site::new(&view.layout, [start, y, z]).mid_row());
             for first in (0..count).step_by(R::LANES) {
+                prefetch::<L, T>(&slots, view.layout.row_stride + first);
                 let Moments { excess, velocity, normal, shear } = view.moments_along::<R>(&slots, first);
                 let (excess, vectors) =
                     (lanes(excess), [velocity, normal, shear].map(|[x, y, z]| [lanes(x), lanes(y), lanes(z)]));

@@ -58,14 +58,14 @@ impl<T: Float> OpenFaces<T> {
 fn outlet_cell<L: Lattice, T: Float>(setup: &Setup, cell: [usize; 3], face: &Face) -> OutletCell<T> {
     let flow = setup.flow;
     let (mut mask, mut mirrored) = (0, [0; MAX_Q]);
-    for leaving in 1..L::Q {
+    for (leaving, returning) in mirrored.iter_mut().enumerate().take(L::Q).skip(1) {
         let upstream = flow.upstream(setup.global(cell), L::C[opposite(leaving)]);
         let through_outlet = upstream.crossed.map(|face| face.and_then(Face::pressure).is_some());
         if through_outlet.contains(&true) && !upstream.bounced() {
             let velocity =
                 from_fn(|axis| if through_outlet[axis] { -L::C[leaving][axis] } else { L::C[leaving][axis] });
             mask |= 1 << leaving;
-            mirrored[leaving] = direction::<L>(velocity).expect("lattices are symmetric") as u8;
+            *returning = direction::<L>(velocity).expect("lattices are symmetric") as u8;
         }
     }
     let absorbs = matches!(face.kind, FaceKind::Outlet { absorb: true, .. });

@@ -118,3 +118,20 @@ fn ghost_pieces<L: Lattice>(boundary: &Boundary, block: &Block) -> Vec<([isize; 
     }
     pieces
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rheon_kernels::flow::D3Q27;
+
+    #[test]
+    fn indices_hold_an_array_of_more_than_32_bits() {
+        let size = [2048, 2048, 2048];
+        let block = Block { region: Region::whole(size), sides: [[Side::Wrapped; 2]; 3] };
+        let layout = layout(&block, 27, 4, true);
+        let last = Site::new(&layout, size.map(|cells| cells - 1));
+        assert_eq!((last.index() - layout.origin, last.class()), ((1 << 33) - 1, 0b101010));
+        let slot = last.index().strict_add_signed(layout.offset(D3Q27::Q - 1, [0; 3]));
+        assert!((27 << 33..layout.length).contains(&slot));
+    }
+}

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 use rheon_kernels::Real;
-use rheon_kernels::flow::{Inspect, Lattice, Site, Survey, View};
+use rheon_kernels::flow::{Inspect, Lattice, Site, Survey, View, prefetch};
 use rheon_kernels::grid::flatten;
 use rheon_kernels::reduce::Summary;
 use rheon_runtime::device::simd::{self, Float, MOST_LANES, Task};
@@ -78,6 +78,7 @@ impl<L: Lattice, T: Float> Task<T> for Share<'_, L, T> {
                     false => std::slice::from_raw_parts(view.owners.add(row * length), length),
                 };
                 for first in (0..length).step_by(R::LANES) {
+                    prefetch::<L, T>(&slots, view.layout.row_stride + first);
                     let moments = view.moments_along::<R>(&slots, first);
                     let [u, v, w] = moments.velocity;
                     let values = [simd::lanes(moments.excess), simd::lanes(u), simd::lanes(v), simd::lanes(w)];

@@ -2,24 +2,27 @@
 
 use super::{Device, Queue, gpu};
 use anyhow::{Context, Result};
-use memmap2::{MmapOptions, MmapRaw};
+use memmap2::{MmapMut, MmapRaw};
+use rayon::prelude::*;
 use std::marker::PhantomData;
+
+const HUGE_PAGE_BYTES: usize = 2 << 20;
 
 enum Allocation {
     Mapped(MmapRaw),
     Cuda(gpu::Allocation),
 }
 
-impl Allocation {
-    fn mapped(bytes: usize) -> Result<Self> {
-        let map = MmapOptions::new().len(bytes).map_anon();
-        let map = map.with_context(|| format!("cannot allocate {}", bytesize::ByteSize(bytes as u64)))?;
-        // A sweep touches dozens of streams at once, more than the TLB holds in small pages. It is only a hint.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
-        Ok(Self::Mapped(map.into()))
-    }
+fn map(bytes: usize) -> Result<MmapMut> {
+    let map =
+        MmapMut::map_anon(bytes).with_context(|| format!("cannot allocate {}", bytesize::ByteSize(bytes as u64)))?;
+    // A sweep touches dozens of streams at once, more than the TLB holds in small pages. It is only a hint.
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::HugePage);
+    Ok(map)
+}
 
+impl Allocation {
     fn start(&self) -> *mut u8 {
         match self {
             Self::Mapped(map) => map.as_mut_ptr(),
@@ -40,7 +43,14 @@ impl<T: Copy> Buffer<T> {
     pub fn zeroed(device: &Device, length: usize) -> Result<Self> {
         let bytes = (length * size_of::<T>()).max(1);
         let allocation = match device {
-            Device::Cpu(_) => Allocation::mapped(bytes)?,
+            Device::Cpu(cpu) => {
+                let mut map = map(bytes)?;
+                // Left to first use, threads would fault on the same page at once, and each clear it.
+                if bytes > HUGE_PAGE_BYTES {
+                    cpu.install(|| map.par_chunks_mut(HUGE_PAGE_BYTES).for_each(|page| page[0] = 0));
+                }
+                Allocation::Mapped(map.into())
+            }
             Device::Gpu(gpu, _) => Allocation::Cuda(gpu.allocate(bytes)?),
         };
         Ok(Self { allocation, length, element: PhantomData })
@@ -95,7 +105,7 @@ pub struct HostBuffer {
 impl HostBuffer {
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
         let allocation = match device {
-            Device::Cpu(_) => Allocation::mapped(bytes.max(1))?,
+            Device::Cpu(_) => Allocation::Mapped(map(bytes.max(1))?.into()),
             Device::Gpu(gpu, _) => Allocation::Cuda(gpu.allocate_pinned(bytes.max(1))?),
         };
         Ok(Self { allocation, bytes })

@@ -7,7 +7,7 @@ use rheon_kernels::{Kernel, Real};
 use std::ops::{Deref, Range};
 
 /// Enough items to outweigh handing them to another thread.
-const ITEMS_PER_JOB: usize = 8192;
+const ITEMS_PER_JOB: usize = 2048;
 
 pub struct Cpu {
     pool: rayon::ThreadPool,

@@ -102,7 +102,7 @@ impl Run<'_> {
         let state_bytes = self.solver.state().cell_bytes() * self.place.block().region.cells();
         let saving =
             self.saving_takes.unwrap_or(Duration::from_secs_f64(state_bytes as f64 / ASSUMED_BYTES_PER_SECOND));
-        let needed = 2 * saving + Duration::from_secs_f64(1.5 * stretch as f64 * seconds_per_step);
+        let needed = 2 * saving + Duration::from_secs_f64(2. * stretch as f64 * seconds_per_step);
         let save = match self.plan.checkpoints {
             Checkpoints::WallTime(period) => self.saved.0.elapsed() >= period,
             Checkpoints::Steps(schedule) => schedule.is_due(self.summary.steps),
@@ -127,7 +127,10 @@ impl Run<'_> {
         let saves = if let Checkpoints::Steps(schedule) = self.plan.checkpoints { schedule } else { Schedule::NEVER };
         let events = self.plan.outputs.iter().map(|output| output.schedule).chain([saves]);
         let decision = clock.steady.map_or(clock.steps, |steady| self.progress.window.end(steady).min(clock.steps));
-        let stop = events.map(|schedule| schedule.after(step)).fold(decision.min(step + stretch), u64::min);
+        // A stretch that ended just short of a sample would leave a shallow time tile.
+        let look = Some(clock.samples.after(step)).filter(|&sample| (stretch..=2 * stretch).contains(&(sample - step)));
+        let stop =
+            events.map(|schedule| schedule.after(step)).fold(decision.min(look.unwrap_or(step + stretch)), u64::min);
         let rare = clock.samples.period() > STEPS_BETWEEN_CHECKS;
         let checks = if rare { Schedule::every(STEPS_BETWEEN_CHECKS) } else { Schedule::NEVER };
         // Looking costs a CPU nothing, so there a run stops at the very sample that shows it has diverged.
