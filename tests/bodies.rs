@@ -90,3 +90,34 @@ fn a_body_that_moves_with_the_stream_feels_nothing() {
     scratch.run().succeed();
     assert!(scratch.finding("/bodies/ball/cx/last").abs() < 1e-3);
 }
+
+#[test]
+fn a_body_across_periodic_faces_has_the_loads_of_one_in_the_middle() {
+    let scratch = Scratch::new(
+        "[domain]\nsize = [32, 32]\ncell_size = 1\n[time]\nsteps = 200\n[flow]\nviscosity = 0.5\ndensity = 1\n\
+         [initial]\nvelocity = [1, 0]\n[boundary]\nx = 'periodic'\ny = 'periodic'\n\
+         [[body]]\nname = 'disc'\nsphere = { center = [0, 0], radius = 6.4 }\nangular_velocity = [0, 0, 0.1]",
+    );
+    let loads = |centre: &str| {
+        scratch.run().set(format!("body[0].sphere.center={centre}")).succeed();
+        ["cx", "cy", "tz"].map(|load| scratch.finding(&format!("/bodies/disc/{load}/last")))
+    };
+    let middle = loads("[16.2, 16]");
+    for centre in ["[4.2, 16]", "[0.2, 29]"] {
+        loads(centre).into_iter().zip(middle).for_each(|(load, exact)| assert_close(load, exact, 1e-4));
+    }
+}
+
+#[test]
+fn the_force_on_a_body_on_the_floor_does_not_depend_on_the_ambient_pressure() {
+    let scratch = Scratch::new(
+        "[domain]\nsize = [40, 16]\ncell_size = 1\n[time]\nsteps = 500\n[flow]\nviscosity = 1\ndensity = 1\n\
+         reference_velocity = 1\n[boundary]\ny = 'wall'\n[[body]]\nname = 'step'\nbox = { min = [10, 0], max = [18, 5] }",
+    );
+    let lift = |ambient: f64| {
+        let call = scratch.run().set(format!("boundary.x_min={{ type = 'inlet', pressure = {} }}", ambient + 1.));
+        call.set(format!("boundary.x_max={{ type = 'outlet', pressure = {ambient} }}")).succeed();
+        scratch.finding("/bodies/step/fy/last")
+    };
+    assert_close(lift(101325.), lift(0.), 1e-5);
+}

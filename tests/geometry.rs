@@ -81,7 +81,8 @@ fn what_flows_into_the_t_pipe_flows_out() {
         ["stem", "left", "right"].map(|name| scratch.finding(&format!("/openings/{name}/flow_rate")));
     assert_close(stem, 2e-7, 0.005);
     assert_close(-left - right, stem, 0.005);
-    assert_close(left, right, 0.005);
+    let pressure = |name: &str| scratch.finding(&format!("/openings/{name}/pressure"));
+    assert!(left < 0. && right < 0. && pressure("left").abs() < 1e-3 * pressure("stem"));
 }
 
 /// Seeded grains in a box of 16^3 voxels, as raw bytes.

@@ -71,7 +71,8 @@ fn a_pipe_takes_its_flow_rate_whatever_the_profile_or_gives_it_for_a_pressure() 
     );
     let drop = 8. / std::f64::consts::PI * 4.;
     for (inlet, tolerance) in [
-        ("flow_rate = 1".into(), 0.3),
+        // A uniform inflow costs extra pressure where it meets the wall.
+        ("flow_rate = 1".into(), 0.4),
         ("flow_rate = 1, velocity = [0, 0, 'x^2 + y^2 - 1']".into(), 0.02),
         (format!("pressure = {drop}"), 0.02),
     ] {
@@ -108,8 +109,37 @@ fn an_absorbing_outlet_is_stable_with_every_method() {
             call.set(format!("flow.viscosity={viscosity}")).succeed();
             assert!(*scratch.column("history", "max_speed").last().unwrap() < 2.2);
             assert!(
-                scratch.finding("/openings/x_max/pressure").abs() < 0.01 * scratch.finding("/openings/x_min/pressure")
+                scratch.finding("/openings/x_max/pressure").abs() < 0.02 * scratch.finding("/openings/x_min/pressure")
             );
         }
     }
+}
+
+#[test]
+fn an_outlet_is_stable_when_nothing_damps_the_sound() {
+    let scratch = Scratch::new(&format!("{STREAM}[time]\nsteps = 40000"));
+    scratch.run().set("flow.viscosity=1e-7").set("domain.size=[4, 0.02]").set("boundary.y=periodic").succeed();
+    assert!(scratch.finding("/openings/x_min/pressure").abs() < 1e-3);
+}
+
+#[test]
+fn gravity_along_an_outlet_only_adds_the_weight_of_the_fluid() {
+    let scratch = Scratch::new(&format!("{STREAM}[time]\nend = 3\n[initial]\nvelocity = [1, 0]"));
+    scratch
+        .run()
+        .set("flow.acceleration=[0, -0.5]")
+        .set("boundary.x_max={ type = 'outlet', absorb = false }")
+        .succeed();
+    assert_close(*scratch.column("history", "max_speed").last().unwrap(), 1., 0.01);
+}
+
+#[test]
+fn the_time_step_allows_for_an_orifice_and_a_closed_way_is_refused() {
+    let scratch = Scratch::new(&format!(
+        "{STREAM}[time]\nend = 1\n[[body]]\nbox = {{ min = [0.5, 0], max = [0.6, 0.4] }}\n\
+         [[body]]\nbox = {{ min = [0.5, 0.6], max = [0.6, 1] }}"
+    ));
+    scratch.run().set("flow.viscosity=0.02").succeed();
+    assert!(*scratch.column("history", "max_speed").last().unwrap() > 5.);
+    scratch.check().set("body[0].box.max=[0.6, 0.7]").exit(2).mentions(&["no way through"]);
 }

@@ -94,7 +94,11 @@ fn nothing_is_replaced_without_fresh_and_then_only_what_rheon_wrote() {
     assert_eq!(fs::read(scratch.path("case.out/history.csv")).unwrap(), history);
 
     fs::write(scratch.path("case.out/notes.png"), "mine").unwrap();
+    let theirs =
+        ["fields.bp", "diverged.pvd", "checkpoints/kept"].map(|name| scratch.path(&format!("case.out/{name}")));
+    theirs.iter().for_each(|path| fs::write(path, "mine").unwrap());
     scratch.run().set("output[0].name=other").succeed();
+    assert!(theirs.iter().all(|path| path.exists()));
     assert!(scratch.path("case.out/other.pvd").exists() && !scratch.path("case.out/fields.pvd").exists());
     scratch.run().set("output[0].name=notes").exit(2).mentions(&["notes.png", "did not write"]);
     assert_eq!(fs::read(scratch.path("case.out/notes.png")).unwrap(), b"mine");

@@ -25,13 +25,14 @@ fn compression_keeps_the_values_or_their_tolerance() {
     if lacks_feature("adios2") {
         return;
     }
-    let outputs = "[[output]]\nname = 'packed'\ncompress = true\n[[output]]\nname = 'rough'\ntolerance = 1e-3";
+    let outputs = "[[output]]\nname = 'packed'\ncompress = true\nevery_steps = 5\n[[output]]\nname = 'rough'\ntolerance = 1e-3\nevery_steps = 5";
     let scratch = Scratch::new(&format!("{CHANNEL}{outputs}"));
-    scratch.run().succeed();
+    // Pieces this small change their compressor as the flow fills them.
+    scratch.run().set("domain.cell_size=0.025").ranks(if cfg!(feature = "mpi") { 3 } else { 1 }).succeed();
     let exact = &scratch.last().arrays["velocity_x"];
     for (name, tolerance) in [("packed", 0.), ("rough", 1e-3)] {
         let mut reader = Reader::open(&scratch.path(&format!("case.out/{name}.bp"))).unwrap();
-        reader.seek(1).unwrap();
+        reader.seek(4).unwrap();
         let values = reader.read("velocity_x", Piece { start: [0; 3], size: reader.points() }).unwrap();
         assert!(values.iter().zip(exact).all(|(value, exact)| (value - exact).abs() <= tolerance));
     }

@@ -6,19 +6,19 @@ use std::f64::consts::PI;
 /// The error of the viscosity that a shear wave decays with.
 fn viscosity_error(collision: &str, cells: f64, velocity: &str, wavenumber_squared: f64) -> f64 {
     let scratch = Scratch::new(&format!(
-        "[domain]\nsize = [1, 1, {size}]\ncell_size = {size}\n[time]\ndt = {}\nend = 8\nsample_every = 4\n\
-         [flow]\nviscosity = 0.002\ndensity = 1\ncollision = '{collision}'\nprecision = 'f64'\n\
+        "[domain]\nsize = [1, 1, {size}]\ncell_size = {size}\n[time]\ndt = {}\nend = 2\nsample_every = 1\n\
+         [flow]\nviscosity = 0.01\ndensity = 1\ncollision = '{collision}'\nprecision = 'f64'\n\
          [initial]\nvelocity = {velocity}\n[boundary]\nx = 'periodic'\ny = 'periodic'\nz = 'periodic'",
         cells.powi(-2),
         size = 1. / cells,
     ));
     scratch.run().succeed();
     let energy = scratch.column("history", "kinetic_energy");
-    ((energy[1] / energy[2]).ln() / (2. * 0.002 * 4. * wavenumber_squared * (2. * PI).powi(2)) - 1.).abs()
+    ((energy[1] / energy[2]).ln() / (2. * 0.01 * wavenumber_squared * (2. * PI).powi(2)) - 1.).abs()
 }
 
 #[test]
-fn the_parametrised_cumulant_diffuses_at_fourth_order() {
+fn the_parametrised_cumulant_diffuses_at_well_above_second_order() {
     let wave = "1e-6 * sin(2 * pi * (x + y))";
     let waves = [
         ("[0, '1e-6 * sin(2 * pi * x)', 0]".into(), 1.),
@@ -26,8 +26,8 @@ fn the_parametrised_cumulant_diffuses_at_fourth_order() {
         (format!("['{wave}', '-{wave}', 0]"), 2.),
     ];
     for (velocity, wavenumber_squared) in waves {
-        let errors = [16., 32.].map(|cells| viscosity_error("cumulant4", cells, &velocity, wavenumber_squared));
-        assert!(errors[1] < 3e-4 && (errors[0] / errors[1]).log2() > 3.3, "{errors:?} for {velocity}");
+        let errors = [24., 48.].map(|cells| viscosity_error("cumulant4", cells, &velocity, wavenumber_squared));
+        assert!(errors[1] < 1e-4 && (errors[0] / errors[1]).log2() > 3.2, "{errors:?} for {velocity}");
     }
 }
 

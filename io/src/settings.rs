@@ -41,6 +41,7 @@ fn check_as(name: Option<&str>, format: Format, settings: &Settings) -> Result<(
         (Format::Vtk, Some(Compression::Lossy { .. })) => {
             refuse("the format \"vtk\" has no lossy compression; use lossless compression, or the format \"bp5\"")
         }
+        (Format::Sst, Some(_)) => refuse("a stream is not compressed; send a smaller cut, or use the format \"bp5\""),
         (Format::Vtk, _) if settings.adios2_config.is_some() => {
             refuse("an ADIOS2 configuration does nothing for the format \"vtk\"")
         }

@@ -13,21 +13,37 @@ pub fn start(level: LevelFilter) {
         tracing_subscriber::fmt::layer().with_ansi(false).with_writer(std::io::stderr).with_span_events(FmtSpan::CLOSE);
     let registry = tracing_subscriber::registry().with(messages.event_format(Plain).with_filter(level));
     #[cfg(feature = "cuda")]
-    let registry = registry.with(ThreadNames).with(nvtx::tracing::NvtxLayer::default());
+    let registry = registry.with(nvtx_ranges::Ranges);
     registry.init();
 }
 
-/// Gives NVTX a thread's name when it first enters a span.
+/// Spans as nested ranges on named threads, which nsys shows as one stack for each thread.
 #[cfg(feature = "cuda")]
-struct ThreadNames;
+mod nvtx_ranges {
+    use nvtx::{LocalRange, Str};
+    use std::cell::RefCell;
+    use tracing::{Id, Subscriber};
+    use tracing_subscriber::layer::{Context, Layer};
+    use tracing_subscriber::registry::LookupSpan;
 
-#[cfg(feature = "cuda")]
-impl<S: Subscriber> tracing_subscriber::Layer<S> for ThreadNames {
-    fn on_enter(&self, _: &tracing::Id, _: tracing_subscriber::layer::Context<'_, S>) {
-        thread_local! {
-            static NAMED: () = nvtx::name_current_thread(nvtx::Str::from_str_lossy(std::thread::current().name().unwrap_or("rheon")));
+    pub struct Ranges;
+
+    thread_local! {
+        static OPEN: RefCell<Vec<LocalRange>> = {
+            nvtx::name_current_thread(Str::from_str_lossy(std::thread::current().name().unwrap_or("rheon")));
+            RefCell::default()
+        };
+    }
+
+    impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Ranges {
+        fn on_enter(&self, span: &Id, context: Context<'_, S>) {
+            let name = context.metadata(span).map_or("", |span| span.name());
+            OPEN.with_borrow_mut(|open| open.push(LocalRange::new(Str::from_str_lossy(name))));
         }
-        NAMED.with(|()| ());
+
+        fn on_exit(&self, _: &Id, _: Context<'_, S>) {
+            OPEN.with_borrow_mut(Vec::pop);
+        }
     }
 }
 

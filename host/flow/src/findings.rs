@@ -2,6 +2,7 @@
 
 use crate::Flow;
 use crate::case::{Body, Face};
+use rheon_case::Expr;
 use rheon_runtime::{Records, Series};
 use serde_json::{Map, Value, json};
 
@@ -22,7 +23,8 @@ impl Flow {
         }
         if let Some(history) = records.of("history").first().filter(|_| !self.bodies.list.is_empty()) {
             let volume: f64 = (0..self.grid.dimensions).map(|axis| self.grid.length(axis)).product();
-            let porosity = history.column("mass")[0] / self.fluid.density / volume;
+            let excess = (history.column("mean_pressure")[0] - self.units.ambient_pressure) / self.units.pressure();
+            let porosity = history.column("mass")[0] / (self.fluid.density * (1. + excess)) / volume;
             findings.insert("porosity".into(), porosity.into());
             findings.extend(self.permeability(records, porosity).map(|value| ("permeability".into(), value.into())));
         }
@@ -35,7 +37,7 @@ impl Flow {
         let mut loads: Map<_, _> = series.names.iter().map(|&name| (name.into(), statistics(column(name)))).collect();
 
         let forces = ["fx", "fy", "fz"].map(column);
-        let strongest = forces.iter().map(|force| mean(force).abs()).fold(0., f64::max);
+        let strongest = forces.iter().map(|force| mean(force).abs()).fold(self.dynamic_force(body), f64::max);
         let across = (0..self.grid.dimensions).filter(|&axis| axis != self.flow_axis).map(|axis| forces[axis]);
         let swinging = across
             .max_by(|a, b| deviation(a).total_cmp(&deviation(b)))
@@ -50,6 +52,16 @@ impl Flow {
     /// Darcy's law at the last sample, for a flow that a force drives, or that passes between opposite openings.
     fn permeability(&self, records: &Records, porosity: f64) -> Option<f64> {
         let (axis, grid, history) = (self.flow_axis, &self.grid, records.of("history").first()?);
+        // Any obstacle has a pressure drop, but only a steady flow through a sample has a permeability.
+        let is_sample = grid.periodic[axis] || self.bodies.list.len() > 1 || self.bodies.list[0].table.is_voxels();
+        let varying = self
+            .boundary
+            .faces()
+            .filter(|face| face.ramp.is_none())
+            .any(|face| face.velocity().into_iter().flatten().chain(face.pressure()).any(Expr::uses_time));
+        if varying || !(is_sample || records.steady) {
+            return None;
+        }
         let acceleration = self.fluid.acceleration[axis].as_constant()?;
         if grid.periodic[axis] {
             let superficial = porosity * history.last(["mean_velocity_x", "mean_velocity_y", "mean_velocity_z"][axis]);

@@ -1,7 +1,7 @@
 //! From what the device measured to rows in SI units, and a verdict on the run.
 
 use crate::Flow;
-use crate::case::{CollisionKind, Face, Limit, MOST_MACH, sound_crossing};
+use crate::case::{Body, CollisionKind, Face, Limit, MOST_MACH, sound_crossing};
 use rheon_kernels::flow::{Reading, Survey};
 use rheon_kernels::grid::unflatten;
 use rheon_kernels::reduce::Sums;
@@ -27,7 +27,15 @@ impl Flow {
             plotted: plotted.into(),
             plotted_after: if name == "history" { 0. } else { 0.1 },
         };
-        let history = ["mass", "kinetic_energy", "max_speed", "mean_velocity_x", "mean_velocity_y", "mean_velocity_z"];
+        let history = [
+            "mass",
+            "kinetic_energy",
+            "max_speed",
+            "mean_velocity_x",
+            "mean_velocity_y",
+            "mean_velocity_z",
+            "mean_pressure",
+        ];
         let forces = ["fx", "fy", "fz", "tx", "ty", "tz", "cx", "cy", "cz"];
         let probes = ["velocity_x", "velocity_y", "velocity_z", "pressure", "x", "y", "z"];
         let openings = self.boundary.faces().filter(|face| face.is_opening()).count();
@@ -78,12 +86,22 @@ impl Flow {
             cell_mass * 0.5 * survey.twice_energy * speed * speed,
             survey.top_speed_squared.sqrt() * speed,
         ];
-        let mut rows =
-            vec![Row { label: None, ..row("history", "", &[&totals, &mean_velocity.map(|part| part * speed)]) }];
+        let mut rows = vec![Row {
+            label: None,
+            ..row(
+                "history",
+                "",
+                &[
+                    &totals,
+                    &mean_velocity.map(|part| part * speed),
+                    &[units.ambient_pressure + survey.excess / survey.cells * units.pressure()],
+                ],
+            )
+        }];
         rows.extend(self.bodies.list.iter().zip(loads).map(|(body, Sums(sums))| {
             let force = [0, 1, 2].map(|axis| sums[axis] * cell_mass * speed / units.dt);
             let torque = [3, 4, 5].map(|axis| sums[axis] * cell_mass * speed * speed);
-            let dynamic = 0.5 * units.density * units.reference_velocity.powi(2) * body.reference_area;
+            let dynamic = self.dynamic_force(body);
             row("forces", &body.name, &[&force, &torque, &force.map(|part| part / dynamic)])
         }));
         let mut readings = gauges.iter().map(|&sums| Reading::from(sums));
@@ -103,6 +121,11 @@ impl Flow {
             mean_velocity.into_iter().chain([typical_speed]).map(|value| Signal { value, scale: typical_speed });
         let signals = speeds.chain(forces().map(|value| Signal { value, scale: strongest })).collect();
         Sample { step, rows, signals, verdict: self.trouble(step, survey).map_or(Verdict::Healthy, Verdict::Diverged) }
+    }
+
+    /// The force at which a body's coefficient is 1.
+    pub(crate) fn dynamic_force(&self, body: &Body) -> f64 {
+        0.5 * self.units.density * self.units.reference_velocity.powi(2) * body.reference_area
     }
 
     fn trouble(&self, step: u64, survey: &Survey) -> Option<String> {
@@ -149,8 +172,12 @@ impl Flow {
             rounded(units.top_speed, 3),
             match (units.limit, reached) {
                 (Limit::Case, _) => "lower or remove time.dt".into(),
-                (_, Some(speed)) => format!("raise flow.reference_velocity to at least {}", rounded(speed, 2)),
-                (_, None) => "raise flow.reference_velocity".into(),
+                (_, Some(speed)) => format!(
+                    "set time.dt = {}, or raise flow.reference_velocity to {}, which also rescales the coefficients",
+                    rounded(units.dt * 0.1 / units.mach(speed), 2),
+                    rounded(speed, 2)
+                ),
+                (_, None) => "set a smaller time.dt, or raise flow.reference_velocity".into(),
             },
         );
         let forced_out =

@@ -3,6 +3,7 @@
 //! The file is marked as finished even while it grows. No reader can then follow it step by step, which is what a
 //! stream is for; but none waits for ever on a writer that was killed.
 
+use super::compressor::Compressor;
 use super::ffi::{Failure, Mode, Output};
 use super::index::{self, Index};
 use super::{settings, steps};
@@ -30,6 +31,8 @@ struct File {
     path: PathBuf,
     /// Opened for the first frame: with `AsyncWrite`, ADIOS2 crashes on closing an engine that wrote none.
     output: Option<Output>,
+    /// Those of the open engine.
+    compressors: Vec<Compressor>,
     frames: u64,
     /// Kept by the root.
     is_marked_inactive: bool,
@@ -44,6 +47,7 @@ pub fn open(path: &Path, frames: u64, world: &World) -> Result<Box<dyn Sink>, Er
     Ok(Box::new(File {
         path: path.to_owned(),
         output: None,
+        compressors: Vec::new(),
         frames,
         is_marked_inactive: false,
         world: world.duplicate(),
@@ -74,7 +78,7 @@ impl File {
         group.set_parameter("appendaftersteps", &i32::MAX.to_string())?;
         let mode = if self.frames == 0 { Mode::Create } else { Mode::Append };
         let mut output = Output::open(group, &self.path, mode, self.world.size() == 1)?;
-        steps::define(&mut output, dataset, self.world.is_root())?;
+        steps::define(&mut output, dataset, &self.compressors, self.world.is_root())?;
         if self.world.is_root() {
             steps::describe(&mut output, dataset)?;
         }
@@ -104,6 +108,16 @@ impl File {
 
 impl Sink for File {
     fn write(&mut self, dataset: &Dataset, frame: &Frame) -> Result<(), Error> {
+        if let Some(compression) = dataset.settings.compression {
+            let (piece, arrays) = (&dataset.pieces[self.world.rank()], dataset.arrays.iter().zip(frame.arrays));
+            let chosen: Vec<_> =
+                arrays.map(|(array, bytes)| Compressor::choose(compression, array.element, piece, bytes)).collect();
+            // An engine keeps its compressors for life, so a change takes a new one.
+            if self.world.all_gather(&[u8::from(chosen != self.compressors)]).contains(&1) {
+                self.finish()?;
+                self.compressors = chosen;
+            }
+        }
         let output = self.output.take().map_or_else(|| self.start(dataset), Ok)?;
         let output = self.output.insert(output);
         steps::write_own(output, dataset, frame, self.world.rank()).writing(&self.path)?;

@@ -48,7 +48,7 @@ pub fn open(path: &Path, dataset: &Dataset, world: &World) -> Result<Box<dyn Sin
 fn start(path: &Path, dataset: &Dataset, policy: &[(&str, &str)], world: &World) -> Result<Output, Failure> {
     let group = settings::group(dataset, &[&PARAMETERS, policy].concat(), world)?;
     let mut output = keeping_interrupt_handler(|| Output::open(group, &path.with_extension(""), Mode::Create, false))?;
-    steps::define(&mut output, dataset, world.is_root())?;
+    steps::define(&mut output, dataset, &[], world.is_root())?;
     Ok(output)
 }
 

@@ -1,14 +1,21 @@
 //! A dataset as ADIOS2's variables and attributes, which are the same in a file and in a stream.
 
+use super::compressor::Compressor;
 use super::ffi::{Failure, Output, Values};
 use super::schema;
 use super::settings::{COMPRESSION_ATTRIBUTE, compression_name};
 use crate::format::{LAYOUT_VERSION, VERSION_ATTRIBUTE};
 use crate::{Dataset, Frame, Piece, Stamp};
 
-pub fn define(output: &mut Output, dataset: &Dataset, is_root: bool) -> Result<(), Failure> {
-    for array in &dataset.arrays {
-        output.define_array(&array.name, array.element, dataset.points, dataset.settings.compression)?;
+/// `compressors` has one for each array, or none.
+pub fn define(
+    output: &mut Output,
+    dataset: &Dataset,
+    compressors: &[Compressor],
+    is_root: bool,
+) -> Result<(), Failure> {
+    for (number, array) in dataset.arrays.iter().enumerate() {
+        output.define_array(&array.name, array.element, dataset.points, compressors.get(number).copied())?;
     }
     if is_root {
         output.define_scalar::<f64>("time")?;

@@ -3,7 +3,7 @@
 use super::Setup;
 use super::list::{List, Order};
 use super::memory::{Kind, Memory};
-use crate::case::{Face, FaceKind, Units, sound_crossing};
+use crate::case::{CollisionKind, Face, FaceKind, Units, sound_crossing};
 use anyhow::Result;
 use rheon_kernels::flow::{Lattice, MAX_Q, OutletCell, OutletMemory, Outlets, Populations, Site, direction, opposite};
 use rheon_runtime::device::simd::Float;
@@ -73,14 +73,17 @@ fn outlet_cell<L: Lattice, T: Float>(setup: &Setup, cell: [usize; 3], face: &Fac
     // In a creeping flow it is viscosity that spreads a change of profile across the opening.
     let width = if flow.grid.dimensions == 2 { face.open_area } else { face.open_area.sqrt() } / flow.grid.cell_size;
     let spreading = 2. * (flow.units.tau - 0.5) / width;
+    // SRT does not damp the checkerboard that convection along the face would feed.
+    let undamped = flow.fluid.collision == CollisionKind::Srt;
     OutletCell {
         site: Site::new(&setup.layout, cell),
-        number: rheon_kernels::grid::flatten(cell, setup.layout.size),
         leaving: mask,
+        along: (1..L::Q).filter(|&arriving| L::C[arriving][face.axis] == 0).map(|arriving| 1 << arriving).sum::<u32>()
+            & !setup.voxels.cut_at(cell),
         mirrored,
         normal: from_fn(|axis| if axis == face.axis { 2 * face.side as i8 - 1 } else { 0 }),
         admittance: T::from_f64(f64::from(absorbs) / (Units::SOUND_SPEED + CONVECTION * speed)),
         recovery: T::from_f64(RECOVERY / sound_crossing(&flow.grid)),
-        convection: T::from_f64(MOST_CONVECTION.min(CONVECTION * speed + spreading)),
+        convection: T::from_f64(if undamped { 0. } else { MOST_CONVECTION.min(CONVECTION * speed + spreading) }),
     }
 }

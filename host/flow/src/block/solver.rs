@@ -89,7 +89,6 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         let (walls, loaded) = BodyWalls::new::<L>(&setup)?;
         let rates = flow.has_own_rates().then(|| Buffer::zeroed(device, block.region.cells() + WIDEST));
         let state = State {
-            physics: flow.physics(0),
             rates: rates.transpose()?,
             flow,
             device,

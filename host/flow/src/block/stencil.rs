@@ -24,8 +24,6 @@ pub struct State<'a, L, T> {
     pub layout: Layout,
     pub values: Buffer<T>,
     pub table: Buffer<Offsets>,
-    /// At the start. Only the acceleration changes later.
-    pub physics: Physics<T>,
     /// Each cell's relaxation rate, if they differ.
     pub rates: Option<Buffer<T>>,
     pub terms: Vec<Term<T>>,
@@ -51,12 +49,7 @@ impl<L: Lattice, T: Float> State<'_, L, T> {
 
     #[inline(always)]
     fn listen(&self, step: u64, first: bool) -> Listen<L, T> {
-        Listen {
-            outlets: self.outlets.arguments(self.populations(step)),
-            physics: self.physics,
-            rates: self.rates(),
-            first,
-        }
+        Listen { outlets: self.outlets.arguments(self.populations(step)), first }
     }
 
     /// Gives the boundaries their memory of the first state, as if it had always been so.

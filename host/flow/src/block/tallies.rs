@@ -107,7 +107,16 @@ fn opening(setup: &Setup, face: &Face, block: Region) -> Vec<GaugeCell> {
         let across = velocities.map(|(arriving, _)| 1 << arriving).sum();
         let (weight, crossing) =
             if cell[axis] == outer { (share + extrapolated, [0, across]) } else { (-extrapolated, [across, 0]) };
-        GaugeCell { cell: block.relative(cell), weight, crossing }
+        // A single layer has no such links, so its momentum stands in.
+        let inward = 1 - 2 * face.side as isize;
+        let moving = |sign: isize| {
+            flow.fluid.lattice.velocities().iter().enumerate().map(|(n, c)| u32::from(c[axis] == sign) << n).sum()
+        };
+        GaugeCell {
+            cell: block.relative(cell),
+            weight,
+            crossing: if depth == 2 { crossing } else { [inward, -inward].map(moving) },
+        }
     };
     mine.iter().filter(|&cell| is_fluid(cell)).map(gauge).collect()
 }

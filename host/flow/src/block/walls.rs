@@ -53,14 +53,28 @@ impl<T: Float> BodyWalls<T> {
                 wall.near |= u32::from(distance < 0.5 && blend > 0.) << arriving;
 
                 let (c, body) = (L::C[arriving].map(|part| part as f64), &flow.bodies.list[solid.body]);
-                let point = from_fn(|axis| centre[axis] as f64 - distance * c[axis]);
+                let hub: [f64; 3] = from_fn(|axis| body.centre[axis] + solid.shift[axis]);
+                // A link that crosses a periodic face may meet its solid on the far side of the domain.
+                let upstream = flow.upstream(centre, L::C[arriving]).cell;
+                let point = from_fn(|axis| {
+                    let [here, there] =
+                        [centre[axis] as f64 - distance * c[axis], upstream[axis] as f64 + (1. - distance) * c[axis]];
+                    if flow.grid.periodic[axis]
+                        && distance >= 0.5
+                        && (there - hub[axis]).abs() < (here - hub[axis]).abs()
+                    {
+                        there
+                    } else {
+                        here
+                    }
+                });
                 let velocity = motions[cut.solid()].at(point);
                 loaded[solid.body].push(LoadedLink {
                     site,
                     link: links.len(),
                     arriving: arriving as u8,
                     velocity: c.map(|part| -part as i8),
-                    arm: from_fn(|axis| T::from_f64(point[axis] - body.centre[axis] - solid.shift[axis])),
+                    arm: from_fn(|axis| T::from_f64(point[axis] - hub[axis])),
                     wall_velocity: velocity.map(T::from_f64),
                 });
                 let push = 6. * L::W[arriving] * (0..3).map(|axis| c[axis] * velocity[axis]).sum::<f64>();

@@ -95,7 +95,7 @@ impl Bodies {
             let body = table.describe(name, &drawn, canvas)?;
             let shape = if table.container { Box::new(Inverted(drawn.shape)) } else { drawn.shape };
             solids.push(Solid { body: number, shape, shift: [0.; 3] });
-            if !table.container && (table.sphere.is_some() || table.cylinder.is_some()) {
+            if table.wraps() {
                 for shift in periodic_shifts(&body.bounds, grid).into_iter().skip(1) {
                     solids.push(Solid { body: number, shape: table.draw(Canvas { shift, ..canvas })?.shape, shift });
                 }
@@ -149,6 +149,10 @@ fn periodic_shifts(bounds: &Bounds, grid: &Grid) -> Vec<Point> {
 }
 
 impl BodyTable {
+    fn wraps(&self) -> bool {
+        !self.container && (self.sphere.is_some() || self.cylinder.is_some())
+    }
+
     pub fn is_voxels(&self) -> bool {
         self.voxels.is_some()
     }
@@ -199,8 +203,11 @@ impl BodyTable {
         // What a cell does not resolve, such as a sheet's thickness, or what the domain cuts off, is no size.
         let resolved = axes().map(|axis| extent(&bounds, axis)).filter(|&cells| cells >= 2. && cells.is_finite());
         let size = resolved.reduce(f64::min).unwrap_or(2.) * grid.cell_size;
-        let section: f64 =
-            axes().filter(|&axis| axis != flow_axis).map(|axis| extent(&seen, axis) * grid.cell_size).product();
+        let felt = |axis: usize| match self.wraps() && grid.periodic[axis] {
+            true => extent(&bounds, axis).min(grid.cells[axis] as f64),
+            false => extent(&seen, axis),
+        };
+        let section: f64 = axes().filter(|&axis| axis != flow_axis).map(|axis| felt(axis) * grid.cell_size).product();
         let frontal_area = section * if grid.dimensions == 3 { drawn.fill } else { 1. };
         let or_given = |name: &str, given: Option<f64>, default: f64| {
             given.map_or(Ok(default), |value| positive(format!("{key}.{name}"), value))

@@ -112,7 +112,7 @@ pub enum FaceKind {
 }
 
 impl BoundaryTable {
-    pub fn check<'a>(&'a self, grid: &Grid) -> Result<Boundary, Invalid> {
+    pub fn check<'a>(&'a self, grid: &Grid, may_absorb: bool) -> Result<Boundary, Invalid> {
         let written = [
             (&self.x, [&self.x_min, &self.x_max]),
             (&self.y, [&self.y_min, &self.y_max]),
@@ -127,7 +127,7 @@ impl BoundaryTable {
             [*both, sides[0], sides[1]].into_iter().flatten().any(|face| face.0.kind == Type::Outlet)
         };
         let fed = tables().any(|face| face.kind == Type::Inlet && face.pressure.is_none());
-        let absorb = steady && fed && written.iter().filter(has_outlet).count() == 1;
+        let absorb = may_absorb && steady && fed && written.iter().filter(has_outlet).count() == 1;
 
         let face = |axis: usize, side: usize| -> Result<Face, Invalid> {
             let (both, sides) = written[axis];

@@ -6,6 +6,7 @@ mod fluid;
 mod initial;
 mod links;
 mod openings;
+mod passage;
 mod probes;
 mod shapes;
 mod time_step;
@@ -74,16 +75,14 @@ impl Flow {
                 .help("add a second length; a periodic axis may be one cell thick"));
         }
         let fluid = tables.fluid.check(&grid, tables.bodies.iter().any(bodies::BodyTable::is_voxels))?;
-        let mut boundary = tables.boundary.check(&grid)?;
+        let mut boundary = tables.boundary.check(&grid, fluid.collision != CollisionKind::Srt)?;
         grid.periodic = boundary.periodic();
         let initial = tables.initial.check(&grid, folder)?;
         let flow_axis = flow_axis(&boundary, &fluid, &initial);
         let bodies = Bodies::check(&tables.bodies, &grid, folder, flow_axis)?;
-        openings::resolve(&mut boundary, &grid, &bodies, fluid.lattice)?;
-        let probes = probes::check(
-            &tables.probes,
-            Scenery { grid: &grid, boundary: &boundary, bodies: &bodies, lattice: fluid.lattice },
-        )?;
+        openings::resolve(&mut boundary, &grid, &bodies, &fluid)?;
+        let scenery = Scenery { grid: &grid, boundary: &boundary, bodies: &bodies, lattice: fluid.lattice };
+        let (probes, passage) = (probes::check(&tables.probes, scenery)?, passage::Passage::measure(scenery)?);
 
         let scene = time_step::Scene {
             grid: &grid,
@@ -91,6 +90,7 @@ impl Flow {
             boundary: &boundary,
             initial: &initial,
             bodies: &bodies.list,
+            passage,
         };
         let units = scene.units(&tables.time)?;
         let sides = (0..grid.dimensions).filter(|&axis| grid.cells[axis] > 1).map(|axis| grid.length(axis));

@@ -1,17 +1,18 @@
 //! What inlets and outlets need from the geometry: their open area, and the velocity that gives a flow rate.
 
-use super::{Bodies, Boundary, Face, FaceKind, LatticeKind};
+use super::{Bodies, Boundary, Face, FaceKind, Fluid};
 use crate::voxelise::Scenery;
 use rheon_case::{Expr, Invalid};
-use rheon_runtime::case::Grid;
+use rheon_runtime::case::{AXES, Grid};
 use std::array::from_fn;
 
-/// Measures each opening, and turns flow rates and ramps into plain velocities and pressures.
-pub fn resolve(boundary: &mut Boundary, grid: &Grid, bodies: &Bodies, lattice: LatticeKind) -> Result<(), Invalid> {
-    let outlet =
-        boundary.faces().filter(|face| face.ramp.is_none()).find_map(Face::pressure).cloned().unwrap_or(0.0.into());
+/// Measures each opening, and turns flow rates, ramps and weight into plain velocities and pressures.
+pub fn resolve(boundary: &mut Boundary, grid: &Grid, bodies: &Bodies, fluid: &Fluid) -> Result<(), Invalid> {
+    // A ramped pressure starts from that of a face that is not ramped, or else from the last face's.
+    let level = boundary.faces().filter(|face| face.pressure().is_some()).max_by_key(|face| face.ramp.is_none());
+    let outlet = level.and_then(Face::pressure).cloned().unwrap_or(0.0.into());
     for (axis, side) in (0..3).flat_map(|axis| [(axis, 0), (axis, 1)]) {
-        let (scenery, face) = (Scenery { grid, boundary, bodies, lattice }, &boundary.0[axis][side]);
+        let (scenery, face) = (Scenery { grid, boundary, bodies, lattice: fluid.lattice }, &boundary.0[axis][side]);
         let open_cells = if face.is_opening() { scenery.fluid_cells(face.layer(grid)) } else { 0 };
         if face.is_opening() && open_cells == 0 {
             return Err(Invalid::new(&face.key, format!("no fluid cell touches the face {}", face.name()))
@@ -38,6 +39,20 @@ pub fn resolve(boundary: &mut Boundary, grid: &Grid, bodies: &Bodies, lattice: L
                 *pressure = rewrite(format!("({outlet}) + (({pressure}) - ({outlet})) * {ramp}"))?;
             }
             _ => {}
+        }
+        // A uniform pressure is that of the face's middle, and the fluid's weight does the rest.
+        if let FaceKind::Outlet { pressure, .. } = &mut face.kind
+            && (0..3).all(|along| !pressure.uses_axis(along))
+        {
+            for along in (0..grid.dimensions).filter(|&along| along != axis && !grid.periodic[along]) {
+                let (weight, middle) = (&fluid.acceleration[along], grid.origin[along] + 0.5 * grid.length(along));
+                if weight.as_constant() != Some(0.) {
+                    *pressure = rewrite(format!(
+                        "({pressure}) + {:?} * ({weight}) * ({} - ({middle:?}))",
+                        fluid.density, AXES[along]
+                    ))?;
+                }
+            }
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! The time step, and with it the lattice's units.
 
+use super::passage::Passage;
 use super::{Body, Boundary, CollisionKind, Face, FaceKind, Fluid, Initial};
 use rheon_case::{Expr, Invalid};
 use rheon_kernels::grid::Region;
@@ -16,6 +17,10 @@ const MOST_FOURTH_ORDER_TAU: f64 = 0.7;
 const COMPRESSION: f64 = 0.01;
 /// A run may be extended until its speeds are this many times those that it was planned for.
 const OUTGROWN: f64 = 1.5;
+/// Where bodies narrow the way, the flow may be this much faster than `MACH`.
+const SQUEEZE: f64 = 1.5;
+/// An initial pressure this many times further from the outlets' than the flow can explain has another zero.
+const ANOTHER_LEVEL: f64 = 100.;
 /// Past this Mach number no result means anything.
 pub const MOST_MACH: f64 = 0.5;
 /// Expressions are tried at this many points along an axis, and at `TIMES` times.
@@ -89,6 +94,7 @@ pub struct Scene<'a> {
     pub boundary: &'a Boundary,
     pub initial: &'a Initial,
     pub bodies: &'a [Body],
+    pub passage: Passage,
 }
 
 /// The least and greatest of some values.
@@ -100,6 +106,10 @@ impl Span {
 
     fn join(self, other: Self) -> Self {
         Self(self.0.min(other.0), self.1.max(other.1))
+    }
+
+    fn middle(self) -> f64 {
+        0.5 * (self.0 + self.1)
     }
 
     fn width(self) -> f64 {
@@ -148,9 +158,9 @@ impl Scene<'_> {
         let (fluid, dx) = (self.fluid, self.grid.cell_size);
         let mut prescribed = self.speed("initial.velocity", &self.initial.velocity, None, 0.)?;
         prescribed = self.bodies.iter().map(|body| body.top_speed(self.grid)).fold(prescribed, f64::max);
-        let mut inflow = 0.;
+        let (mut inflow, mut squeezed) = (0., 0.);
         let mut outlets = Span::EMPTY;
-        let mut first_outlets = Span::EMPTY;
+        let mut lowest_outlet = f64::INFINITY;
         let mut estimated = 0.;
         for face in self.boundary.faces() {
             if let Some(velocity) = face.velocity() {
@@ -159,11 +169,12 @@ impl Scene<'_> {
                 let normal = self.span(&face.key, [&velocity[face.axis]], Some(face), duration, |[u]| u.abs())?.1;
                 estimated += self.friction(face, normal);
                 inflow += normal * face.open_area;
+                squeezed += normal * self.passage.narrowing;
             }
             if let Some(pressure) = face.pressure() {
                 let over =
                     |duration| self.span(&format!("{}.pressure", face.key), [pressure], Some(face), duration, |[p]| p);
-                (outlets, first_outlets) = (outlets.join(over(duration)?), first_outlets.join(over(0.)?));
+                (outlets, lowest_outlet) = (outlets.join(over(duration)?), lowest_outlet.min(over(0.)?.middle()));
             }
         }
         for axis in (0..3).filter(|&axis| !self.grid.periodic[axis]) {
@@ -176,15 +187,25 @@ impl Scene<'_> {
         let initial = self.span("initial.pressure", [&self.initial.pressure], None, 0., |[p]| p)?;
         let has_outlet = self.boundary.faces().any(|face| face.pressure().is_some());
         let imposed = if has_outlet && initial.width() == 0. { outlets } else { outlets.join(initial) };
-        let ambient = if has_outlet { first_outlets } else { initial };
         let difference = (imposed.width() / fluid.density).max(estimated);
 
         let top_speed = prescribed.max(fluid.reference_velocity.unwrap_or(0.));
+        let scale = initial.width() + outlets.width() + fluid.density * top_speed * top_speed;
+        if has_outlet && top_speed > 0. && imposed.width() > ANOTHER_LEVEL * scale {
+            let [here, there] = [initial.middle(), lowest_outlet].map(|pressure| rounded(pressure, 6));
+            return Err(Invalid::new(
+                "initial.pressure",
+                format!("is about {here} Pa, but the outlet's is {there} Pa"),
+            )
+            .help("give both at the same level"));
+        }
+        // Pressure that only swings about 0, as in a vortex, keeps 0 as its level.
+        let swinging = (initial.0..=initial.1).contains(&0.);
         let tau = if fluid.collision == CollisionKind::Cumulant4 { FOURTH_ORDER_TAU } else { TAU };
         let drains: f64 =
             self.boundary.faces().filter(|face| face.pressure().is_some()).map(|face| face.open_area).sum();
         let limits = [
-            (MACH * Units::SOUND_SPEED * dx / top_speed, Limit::Mach),
+            (MACH * Units::SOUND_SPEED * dx / top_speed.max(squeezed / SQUEEZE), Limit::Mach),
             ((tau - 0.5) / 3. * dx * dx / fluid.viscosity, Limit::Tau),
             (Units::SOUND_SPEED * dx * (COMPRESSION / difference).sqrt(), Limit::Pressure),
         ];
@@ -192,14 +213,18 @@ impl Scene<'_> {
             Some(dt) => (dt, Limit::Case),
             None => limits.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("three limits"),
         };
-        let middle = 0.5 * (ambient.0 + ambient.1);
         Ok(Units {
             dx,
             dt,
             limit,
             density: fluid.density,
-            // A pressure that swings about 0 keeps 0 as its level.
-            ambient_pressure: if middle.abs() > ambient.width() { middle } else { 0f64.clamp(ambient.0, ambient.1) },
+            ambient_pressure: if has_outlet {
+                lowest_outlet
+            } else if swinging {
+                0.
+            } else {
+                initial.middle()
+            },
             reference_velocity: fluid.reference_velocity.unwrap_or(top_speed),
             top_speed,
             planned_for: duration,
@@ -208,7 +233,7 @@ impl Scene<'_> {
         })
     }
 
-    /// The pressure over density that drives an inlet's flow between the domain's walls or in a container, by Poiseuille's law.
+    /// The pressure over density that drives an inlet's flow past walls and bodies, by Poiseuille's law.
     fn friction(&self, face: &Face, speed: f64) -> f64 {
         if !matches!(face.kind, FaceKind::Inlet { .. }) {
             return 0.;
@@ -222,7 +247,7 @@ impl Scene<'_> {
             (true, _) => 8. * std::f64::consts::PI / face.open_area,
             (false, _) => (0..3).filter(|&axis| axis != face.axis).map(resistance).sum(),
         };
-        self.fluid.viscosity * speed * self.grid.length(face.axis) * across
+        self.fluid.viscosity * speed * self.passage.resistance.max(self.grid.length(face.axis) * across)
     }
 
     fn speed(&self, key: &str, velocity: &[Expr; 3], face: Option<&Face>, duration: f64) -> Result<f64, Invalid> {

@@ -12,6 +12,8 @@ pub const AXES: [&str; 3] = ["x", "y", "z"];
 const TOLERANCE: f64 = 1e-6;
 const MOST_CELLS_ALONG: usize = 1 << 30;
 const MOST_CELLS: usize = 1 << 44;
+/// In cells.
+const FURTHEST_ORIGIN: f64 = 1e11;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -66,6 +68,9 @@ impl Domain {
         let cells = counts.map(|count| count as usize);
         let mut grid = Grid { dimensions, cells, cell_size, origin: [-0.5 * cell_size; 3], periodic: [false; 3] };
         let origin = self.origin.as_ref().map_or(Ok([0.; 3]), |origin| grid.vector("domain.origin", origin))?;
+        if origin.iter().any(|at| at.abs() > FURTHEST_ORIGIN * cell_size) {
+            return Err(Invalid::new("domain.origin", "is so far from 0 that cells cannot be told apart"));
+        }
         grid.origin[..dimensions].copy_from_slice(&origin[..dimensions]);
         Ok(grid)
     }

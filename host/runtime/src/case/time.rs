@@ -56,6 +56,9 @@ impl Time {
 
     /// The seconds that the run lasts with this time step.
     pub fn duration(&self, dt: f64) -> Result<f64, Invalid> {
+        if self.planned_for.is_some_and(|seconds| seconds < 0.) {
+            return Err(Invalid::new("time.planned_for", "cannot be negative"));
+        }
         match (self.end, self.steps) {
             (Some(end), None) if end >= 0. => Ok(end),
             (Some(end), None) => Err(Invalid::new("time.end", format!("cannot be negative, as {end} is"))),
@@ -80,8 +83,8 @@ impl Time {
         let every = self.sample_every.map_or(Ok(sample_every), |every| positive("time.sample_every", every))?;
         let tolerance = self.steady.map(|tolerance| positive("time.steady", tolerance)).transpose()?;
         let steady = tolerance.map(|tolerance| Steady { tolerance, shortest_window: response.max(SHORTEST_WINDOW) });
-        if self.average_from.is_some_and(|from| from > duration) {
-            return Err(Invalid::new("time.average_from", "is after the end of the run"));
+        if self.average_from.is_some_and(|from| !(0.0..=duration).contains(&from)) {
+            return Err(Invalid::new("time.average_from", "is not within the run"));
         }
         Ok(Clock {
             dt,

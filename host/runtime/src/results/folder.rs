@@ -27,22 +27,14 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Refuses a folder in which someone else's file has one of the names that the run may write.
-    pub fn open(path: &Path, entries: &BTreeSet<String>) -> Result<Self> {
+    pub fn open(path: &Path) -> Result<Self> {
         let file = path.join(MANIFEST);
         let mut manifest: Manifest = match fs::read(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => Manifest::default(),
             read => serde_json::from_slice(&read?).with_context(|| format!("cannot read {}", file.display()))?,
         };
         manifest.entries.retain(|entry| Path::new(entry).file_name().is_some_and(|name| name == entry.as_str()));
-        let folder = Self { path: path.into(), manifest };
-        match entries.difference(&folder.manifest.entries).find(|entry| folder.has(entry)) {
-            Some(foreign) => Err(BadInput(format!(
-                "{} holds {foreign}, which Rheon did not write; move it, or choose another --out",
-                path.display()
-            )))?,
-            None => Ok(folder),
-        }
+        Ok(Self { path: path.into(), manifest })
     }
 
     pub fn path(&self) -> &Path {
@@ -55,15 +47,27 @@ impl Folder {
 
     /// The case of the results that are there, if any are.
     pub fn case(&self) -> Option<&Value> {
-        self.manifest.entries.iter().any(|entry| self.has(entry)).then_some(&self.manifest.case)
+        self.manifest
+            .entries
+            .iter()
+            .any(|entry| self.has(entry) && entry != checkpoint::FOLDER)
+            .then_some(&self.manifest.case)
     }
 
-    /// Lists `entries` as Rheon's. With `clear`, what was listed before is removed.
+    /// Lists `entries` as Rheon's, unless someone else's file has one of their names. With `clear`, what was listed before is removed.
     pub fn claim(&mut self, entries: BTreeSet<String>, case: &Value, clear: bool) -> Result<()> {
+        if let Some(foreign) = entries.difference(&self.manifest.entries).find(|entry| self.has(entry)) {
+            let problem = format!("{} holds {foreign}, which Rheon did not write", self.path.display());
+            return Err(BadInput(format!("{problem}; move it, or choose another --out")).into());
+        } else if !clear && entries.is_subset(&self.manifest.entries) && self.manifest.case == *case {
+            return Ok(());
+        }
         if clear {
             // Checkpoints go first: one that outlived the files it counts on could not be resumed.
             checkpoint::list(&self.path).iter().rev().try_for_each(|path| checkpoint::remove(path))?;
-            for entry in std::mem::take(&mut self.manifest.entries).iter().filter(|entry| self.has(entry)) {
+            let listed = std::mem::take(&mut self.manifest.entries);
+            // Their folder stays, with whatever else was put in it.
+            for entry in listed.iter().filter(|entry| self.has(entry) && *entry != checkpoint::FOLDER) {
                 let entry = self.path.join(entry);
                 let removed = if entry.is_dir() { fs::remove_dir_all(&entry) } else { fs::remove_file(&entry) };
                 removed.with_context(|| format!("cannot remove {}", entry.display()))?;

@@ -82,15 +82,15 @@ impl Tables {
         self.files.iter().map(sync).collect()
     }
 
-    /// Reads the files back, and plots them. `average_from` goes to whoever takes statistics.
-    pub fn review(&mut self, average_from: f64) -> Result<Records> {
+    /// Reads the files back, and plots them. The arguments go to whoever takes statistics.
+    pub fn review(&mut self, average_from: f64, steady: bool) -> Result<Records> {
         self.flush()?;
         let review = |file: &CsvFile| {
             let series = file.read().with_context(|| format!("cannot read {}", file.path.display()))?;
             file.plot(&series)?;
             Ok((file.table.name, series))
         };
-        Ok(Records { tables: self.files.iter().map(review).collect::<Result<_>>()?, average_from })
+        Ok(Records { tables: self.files.iter().map(review).collect::<Result<_>>()?, average_from, steady })
     }
 }
 
@@ -136,6 +136,8 @@ pub struct Records {
     tables: Vec<(&'static str, Vec<Series>)>,
     /// The time from which statistics are taken.
     pub average_from: f64,
+    /// Whether the run stopped at a steady state.
+    pub steady: bool,
 }
 
 impl Records {

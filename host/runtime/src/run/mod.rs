@@ -237,8 +237,9 @@ impl Run<'_> {
                 for output in start::pictured(self.plan) {
                     draw_state(&output, &mut *self.solver, self.place, grid, time, folder)?;
                 }
-                self.files.as_mut().map(|(_, tables)| tables.review(average_from)).transpose()
+                self.files.as_mut().map(|(_, tables)| tables.review(average_from, self.progress.steady)).transpose()
             })?;
+            let records = records.filter(|_| status == Status::Finished);
             self.summary.findings = records.map(|records| self.plan.problem.findings(&records)).unwrap_or_default();
         }
         self.summary.status = status;

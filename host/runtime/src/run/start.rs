@@ -8,7 +8,6 @@ use crate::results::{Folder, Lock, Snapshots, Tables};
 use crate::summary::{self, Status, Summary};
 use crate::{BadInput, Place, Plan};
 use anyhow::Result;
-use rheon_io::Format;
 use std::collections::BTreeSet;
 use std::time::Instant;
 
@@ -16,7 +15,7 @@ impl<'a> Run<'a> {
     pub(super) fn start(plan: &'a Plan, options: &'a Options, place: Place<'a>) -> Result<Self> {
         let (problem, world, path) = (&*plan.problem, place.world, &options.folder);
         let lock = Lock::take(path, world)?;
-        let mut folder = world.on_root(|| Folder::open(path, &entries(plan)))?;
+        let mut folder = world.on_root(|| Folder::open(path))?;
         let restored = if options.fresh { None } else { resume::restore(plan, path, place)? };
         let resumed = restored.is_some();
         let (solver, mut progress) = match restored {
@@ -28,9 +27,10 @@ impl<'a> Run<'a> {
                 (problem.start(place, &plan.fields(), true)?, Progress::default())
             }
         };
+        let entries = entries(plan, &progress);
         // Earlier results are removed only now that the new run is sure to start.
         let tables = world.on_root(|| {
-            folder.as_mut().expect("the root has it").claim(entries(plan), &plan.resolved(), !resumed)?;
+            folder.as_mut().expect("the root has it").claim(entries, &plan.resolved(), !resumed)?;
             Tables::open(path, problem.tables(), &progress.tables)
         })?;
 
@@ -71,6 +71,8 @@ impl<'a> Run<'a> {
             }
             *series = new();
         }
+        let (paths, case) = (series.format.paths(&output.name).into_iter().collect(), &self.progress.case);
+        self.place.world.on_root(|| self.files.as_mut().expect("the root has them").0.claim(paths, case, false))?;
         let attributes = vec![("case".into(), self.progress.case.to_string())];
         self.snapshots.open(output, series, self.plan.problem.grid(), attributes)
     }
@@ -96,14 +98,11 @@ pub fn pictured(plan: &Plan) -> Vec<Output> {
     }
 }
 
-/// Every entry of the folder that the run may write.
-fn entries(plan: &Plan) -> BTreeSet<String> {
-    let diverged = Output::of_everything(Output::DIVERGED, &*plan.problem);
-    // An output with no format of its own keeps the one that it began in, whichever build goes on with it.
-    let formats = |output: &Output| output.format.map_or(vec![Format::Bp5, Format::Vtk], |format| vec![format]);
-    let datasets = plan.outputs.iter().chain([&diverged]);
+/// The entries of the folder that the run is sure to write.
+fn entries(plan: &Plan, progress: &Progress) -> BTreeSet<String> {
+    let begun = |output: &Output| progress.outputs.get(&output.name).map(|series| series.format);
     let datasets =
-        datasets.flat_map(|output| formats(output).into_iter().flat_map(|format| format.paths(&output.name)));
+        plan.outputs.iter().flat_map(|output| begun(output).or(output.format).unwrap_or_default().paths(&output.name));
     let pictures = pictured(plan).into_iter().map(|output| format!("{}.png", output.name));
     let tables =
         plan.problem.tables().into_iter().filter(|table| table.rows > 0).flat_map(|table| Tables::paths(&table));

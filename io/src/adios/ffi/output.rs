@@ -2,7 +2,7 @@
 
 use super::{Failure, Group, Number, c_path, check, non_null, select, slowest_first, type_of};
 use crate::adios::compressor::Compressor;
-use crate::{Compression, Element, Piece};
+use crate::{Element, Piece};
 use adios2_sys::*;
 use std::collections::HashMap;
 use std::ffi::CString;
@@ -29,7 +29,6 @@ struct Variable {
     element_bytes: usize,
     /// `None` for a scalar.
     element: Option<Element>,
-    compression: Option<Compression>,
 }
 
 /// A file or a stream, open for writing. Its handles, and its variables', live as long as its group.
@@ -62,16 +61,16 @@ impl Output {
         // SAFETY: `io` is live, and with no dimensions the three lists are not read.
         let handle =
             unsafe { adios2_define_variable(self.group.io, label.as_ptr(), T::TYPE, 0, null(), null(), null(), fixed) };
-        self.remember(name, Variable { handle, element_bytes: size_of::<T>(), element: None, compression: None })
+        self.remember(name, Variable { handle, element_bytes: size_of::<T>(), element: None })
     }
 
-    /// Defines a global array. A compressor that the configuration gives it wins over `compression`.
+    /// Defines a global array. A compressor that the configuration gives it wins over `compressor`.
     pub fn define_array(
         &mut self,
         name: &str,
         element: Element,
         points: [usize; 3],
-        compression: Option<Compression>,
+        compressor: Option<Compressor>,
     ) -> Result<(), Failure> {
         let lists = [slowest_first(points), [0; 3]];
         let [shape, start] = lists.each_ref().map(|list| list.as_ptr());
@@ -81,9 +80,8 @@ impl Output {
             unsafe { adios2_define_variable(self.group.io, label.as_ptr(), kind, 3, shape, start, shape, free) };
         let handle = non_null(handle, "define a variable")?;
         // SAFETY: the variable is live.
-        let is_first = compression.is_some() && unsafe { self.add_compressor(handle, Compressor::Null) }? == 0;
-        let (element_bytes, compression) = (element.bytes(), compression.filter(|_| is_first));
-        self.remember(name, Variable { handle, element_bytes, element: Some(element), compression })
+        compressor.map(|compressor| unsafe { self.add_compressor(handle, compressor) }).transpose()?;
+        self.remember(name, Variable { handle, element_bytes: element.bytes(), element: Some(element) })
     }
 
     fn remember(&mut self, name: &str, variable: Variable) -> Result<(), Failure> {
@@ -92,20 +90,16 @@ impl Output {
         Ok(())
     }
 
-    /// Returns how many compressors the variable had before. BP5 uses only the first.
+    /// BP5 uses only a variable's first compressor.
     ///
     /// # Safety
     /// `variable` must be live.
-    unsafe fn add_compressor(
-        &mut self,
-        variable: *mut adios2_variable,
-        compressor: Compressor,
-    ) -> Result<usize, Failure> {
+    unsafe fn add_compressor(&mut self, variable: *mut adios2_variable, compressor: Compressor) -> Result<(), Failure> {
         let (operator, (key, value)) = (self.group.operator(compressor.name())?, compressor.parameter());
         let (key, value, mut before) = (CString::new(key)?, CString::new(value)?, 0);
         // SAFETY: the handles are live, and ADIOS2 copies the strings.
         let status = unsafe { adios2_add_operation(&mut before, variable, operator, key.as_ptr(), value.as_ptr()) };
-        check(status, "choose a compressor").map(|()| before)
+        check(status, "choose a compressor")
     }
 
     /// Removes every attribute, so that setting them again sends them again.
@@ -150,13 +144,9 @@ impl Output {
                         && variable.element_bytes * piece.as_ref().map_or(1, Piece::len) == bytes.len()
                 };
                 let variable = self.variables.get(*name).filter(fits);
-                let Variable { handle, element, compression, .. } =
+                let Variable { handle, .. } =
                     *variable.ok_or(Failure::Refused("the values do not fit the variables"))?;
                 piece.iter().try_for_each(|piece| select(handle, piece))?;
-                if let (Some(compression), Some(element), Some(piece)) = (compression, element, piece) {
-                    check(adios2_remove_operations(handle), "choose a compressor")?;
-                    self.add_compressor(handle, Compressor::choose(compression, element, piece, bytes))?;
-                }
                 check(adios2_put(self.engine, handle, bytes.as_ptr().cast(), adios2_mode_deferred), "put")?;
             }
             check(adios2_end_step(self.engine), "write a step")?;
