@@ -44,7 +44,7 @@ CHANNEL_SHARE = 0.8
 MESH_SHARE = 0.75
 MESH_SET_UP_SECONDS = 5
 
-TILE_STEPS = 16
+TILE_STEPS = 12
 MPI_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 # These are the cases of `rheon bench`. Cells are 1 m across.
@@ -110,7 +110,7 @@ def write_sphere(path: Path, centre: list[float], radius: float) -> None:
     west = np.array(centre) + radius * np.stack([ring * np.cos(azimuth), ring * np.sin(azimuth), np.cos(polar)], -1)
     east = np.roll(west, -1, axis=1)
     northward = np.stack([west[:-2], west[1:-1], east[1:-1]], axis=2)
-    southward = np.stack([west[2:], east[1:-1], west[1:-1]], axis=2)
+    southward = np.stack([east[2:], east[1:-1], west[1:-1]], axis=2)
     corners = np.concatenate([northward, southward]).reshape(-1, 3, 3)
     facets = np.zeros(len(corners), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
     facets["corners"] = corners

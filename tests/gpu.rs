@@ -109,7 +109,7 @@ fn steps_and_samples_do_not_wait_for_the_gpu() {
         let said = scratch.run_on("gpu").set(format!("time.steps={steps}")).args(["--log", "trace"]).succeed();
         said.err.matches("[wait for device]").count()
     };
-    // The host first looks after 16 steps, and then about twice a second.
+    // The host first looks after 12 steps, and then about twice a second.
     let (few, many) = (waits(20), waits(100));
     assert!(few > 0 && many <= few + 3, "{few} waits in 20 steps, {many} in 100");
 }
@@ -143,7 +143,7 @@ fn every_kernel_fits_in_registers() {
     assert!(output.status.success(), "{report}");
 
     let kernels: Vec<_> = report.split("Compiling entry function").skip(1).collect();
-    assert!(kernels.iter().filter(|kernel| kernel.starts_with(" 'collide")).count() >= 14);
+    assert!(kernels.iter().filter(|kernel| kernel.starts_with(" 'collide")).count() >= 20);
     for kernel in kernels {
         assert!(kernel.contains(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"), "{kernel}");
         let registers: usize = kernel.split("Used ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();

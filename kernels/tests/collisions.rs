@@ -7,8 +7,9 @@ type State = [f64; MAX_Q];
 
 fn cases<L: Lattice>() -> impl Iterator<Item = (State, Physics<f64>)> {
     let mut random = fastrand::Rng::with_seed(5);
-    (0..100).map(move |_| {
-        let acceleration = from_fn(|axis| if axis < L::DIMENSIONS { 1e-3 * (random.f64() - 0.5) } else { 0. });
+    (0..100).map(move |case| {
+        let acceleration =
+            from_fn(|axis| if axis < L::DIMENSIONS && case % 3 > 0 { 1e-3 * (random.f64() - 0.5) } else { 0. });
         let physics = Physics {
             rate: 0.5 + 1.4 * random.f64(),
             magic: [0., random.f64()][random.usize(0..2)],
@@ -22,7 +23,7 @@ fn cases<L: Lattice>() -> impl Iterator<Item = (State, Physics<f64>)> {
 /// Takes and gives whole populations.
 fn collide<L: Lattice, C: Collision>(f: &State, physics: &Physics<f64>) -> State {
     let stored = from_fn(|i| f[i] - L::W[i]);
-    let after = C::leaving::<L, f64>(&C::relax::<L, f64>(&stored, physics.rate, physics), &stored);
+    let after = C::leaving::<L, f64>(&C::relax::<L, f64>(&stored, physics.rate, physics), &stored, physics);
     from_fn(|i| after[i] + L::W[i])
 }
 
@@ -42,7 +43,7 @@ fn assert_same(value: f64, exact: f64) {
     assert!((value - exact).abs() < 1e-14, "{value} against {exact}");
 }
 
-fn check_two_rates<L: Lattice>() {
+fn check_bgk<L: Lattice>() {
     let dot = |a: [f64; 3], b: [f64; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
     for (f, physics) in cases::<L>() {
         let (density, velocity) = density_and_velocity::<L>(&f);
@@ -54,7 +55,8 @@ fn check_two_rates<L: Lattice>() {
         let odd_rate =
             if physics.magic > 0. { 1. / (0.5 + physics.magic / (1. / physics.rate - 0.5)) } else { physics.rate };
         let departure = |i: usize| f[i] - equilibrium(i) + 0.5 * force(i);
-        for (i, after) in collide::<L, TwoRates>(&f, &physics).into_iter().enumerate().take(L::Q) {
+        let collide = if physics.magic > 0. { collide::<L, Trt> } else { collide::<L, Srt> };
+        for (i, after) in collide(&f, &physics).into_iter().enumerate().take(L::Q) {
             let (even, odd) = (departure(i) + departure(opposite(i)), departure(i) - departure(opposite(i)));
             assert_same(after, f[i] + force(i) - 0.5 * (physics.rate * even + odd_rate * odd));
         }
@@ -62,10 +64,10 @@ fn check_two_rates<L: Lattice>() {
 }
 
 #[test]
-fn two_rates_is_trt_with_guo_forcing() {
-    check_two_rates::<D2Q9>();
-    check_two_rates::<D3Q19>();
-    check_two_rates::<D3Q27>();
+fn srt_and_trt_relax_with_guo_forcing() {
+    check_bgk::<D2Q9>();
+    check_bgk::<D3Q19>();
+    check_bgk::<D3Q27>();
 }
 
 /// Isserlis's theorem: a Gaussian's central moment is the sum over all pairings of its axes.

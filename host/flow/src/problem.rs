@@ -31,7 +31,7 @@ impl Flow {
         let (rate, collision) = (1. / self.units.tau, self.fluid.collision);
         Physics {
             rate: T::from_f64(rate),
-            magic: T::from_f64(if collision == CollisionKind::Trt { MAGIC } else { 0. }),
+            magic: T::from_f64(MAGIC),
             smagorinsky: T::from_f64(self.fluid.constant_of(Turbulence::Smagorinsky)),
             acceleration: self.acceleration(step).map(T::from_f64),
             tuned: Tuned::for_rate(if collision == CollisionKind::Cumulant4 { rate } else { 2. }),

@@ -19,7 +19,11 @@ pub trait Collision: Copy + Send + Sync + 'static {
     fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> Self::Relaxed<R>;
 
     /// The populations that leave a cell where `f` arrived.
-    fn leaving<L: Lattice, R: Real>(relaxed: &Self::Relaxed<R>, f: &[R; MAX_Q]) -> [R; MAX_Q];
+    fn leaving<L: Lattice, R: Real>(
+        relaxed: &Self::Relaxed<R>,
+        f: &[R; MAX_Q],
+        physics: &Physics<R::Scalar>,
+    ) -> [R; MAX_Q];
 }
 
 /// Steps every cell of a region, solid or not. An item is a cell; items past the block's rows, which pad the
@@ -83,7 +87,7 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
                 for (n, relaxed) in relaxed.iter().enumerate().take(count) {
                     prefetch::<L, T>(&slots, self.layout.row_stride + shift(n));
                     self.send(
-                        C::leaving::<L, R>(relaxed.assume_init_ref(), &load::<L, R>(&slots, shift(n))),
+                        C::leaving::<L, R>(relaxed.assume_init_ref(), &load::<L, R>(&slots, shift(n)), &self.physics),
                         &slots,
                         shift(n),
                     );
@@ -127,7 +131,7 @@ impl<L: Lattice, C: Collision, T: Scalar> Kernel for Collide<L, C, T> {
                 if self.physics.has_eddies() {
                     rate = self.physics.with_eddies::<L, T>(rate, &Moments::of::<L>(&f));
                 }
-                self.send(C::leaving::<L, T>(&C::relax::<L, T>(&f, rate, &self.physics), &f), &slots, 0);
+                self.send(C::leaving::<L, T>(&C::relax::<L, T>(&f, rate, &self.physics), &f, &self.physics), &slots, 0);
             }
         }
     }

@@ -19,7 +19,7 @@ impl Collision for Cumulant {
     }
 
     #[inline(always)]
-    fn leaving<L: Lattice, R: Real>(relaxed: &Moments<R>, _: &[R; MAX_Q]) -> [R; MAX_Q] {
+    fn leaving<L: Lattice, R: Real>(relaxed: &Moments<R>, _: &[R; MAX_Q], _: &Physics<R::Scalar>) -> [R; MAX_Q] {
         relaxed.populations::<L>()
     }
 }

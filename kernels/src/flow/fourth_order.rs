@@ -72,7 +72,11 @@ impl Collision for FourthOrder {
     }
 
     #[inline(always)]
-    fn leaving<L: Lattice, R: Real>((excess, cumulants): &(R, Cube<R>), _: &[R; MAX_Q]) -> [R; MAX_Q] {
+    fn leaving<L: Lattice, R: Real>(
+        (excess, cumulants): &(R, Cube<R>),
+        _: &[R; MAX_Q],
+        _: &Physics<R::Scalar>,
+    ) -> [R; MAX_Q] {
         from_cumulants::<L, R, 4>(*excess, cumulants)
     }
 }

@@ -4,6 +4,7 @@
 //! A step is [`Collide`] on every cell, then [`Capture`] and [`Outflow`] on what leaves boundary cells, the halo
 //! exchange, and [`Drive`], [`Reflect`] and [`Listen`] on what arrives at them.
 
+mod bgk;
 mod collide;
 mod cumulant;
 mod drive;
@@ -21,10 +22,10 @@ mod physics;
 mod slots;
 mod survey;
 mod transfer;
-mod two_rates;
 mod view;
 mod walls;
 
+pub use bgk::{Srt, Trt};
 pub use collide::{Collide, Collision};
 pub use cumulant::Cumulant;
 pub use drive::{Drive, DrivenLink};
@@ -42,7 +43,6 @@ pub use physics::Physics;
 pub use slots::{CLASSES, Offsets, Populations, SLOT_TABLE, Site, prefetch};
 pub use survey::{Inspect, Survey};
 pub use transfer::Transfer;
-pub use two_rates::TwoRates;
 pub use view::{BodyMotion, View};
 pub use walls::{Capture, LoadedLink, Loads, Reflect, WallCell, WallLink, WallMass, Walls};
 

@@ -8,7 +8,7 @@ use crate::{Real, Scalar};
 pub struct Physics<T> {
     /// The shear relaxation rate, 1 / tau.
     pub rate: T,
-    /// For [`TwoRates`](super::TwoRates): (tau - 1/2) (odd tau - 1/2), or 0 for one rate.
+    /// For [`Trt`](super::Trt): (tau - 1/2) (odd tau - 1/2).
     pub magic: T,
     /// Smagorinsky's constant, or 0.
     pub smagorinsky: T,

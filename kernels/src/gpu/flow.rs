@@ -6,7 +6,8 @@ use crate::reduce::Fold;
 macro_rules! of_lattice {
     ($real:ident, $lattice:ident: $name:ident) => {
         entry!(Collide<$lattice, Cumulant, $real>: collide $name cumulant $real);
-        entry!(Collide<$lattice, TwoRates, $real>: collide $name trt $real);
+        entry!(Collide<$lattice, Srt, $real>: collide $name srt $real);
+        entry!(Collide<$lattice, Trt, $real>: collide $name trt $real);
         entry!(Initialise<$lattice, $real>: initialise $name $real);
         entry!(Outflow<$lattice, $real>: outflow $name $real);
         entry!(Listen<$lattice, $real>: listen $name $real);

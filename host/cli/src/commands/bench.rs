@@ -10,7 +10,7 @@ use serde_json::json;
 use std::time::{Duration, Instant};
 
 /// The fewest steps that are timed together, which fill a time tile.
-const SHORTEST_BURST: u64 = 16;
+const SHORTEST_BURST: u64 = 12;
 
 pub fn bench(arguments: &Bench, world: &World) -> Result<()> {
     let machine = open_machine(&arguments.hardware, world)?;

@@ -18,7 +18,7 @@ use std::array::from_fn;
 use std::ops::Range;
 
 /// The most steps that are prepared at once.
-pub const STEPS_AHEAD: usize = 64;
+pub const STEPS_AHEAD: usize = 72;
 const POINTS_PER_JOB: usize = 4096;
 
 pub struct Term<T> {

@@ -212,9 +212,8 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
                     stepper.advance(&Stepping(state, PhantomData::<FourthOrder>), steps)
                 }
                 CollisionKind::Cumulant4 => unreachable!("refused with the case"),
-                CollisionKind::Srt | CollisionKind::Trt => {
-                    stepper.advance(&Stepping(state, PhantomData::<TwoRates>), steps)
-                }
+                CollisionKind::Srt => stepper.advance(&Stepping(state, PhantomData::<Srt>), steps),
+                CollisionKind::Trt => stepper.advance(&Stepping(state, PhantomData::<Trt>), steps),
             }?;
         }
         Ok(())

@@ -5,7 +5,7 @@ use crate::voxelise::Scenery;
 use rheon_case::Invalid;
 use rheon_kernels::grid::Region;
 
-const MOST_SECTIONS: usize = 32;
+const MOST_SECTIONS: usize = 16;
 /// About the most cells that are looked at.
 const MOST_CELLS: usize = 1 << 22;
 /// A slit's pressure gradient is 3 mu U (perimeter / area)^2, a pipe's 2, and winding pores' more.

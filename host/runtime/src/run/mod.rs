@@ -23,7 +23,7 @@ const STEPS_BETWEEN_CHECKS: f64 = 256.;
 /// The host looks at samples, signals and the clock about this often. Between looks it does not wait for a GPU.
 const SECONDS_BETWEEN_LOOKS: f64 = 0.5;
 /// Few enough steps for a prompt first look, and enough for a time tile.
-const SHORTEST_STRETCH: u64 = 16;
+const SHORTEST_STRETCH: u64 = 12;
 /// What a rank is assumed to write in a second, until a checkpoint has been timed.
 const ASSUMED_BYTES_PER_SECOND: f64 = 1e8;
 

@@ -10,7 +10,7 @@ use crate::device::cache_per_thread;
 use rayon::prelude::*;
 use std::ops::Range;
 
-const DEEPEST: usize = 16;
+const DEEPEST: usize = 12;
 /// Less state than this is not worth a second thread.
 const BYTES_PER_THREAD: usize = 128 << 10;
 
