@@ -31,7 +31,9 @@ impl Folder {
         let file = path.join(MANIFEST);
         let mut manifest: Manifest = match fs::read(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => Manifest::default(),
-            read => serde_json::from_slice(&read?).with_context(|| format!("cannot read {}", file.display()))?,
+            read => serde_json::from_slice(&read?).with_context(|| {
+                format!("{} is damaged; remove the folder, or choose another --out", file.display())
+            })?,
         };
         manifest.entries.retain(|entry| Path::new(entry).file_name().is_some_and(|name| name == entry.as_str()));
         Ok(Self { path: path.into(), manifest })
