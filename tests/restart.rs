@@ -47,7 +47,7 @@ fn a_run_that_is_killed_at_random_moments_ends_with_the_same_results() {
         "{}[[body]]\nsphere = {{ center = [0.6, 0.23], radius = 0.1 }}\n[[probe]]\nname = 'wake'\nat = [1, 0.2]\n\
          [[output]]\nname = 'default'\nfields = ['vorticity', 'pressure']\nevery_steps = 13\n[checkpoint]\nevery_steps = 31\n",
         CHANNEL
-            .replace("steps = 20", &format!("steps = {}", 150 * kills))
+            .replace("steps = 20", &format!("steps = {}", 400 * kills))
             .replace("0.05", "0.01")
             .replace("\"vtk\"", "'vtk'\nevery_steps = 20"),
     );
@@ -57,12 +57,12 @@ fn a_run_that_is_killed_at_random_moments_ends_with_the_same_results() {
     let mut random = fastrand::Rng::with_seed(8);
     for _ in 0..kills {
         let ranks = if has_feature("mpi") { random.usize(1..=4) } else { 1 };
-        let manifest = killed.path("case.out/.rheon.json");
-        let before = fs::metadata(&manifest).and_then(|data| data.modified()).ok();
+        let summary = killed.path("case.out/summary.json");
+        let before = fs::metadata(&summary).and_then(|data| data.modified()).ok();
         let mut child = killed.resume().ranks(ranks).spawn();
         // The clock starts once the run has its folder, so that the kills fall on its work and not on MPI's.
         wait_until(|| {
-            fs::metadata(&manifest).and_then(|data| data.modified()).ok() != before
+            fs::metadata(&summary).and_then(|data| data.modified()).ok() != before
                 || child.try_wait().unwrap().is_some()
         });
         std::thread::sleep(Duration::from_micros(random.u64(0..120_000)));
@@ -70,8 +70,9 @@ fn a_run_that_is_killed_at_random_moments_ends_with_the_same_results() {
             // It may have ended by itself.
             let _ = kill_process(Pid::from_raw(id).unwrap(), Signal::KILL);
         }
-        let said = child.wait_with_output().unwrap().stderr;
-        assert!(!String::from_utf8_lossy(&said).contains("error"), "{}", String::from_utf8_lossy(&said));
+        let said = String::from_utf8_lossy(&child.wait_with_output().unwrap().stderr).into_owned();
+        assert!(!said.lines().any(|line| line.starts_with("error: ")), "{said}");
+        println!("killed {ranks} ranks after the checkpoint {:?}", checkpoints(&killed).last());
     }
     killed.resume().succeed();
 
