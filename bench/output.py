@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import adios2
+from commands import launcher
 
 GRID = [512, 128, 128]
 SMALL_GRID = [32, 16, 16]
@@ -48,10 +49,6 @@ name = "volume"
 fields = ["density", "velocity"]
 every_steps = {every}
 """
-
-
-def launcher(ranks: int) -> list[str]:
-    return ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
 
 
 def build_timer() -> str:
