@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod bad_input;
+mod balance;
 mod bodies;
 mod commands;
 mod derived;

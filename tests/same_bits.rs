@@ -59,6 +59,14 @@ fn ranks_change_nothing() {
 }
 
 #[test]
+fn some_of_the_cases_cut_a_cpus_rows() {
+    let blocks =
+        |seed| Scratch::new(&random_case(seed)).check().args(["--ranks", "8"]).succeed().json()["blocks"].take();
+    let cut = (0..12).filter(|&seed| blocks(seed)[0] != 1).count();
+    assert!((3..12).contains(&cut), "{cut} of 12");
+}
+
+#[test]
 fn blocks_one_cell_thick_change_nothing() {
     if lacks_feature("mpi") {
         return;

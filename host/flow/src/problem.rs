@@ -9,7 +9,7 @@ use rheon_kernels::Scalar;
 use rheon_kernels::flow::{BodyMotion, Physics, Sponge, Tuned};
 use rheon_runtime::case::{AXES, Clock, Grid, rounded};
 use rheon_runtime::decomposition::{Block, Side};
-use rheon_runtime::{Fact, Field, Place, Problem, Records, Shape, Solver, Table};
+use rheon_runtime::{CellCosts, Fact, Field, Place, Problem, Records, Shape, Solver, Table};
 use serde_json::{Map, Value, json};
 
 /// (tau_even - 1/2) (tau_odd - 1/2) for TRT. It puts a flat wall exactly halfway between cells.
@@ -182,6 +182,10 @@ impl Problem for Flow {
         let links =
             (face_cells * BYTES_PER_FACE_LINK + wall_cells.min(cells / 2) * BYTES_PER_WALL_LINK) * directions / 3;
         (block::layout(block, directions, bytes, on_gpu).length * bytes + cells * per_cell + links) as u64
+    }
+
+    fn cell_costs(&self) -> Option<CellCosts<'_>> {
+        self.costs_by_bodies()
     }
 
     fn preview(&self, path: &std::path::Path) -> Result<bool> {

@@ -3,6 +3,7 @@
 //! It knows no physics. A solver plugs in as a [`Problem`], which makes a [`Solver`] for each rank's block.
 
 mod agreement;
+mod balance;
 pub mod case;
 mod checkpoint;
 pub mod decomposition;
@@ -18,12 +19,15 @@ mod steadiness;
 pub mod step;
 mod summary;
 
+pub use balance::Balance;
 pub use machine::{Machine, Place};
 pub use needs::Needs;
 pub use plan::Plan;
 pub use results::{Records, Series};
 pub use run::{Deadline, Options, pinned_settings, run};
-pub use solver::{Fact, Field, Problem, Record, Row, Sample, Shape, Solver, StateShape, Table, Target, Verdict};
+pub use solver::{
+    CellCosts, Fact, Field, Problem, Record, Row, Sample, Shape, Solver, StateShape, Table, Target, Verdict,
+};
 pub use steadiness::Signal;
 pub use summary::{Seconds, Status, Summary, versions};
 

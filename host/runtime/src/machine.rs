@@ -3,7 +3,7 @@
 use crate::decomposition::{Block, Decomposition};
 use crate::device::Device;
 use crate::step::Tuning;
-use crate::{Needs, Plan};
+use crate::{BadInput, Balance, Needs, Plan};
 use anyhow::Result;
 use rheon_comm::World;
 use std::sync::Mutex;
@@ -30,10 +30,20 @@ pub struct Place<'a> {
 impl Machine<'_> {
     /// Splits a plan's grid over the ranks, and refuses a plan that does not fit their memory. Collective.
     pub fn split(&self, plan: &Plan) -> Result<Decomposition> {
-        let decomposition = Decomposition::new(plan.problem.grid(), self.world.size())?;
-        let block = decomposition.block(self.world.rank());
-        Needs::of(plan, &block, self.device.is_gpu()).check_fit(&self.device, self.world)?;
-        Ok(decomposition)
+        let (Self { world, device, .. }, on_gpu) = (self, self.device.is_gpu());
+        let balance = Balance::measure(&*plan.problem, world.size(), device.host(), world);
+        let (best, even) = (balance.best(on_gpu, device.host())?, balance.even(on_gpu)?);
+        let fit = |split: &Decomposition| Needs::of(plan, &split.block(world.rank()), on_gpu).check_fit(device, world);
+        match fit(&best) {
+            // Cells that cost little time still take memory, so a balanced split has larger blocks.
+            Err(error) if error.is::<BadInput>() && best.cuts != even.cuts && fit(&even).is_ok() => {
+                if world.is_root() {
+                    tracing::warn!("blocks of equal work do not fit in memory, so they are of equal size instead");
+                }
+                Ok(even)
+            }
+            outcome => outcome.map(|()| best),
+        }
     }
 
     pub fn place<'a>(&'a self, decomposition: &'a Decomposition) -> Place<'a> {

@@ -1,6 +1,6 @@
 //! The memory and disk that a run needs, known before anything is allocated.
 
-use crate::decomposition::Block;
+use crate::decomposition::{Block, Decomposition};
 use crate::device::Device;
 use crate::results::FRAMES_IN_FLIGHT;
 use crate::{BadInput, Plan};
@@ -12,6 +12,8 @@ use rheon_comm::World;
 const BYTES_PER_NUMBER: u64 = 20;
 /// Two are kept while a third is written.
 const CHECKPOINTS_AT_ONCE: u64 = 3;
+/// The neediest rank is sought among this many of the largest blocks.
+const BLOCKS_COMPARED: usize = 256;
 
 /// One rank's bytes of memory.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +36,14 @@ impl Needs {
         }
     }
 
+    /// The most that any rank needs.
+    pub fn most(plan: &Plan, split: &Decomposition, on_gpu: bool) -> Self {
+        let mut blocks: Vec<_> = split.blocks().collect();
+        blocks.sort_by_key(|block| std::cmp::Reverse(block.region.cells()));
+        let needs = blocks.iter().take(BLOCKS_COMPARED).map(|block| Self::of(plan, block, on_gpu));
+        needs.fold(Self { gpu: 0, host: 0 }, |a, b| Self { gpu: a.gpu.max(b.gpu), host: a.host.max(b.host) })
+    }
+
     /// The bytes that the results will take, for the whole run.
     pub fn disk(plan: &Plan) -> u64 {
         let clock = plan.problem.clock();
@@ -42,7 +52,7 @@ impl Needs {
                 .saturating_mul(output.schedule.count(clock.steps))
         });
         let numbers: usize = plan.problem.tables().iter().map(|table| table.rows * (table.columns.len() + 2)).sum();
-        let state = plan.problem.memory(&crate::decomposition::Decomposition::whole(plan.problem.grid()), true, &[]);
+        let state = plan.problem.memory(&Decomposition::whole(plan.problem.grid()), true, &[]);
         let checkpoints =
             if plan.checkpoints == crate::case::Checkpoints::Never { 0 } else { CHECKPOINTS_AT_ONCE * state };
         fields

@@ -28,6 +28,9 @@ pub trait Problem: Sync {
     /// The bytes of device memory that a block needs to step, and to derive `fields`.
     fn memory(&self, block: &Block, on_gpu: bool, fields: &[Field]) -> u64;
 
+    /// What its cells cost to step, unless that is about the same everywhere.
+    fn cell_costs(&self) -> Option<CellCosts<'_>>;
+
     /// Checks what only the start of a run reads, draws the geometry if there is any, and says whether it did.
     fn preview(&self, path: &std::path::Path) -> Result<bool>;
 
@@ -37,6 +40,9 @@ pub trait Problem: Sync {
     /// Sets up this rank's block able to derive `fields`. It is `filled` with the first state, or else waits for a checkpoint's. Collective.
     fn start<'a>(&'a self, place: Place<'a>, fields: &[Field], filled: bool) -> Result<Box<dyn Solver + 'a>>;
 }
+
+/// Given some rising `ys` and a `z`, the relative cost of each cell of those rows: at least 1, and the same on every rank.
+pub type CellCosts<'a> = Box<dyn Fn(&[usize], usize) -> Vec<u8> + Sync + 'a>;
 
 /// One rank's block of a running case. Every method is collective, and only `collect` waits for the device.
 pub trait Solver {

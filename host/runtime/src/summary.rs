@@ -38,6 +38,10 @@ pub struct Summary {
     pub cells: usize,
     pub grid: Vec<usize>,
     pub ranks: usize,
+    /// Along x, y and z.
+    pub blocks: [usize; 3],
+    /// The heaviest rank's work over the mean, as estimated for the split.
+    pub imbalance: f64,
     pub threads: usize,
     /// "cpu" or "gpu".
     pub device: &'static str,
@@ -67,6 +71,8 @@ impl Summary {
             cells: grid.total(),
             grid: grid.cells[..grid.dimensions].into(),
             ranks: place.world.size(),
+            blocks: place.decomposition.parts,
+            imbalance: place.decomposition.imbalance,
             threads: place.device.host().threads(),
             device: place.device.kind(),
             device_name: place.device.name(),

@@ -8,15 +8,18 @@ use rheon_case::Source;
 use rheon_comm::World;
 use rheon_runtime::case::rounded;
 use rheon_runtime::decomposition::Decomposition;
-use rheon_runtime::{Fact, Needs};
+use rheon_runtime::device::{Choice, Device};
+use rheon_runtime::{Balance, Fact, Needs};
 use std::path::Path;
 
 pub fn check(arguments: &Check, world: &World) -> Result<()> {
     let plan = plan(&Source::read(&arguments.case.path, &arguments.case.overrides)?)?;
     let (grid, clock) = (plan.problem.grid(), plan.problem.clock());
     let ranks = arguments.ranks.map_or(world.size(), |ranks| ranks as usize);
-    let split = Decomposition::new(grid, ranks)?;
-    let [cpu, gpu] = [false, true].map(|on_gpu| Needs::of(&plan, &split.block(0), on_gpu));
+    let cores = Device::open(Choice::Cpu, None, &World::alone())?;
+    let balance = Balance::measure(&*plan.problem, ranks, cores.host(), &World::alone());
+    let (cpu_split, gpu_split) = (balance.best(false, cores.host())?, balance.best(true, cores.host())?);
+    let (cpu, gpu) = (Needs::most(&plan, &cpu_split, false), Needs::most(&plan, &gpu_split, true));
     let (disk, end) = (Needs::disk(&plan), clock.time(clock.steps));
 
     // A login node checks cases that only the cluster can hold, so this is no error here.
@@ -37,7 +40,10 @@ pub fn check(arguments: &Check, world: &World) -> Result<()> {
         Fact::new("end", end),
     ];
     facts.extend(plan.problem.facts());
-    let [x, y, z] = split.parts;
+    let blocks = match [&cpu_split, &gpu_split].map(describe_blocks) {
+        [on_cpus, on_gpus] if on_cpus == on_gpus => on_cpus,
+        [on_cpus, on_gpus] => format!("{on_cpus} on CPUs; or {on_gpus} on GPUs"),
+    };
     let memory = format!(
         "{} on a CPU; or {} on a GPU and {} on its host",
         ByteSize(cpu.host),
@@ -45,8 +51,11 @@ pub fn check(arguments: &Check, world: &World) -> Result<()> {
         ByteSize(gpu.host)
     );
     facts.extend([
-        Fact::new("ranks", ranks).shown("ranks", format!("{ranks}, as {x} x {y} x {z} blocks")),
-        Fact::new("blocks", &split.parts[..]),
+        Fact::new("ranks", ranks).shown("ranks", format!("{ranks}, as {blocks}")),
+        Fact::new("blocks", &cpu_split.parts[..]),
+        Fact::new("gpu_blocks", &gpu_split.parts[..]),
+        Fact::new("imbalance", cpu_split.imbalance),
+        Fact::new("gpu_imbalance", gpu_split.imbalance),
         Fact::new("memory_bytes", cpu.host).shown("memory per rank", memory),
         Fact::new("gpu_memory_bytes", gpu.gpu),
         Fact::new("disk_bytes", disk).shown("disk", ByteSize(disk).to_string()),
@@ -64,4 +73,11 @@ pub fn check(arguments: &Check, world: &World) -> Result<()> {
         Err(error) => return Err(error),
     }
     print_facts(facts, &arguments.report)
+}
+
+fn describe_blocks(split: &Decomposition) -> String {
+    match (100. * (split.imbalance - 1.)).round() {
+        0. => format!("{} blocks", split.describe()),
+        excess => format!("{} blocks (the heaviest {excess}% over the mean)", split.describe()),
+    }
 }

@@ -51,8 +51,7 @@ pub struct Series {
 
 impl Header {
     pub fn new(state: StateShape, split: &Decomposition, progress: Progress) -> Self {
-        let blocks =
-            (0..split.ranks()).map(|rank| split.block(rank).region).map(|Region { start, size }| [start, size]);
+        let blocks = split.blocks().map(|block| block.region).map(|Region { start, size }| [start, size]);
         Self { state, blocks: blocks.collect(), progress }
     }
 
