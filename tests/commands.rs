@@ -1,14 +1,15 @@
 //! `check`, `new`, `info` and `bench`.
 
 use crate::bad_input::CHANNEL;
-use crate::support::{INFO, Scratch, assert_close};
+use crate::support::{Call, INFO, Scratch, assert_close, lacks_feature, lacks_gpu};
+use serde_json::{Value, json};
 
 #[test]
 fn check_names_the_limit_that_sets_the_time_step() {
     let scratch = Scratch::new(CHANNEL);
     let plan =
         |settings: &[&str]| settings.iter().fold(scratch.check(), |call, setting| call.set(setting)).succeed().json();
-    let number = |plan: &serde_json::Value, key: &str| plan[key].as_f64().unwrap();
+    let number = |plan: &Value, key: &str| plan[key].as_f64().unwrap();
 
     let fast = plan(&["flow.viscosity=1e-3"]);
     assert_eq!((&fast["dt_limit"], &fast["cells"]), (&"mach".into(), &400.into()));
@@ -70,10 +71,91 @@ fn what_was_not_built_in_is_refused_with_the_way_to_get_it() {
     }
 }
 
+fn bench(scratch: &Scratch, device: &str, arguments: &str) -> Call {
+    scratch.rheon(["bench", "--duration", "10ms", "--device", device]).args(arguments.split(' '))
+}
+
+/// One key of every row of a benchmark's report.
+fn column(report: &Value, key: &str) -> Value {
+    report["rows"].as_array().unwrap().iter().map(|row| row[key].clone()).collect()
+}
+
+fn numbers(report: &Value, key: &str) -> Vec<f64> {
+    serde_json::from_value(column(report, key)).unwrap()
+}
+
 #[test]
-fn bench_reports_a_rate_for_each_row() {
-    let arguments = ["bench", "--size", "24x16x16", "--duration", "10ms", "--device", "cpu", "--json"];
-    let report = Scratch::new("").rheon(arguments).succeed().json();
-    let rows = report["rows"].as_array().unwrap();
-    assert!(rows.len() == 4 && rows.iter().all(|row| row["mlups"].as_f64() > Some(0.)), "{report}");
+fn bench_reports_each_rate_and_its_share_of_the_copy_bandwidth() {
+    let scratch = Scratch::new("");
+    let report = bench(&scratch, "cpu", "--size 24x16x16 --json").succeed().json();
+    assert_eq!(column(&report, "geometry"), json!(["box", "channel", "box", "channel"]));
+    let [mlups, bytes, share] = ["mlups", "bytes_per_update", "bandwidth_share"].map(|key| numbers(&report, key));
+    for row in 0..4 {
+        assert_close(
+            share[row] * report["copy_bytes_per_second"].as_f64().unwrap(),
+            1e6 * mlups[row] * bytes[row],
+            1e-9,
+        );
+    }
+    let text = bench(&scratch, "cpu", "--size 24x16").succeed().out;
+    assert!(text.contains("GB/s") && text.matches("% of the bandwidth").count() == 2, "{text}");
+}
+
+#[test]
+fn bench_measures_a_gpu() {
+    if lacks_gpu() {
+        return;
+    }
+    let report = bench(&Scratch::new(""), "gpu", "--size 32x8 --geometry box --json").succeed().json();
+    assert!(report["device"] == "gpu" && numbers(&report, "bandwidth_share")[0] > 0., "{report}");
+}
+
+#[test]
+fn bench_has_a_packing_and_a_pipe() {
+    for size in ["48x40x36", "200x160"] {
+        let arguments = format!("--size {size} --collision trt --geometry box,porous,pipe --json");
+        let report = bench(&Scratch::new(""), "cpu", &arguments).succeed().json();
+        for (fraction, expected) in numbers(&report, "fluid_fraction").into_iter().zip([1., 0.5, 0.15]) {
+            assert_close(fraction, expected, 0.1);
+        }
+    }
+}
+
+#[test]
+fn bench_hands_the_storage_to_the_case() {
+    bench(&Scratch::new(""), "cpu", "--size 16 --storage nonsense").exit(2).mentions(&["flow.storage"]);
+}
+
+#[test]
+fn scaling_says_how_to_get_more_than_one_rank() {
+    let said = bench(&Scratch::new(""), "cpu", "--scaling weak").exit(2);
+    said.mentions(&["mpirun -n"]);
+    assert_eq!(said.err.contains("./x build"), !cfg!(feature = "mpi"));
+}
+
+#[test]
+fn scaling_runs_on_more_and_more_ranks() {
+    if lacks_feature("mpi") {
+        return;
+    }
+    let scratch = Scratch::new("");
+    let call = |arguments: &str| {
+        bench(&scratch, "cpu", "--size 16 --lattice D3Q19 --collision srt --geometry box").args(arguments.split(' '))
+    };
+    let weak = call("--scaling weak --json").ranks(5).succeed().json();
+    assert_eq!(column(&weak, "ranks"), json!([1, 2, 4, 5]));
+    assert_eq!(column(&weak, "grid"), json!([[16, 16, 16], [16, 16, 32], [16, 32, 32], [16, 16, 80]]));
+    let mlups = numbers(&weak, "mlups");
+    assert_close(numbers(&weak, "efficiency")[3], mlups[3] / mlups[0] / 5., 1e-9);
+
+    let strong = call("--scaling strong --json").ranks(2).succeed().json();
+    assert_eq!(column(&strong, "grid"), json!([[16, 16, 16], [16, 16, 16]]));
+    assert_eq!(column(&strong, "blocks"), json!([[1, 1, 1], [1, 1, 2]]));
+    // Two faces, and 5 of the 19 directions.
+    assert_eq!(column(&strong, "bytes_sent_per_step"), json!([0, 2 * 16 * 16 * 5 * 4]));
+    let exchange = numbers(&strong, "exchange_share");
+    assert!(exchange[0] == 0. && exchange[1] > 0., "{strong}");
+
+    let text = call("--scaling strong").ranks(2).succeed().out;
+    assert!(text.matches("efficiency").count() == 1 && text.contains("1 x 1 x 2"), "{text}");
 }

@@ -130,14 +130,20 @@ pub struct Bench {
     /// D3Q27, D3Q19 or D2Q9 [default: D3Q19 with SRT, then D3Q27 with the cumulant]
     #[arg(long)]
     pub lattice: Option<String>,
-    /// cumulant, srt or trt
+    /// cumulant, regularised, srt or trt
     #[arg(long)]
     pub collision: Option<String>,
-    /// f32 or f64
+    /// f16, f32 or f64
     #[arg(long, default_value = "f32")]
     pub precision: String,
+    /// moments or populations [default: as in a case that names none]
+    #[arg(long)]
+    pub storage: Option<String>,
     #[arg(long, value_enum, ignore_case = true, default_value = "box,channel", value_delimiter = ',')]
     pub geometry: Vec<Geometry>,
+    /// Under mpirun or srun, run on 1, 2, 4 and so on of the ranks
+    #[arg(long, value_enum, ignore_case = true)]
+    pub scaling: Option<Scaling>,
     /// How long to time each row
     #[arg(long, default_value = "3s", value_name = "TIME")]
     pub duration: humantime::Duration,
@@ -153,6 +159,18 @@ pub enum Geometry {
     Box,
     /// Walls, an inlet, an outlet and a sphere
     Channel,
+    /// Periodic and driven by a force, half filled with overlapping spheres
+    Porous,
+    /// A tilted pipe that takes 15% of its box
+    Pipe,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Scaling {
+    /// --size is each rank's share
+    Weak,
+    /// --size is the whole grid
+    Strong,
 }
 
 #[derive(Args)]

@@ -55,7 +55,20 @@ impl World {
         Self
     }
 
+    /// The first `count` ranks, on those ranks.
+    pub fn first(&self, count: usize) -> Option<Self> {
+        (count > 0).then_some(Self)
+    }
+
     pub fn barrier(&self) {}
+
+    /// A barrier that leaves the core to others.
+    pub fn sleep_until_all_arrive(&self) {}
+
+    /// What this rank has sent through `exchange`. Not collective.
+    pub fn bytes_sent(&self) -> u64 {
+        0
+    }
 
     /// Replaces each value with its sum over the ranks.
     pub fn sum(&self, _values: &mut [f64]) {}

@@ -3,9 +3,10 @@
 use crate::{Message, StartError, launcher};
 use mpi::datatype::{DynBuffer, DynBufferMut};
 use mpi::environment::{Threading, Universe};
-use mpi::topology::SimpleCommunicator;
+use mpi::topology::{Color, SimpleCommunicator};
 use mpi::traits::*;
 use std::ffi::c_int;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -46,14 +47,14 @@ impl Session {
     }
 
     pub fn world(&self) -> World {
-        World(self.0.as_ref().map(|running| running.universe.world()))
+        World::of(self.0.as_ref().map(|running| running.universe.world()))
     }
 
     /// Ends a failed run, with `report` called on exactly one rank. Not collective: if only some ranks failed,
     /// the rest may be waiting for them, so the lowest that failed reports and aborts the job with `status`.
     pub fn fail(self, status: u8, report: impl FnOnce()) {
         let Some(Running { failures, .. }) = &self.0 else { return report() };
-        if all_arrive(failures) {
+        if all_arrive(failures, PATIENCE) {
             if failures.rank() == 0 {
                 report();
             }
@@ -71,9 +72,9 @@ impl Session {
     }
 }
 
-fn all_arrive(ranks: &SimpleCommunicator) -> bool {
+fn all_arrive(ranks: &SimpleCommunicator, limit: Duration) -> bool {
     let mut pending = Some(ranks.immediate_barrier());
-    let arrived = within(PATIENCE, || {
+    let arrived = within(limit, || {
         pending = pending.take().and_then(|request| request.test().err());
         pending.is_none()
     });
@@ -93,7 +94,10 @@ fn within(limit: Duration, mut happened: impl FnMut() -> bool) -> bool {
 }
 
 /// A group of ranks. Drop it before its [`Session`].
-pub struct World(Option<SimpleCommunicator>);
+pub struct World {
+    ranks: Option<SimpleCommunicator>,
+    bytes_sent: AtomicU64,
+}
 
 // SAFETY: `Session::start` insists on MPI_THREAD_MULTIPLE, under which any thread may use a communicator.
 unsafe impl Send for World {}
@@ -101,43 +105,62 @@ unsafe impl Send for World {}
 unsafe impl Sync for World {}
 
 impl World {
+    fn of(ranks: Option<SimpleCommunicator>) -> Self {
+        Self { ranks, bytes_sent: AtomicU64::new(0) }
+    }
+
     /// This process alone.
     pub fn alone() -> Self {
-        Self(None)
+        Self::of(None)
     }
 
     pub fn rank(&self) -> usize {
-        self.0.as_ref().map_or(0, |ranks| ranks.rank() as usize)
+        self.ranks.as_ref().map_or(0, |ranks| ranks.rank() as usize)
     }
 
     pub fn size(&self) -> usize {
-        self.0.as_ref().map_or(1, |ranks| ranks.size() as usize)
+        self.ranks.as_ref().map_or(1, |ranks| ranks.size() as usize)
     }
 
     /// The communicator, for libraries that use MPI themselves; `None` if MPI is not running.
     pub fn raw(&self) -> Option<mpi::ffi::MPI_Comm> {
-        self.0.as_ref().map(AsRaw::as_raw)
+        self.ranks.as_ref().map(AsRaw::as_raw)
     }
 
     /// The same ranks, for use on another thread.
     pub fn duplicate(&self) -> Self {
-        Self(self.0.as_ref().map(Communicator::duplicate))
+        Self::of(self.ranks.as_ref().map(Communicator::duplicate))
     }
 
     /// The ranks that share this one's memory.
     pub fn node(&self) -> Self {
-        Self(self.0.as_ref().map(|ranks| ranks.split_shared(ranks.rank())))
+        Self::of(self.ranks.as_ref().map(|ranks| ranks.split_shared(ranks.rank())))
+    }
+
+    /// The first `count` ranks, on those ranks.
+    pub fn first(&self, count: usize) -> Option<Self> {
+        let is_member = self.rank() < count;
+        let colour = if is_member { Color::with_value(0) } else { Color::undefined() };
+        let members = self.ranks.as_ref().and_then(|ranks| ranks.split_by_color(colour));
+        is_member.then(|| Self::of(members))
+    }
+
+    /// A barrier that leaves the core to others, where MPI's own would spin.
+    pub fn sleep_until_all_arrive(&self) {
+        if let Some(ranks) = &self.ranks {
+            all_arrive(ranks, Duration::MAX);
+        }
     }
 
     pub fn barrier(&self) {
-        if let Some(ranks) = &self.0 {
+        if let Some(ranks) = &self.ranks {
             ranks.barrier();
         }
     }
 
     /// Replaces each value with its sum over the ranks, which has the same bits on all of them.
     pub fn sum(&self, values: &mut [f64]) {
-        if let Some(ranks) = &self.0 {
+        if let Some(ranks) = &self.ranks {
             let (root, mine, sum) =
                 (ranks.process_at_rank(0), values.to_vec(), mpi::collective::SystemOperation::sum());
             if self.is_root() {
@@ -156,7 +179,12 @@ impl World {
         let query = unsafe { program.get::<extern "C" fn() -> c_int>("MPIX_Query_cuda_support") };
         // Cray's MPI is switched by this variable.
         let cray = std::env::var("MPICH_GPU_SUPPORT_ENABLED").is_ok_and(|value| value == "1");
-        self.0.is_some() && (cray || query.is_ok_and(|query| query() == 1))
+        self.ranks.is_some() && (cray || query.is_ok_and(|query| query() == 1))
+    }
+
+    /// What this rank has sent through `exchange`. Not collective.
+    pub fn bytes_sent(&self) -> u64 {
+        self.bytes_sent.load(Relaxed)
     }
 
     /// Sends and receives all the messages at once, and returns when they are done. Only their peers take part.
@@ -164,7 +192,8 @@ impl World {
     /// # Safety
     /// Each message must cover live memory that MPI can reach and that nothing else changes during the call.
     pub unsafe fn exchange(&self, sends: &[Message], receives: &[Message]) {
-        let Some(ranks) = &self.0 else { return assert!(sends.is_empty() && receives.is_empty()) };
+        let Some(ranks) = &self.ranks else { return assert!(sends.is_empty() && receives.is_empty()) };
+        self.bytes_sent.fetch_add(sends.iter().map(|message| message.bytes as u64).sum(), Relaxed);
         let byte = u8::equivalent_datatype();
         // SAFETY: the parts lie within the messages, for which the caller vouches.
         let (outgoing, mut incoming): (Vec<_>, Vec<_>) = unsafe {
@@ -184,13 +213,13 @@ impl World {
     }
 
     pub(crate) fn broadcast_bytes(&self, from: usize, bytes: &mut [u8]) {
-        if let Some(ranks) = &self.0 {
+        if let Some(ranks) = &self.ranks {
             ranks.process_at_rank(from as c_int).broadcast_into(bytes);
         }
     }
 
     pub(crate) fn all_gather_bytes(&self, mine: &[u8], all: &mut [u8]) {
-        match &self.0 {
+        match &self.ranks {
             Some(ranks) => ranks.all_gather_into(mine, all),
             None => all.copy_from_slice(mine),
         }

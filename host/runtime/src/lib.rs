@@ -4,6 +4,7 @@
 
 mod agreement;
 mod balance;
+mod bandwidth;
 pub mod case;
 mod checkpoint;
 pub mod decomposition;

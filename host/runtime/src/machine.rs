@@ -58,7 +58,8 @@ impl Machine<'_> {
 }
 
 impl Place<'_> {
-    pub(crate) fn take_exchange_time(&self) -> Duration {
+    /// The time in halo messages since the last call.
+    pub fn take_exchange_time(&self) -> Duration {
         std::mem::take(&mut self.exchange_time.lock().expect("no holder panics"))
     }
 
