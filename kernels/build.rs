@@ -35,5 +35,25 @@ fn compile(module: &str) {
     );
     let ptx = fs::read_to_string(out.join(TARGET).join("release/rheon_kernels.ptx")).expect("the build leaves PTX");
     // CPUs flush subnormal `f32` to zero for speed, so GPUs must too. rustc has no switch for it.
-    fs::write(out.join(format!("{module}.ptx")), ptx.replace(".rn.f32", ".rn.ftz.f32")).expect("OUT_DIR is writable");
+    let ptx = ptx.replace(".rn.f32", ".rn.ftz.f32");
+    let ptx: String = ptx.split_inclusive(".entry ").map(with_launch_bounds).collect();
+    fs::write(out.join(format!("{module}.ptx")), ptx).expect("OUT_DIR is writable");
+}
+
+/// rustc cannot state a kernel's largest block, and without it ptxas may take too many registers to launch one.
+/// `March::MOST_WARPS` has the same numbers.
+fn with_launch_bounds(entry: &str) -> String {
+    match entry.split_once('(').filter(|(name, _)| name.starts_with("march_")) {
+        Some((name, _)) => {
+            let warps = if name.ends_with("f64") {
+                8
+            } else if name.contains("general") {
+                12
+            } else {
+                16
+            };
+            entry.replacen("\n{", &format!("\n.maxntid 32, {warps}, 1\n{{"), 1)
+        }
+        None => entry.into(),
+    }
 }

@@ -1,7 +1,10 @@
 //! The PTX kernels, on a GPU or under cudasim. The variables `CUDASIM_*` mean nothing to a real GPU.
 
 use crate::same_bits::compare;
-use crate::support::{INFO, Scratch, lacks, lacks_feature, lacks_gpu, lacks_program, skip};
+use crate::support::{
+    INFO, Scratch, lacks, lacks_feature, lacks_gpu, lacks_program, moment_case, population_case, random_cases, skip,
+};
+use rheon_kernels::flow::PTX;
 use serde_json::Value;
 use std::process::Command;
 
@@ -24,9 +27,27 @@ fn the_gpu_gives_the_same_bits_as_the_cpu() {
         return;
     }
     for seed in 0..12 {
-        compare(seed, |scratch| {
+        compare(&population_case(seed), |scratch| {
             let way = |order: &str| (format!("GPU, {order}"), scratch.run_on("gpu").env("CUDASIM_ORDER", order));
             ["forward", "reverse"].map(way).into()
+        });
+    }
+}
+
+#[test]
+fn moments_have_the_same_bits_in_any_tiles_and_any_order() {
+    if lacks_gpu() {
+        return;
+    }
+    let ways =
+        [("forward", None), ("reverse", Some("32x4x5")), ("serial", Some("8x64x7")), ("serial-reverse", Some("14x3"))];
+    for seed in (0..10).chain([14, 24]) {
+        compare(&moment_case(seed), |scratch| {
+            let way = |(order, tile): (&str, Option<&str>)| {
+                let call = scratch.run_on("gpu").args(tile.map(|tile| format!("--gpu-tile={tile}")));
+                (format!("GPU, {order}, {tile:?}"), call.env("CUDASIM_ORDER", order))
+            };
+            ways.map(way).into()
         });
     }
 }
@@ -39,11 +60,15 @@ fn both_exchange_routes_give_the_same_bits() {
     // With a real GPU the direct route needs an MPI that is really CUDA-aware.
     let aware = Scratch::new("").rheon(["info", "--json"]).ranks(2).succeed().json()["cuda_aware_mpi"] == true;
     let routes = if aware || !lacks_simulator() { &["host", "device"][..] } else { &["host"] };
-    for (seed, ranks) in [(0, 2), (1, 8), (2, 3), (6, 3), (9, 8)] {
-        compare(seed, |scratch| {
+    for (case, ranks) in random_cases([0, 1, 2, 4, 6]).zip([2, 3, 8, 8, 3, 2, 3, 2, 8, 8]) {
+        compare(&case, |scratch| {
             let ways = routes.iter().flat_map(|route| ["forward", "reverse"].map(|order| (route, order)));
             let way = |(&route, order): (&&str, &str)| {
-                let call = scratch.run_on("gpu").args(["--exchange", route]).ranks(ranks).env("CUDASIM_ORDER", order);
+                let call = scratch
+                    .run_on("gpu")
+                    .args(["--exchange", route, "--gpu-tile", if order == "forward" { "16x4x3" } else { "32x9x6" }])
+                    .ranks(ranks)
+                    .env("CUDASIM_ORDER", order);
                 let call = call
                     .env("CUDASIM_DEVICES", "2")
                     .env("CUDASIM_HOST_VISIBLE", if route == "device" { "1" } else { "0" });
@@ -68,8 +93,11 @@ fn a_step_moves_each_population_once_each_way() {
     }
     for (lattice, collision, published) in [("D3Q19", "srt", 153.), ("D3Q27", "cumulant", 217.)] {
         let scratch = Scratch::new(PERIODIC_BOX);
-        let call =
-            scratch.run_on("gpu").set(format!("flow.lattice={lattice}")).set(format!("flow.collision={collision}"));
+        let call = scratch
+            .run_on("gpu")
+            .set("flow.storage=populations")
+            .set(format!("flow.lattice={lattice}"))
+            .set(format!("flow.collision={collision}"));
         call.env("CUDASIM_STATS", "launches").succeed();
         let steps = launches(&scratch, "collide");
         assert_eq!(steps.len(), 2);
@@ -88,7 +116,13 @@ fn only_populations_that_cross_a_face_are_sent() {
         return;
     }
     let scratch = Scratch::new(PERIODIC_BOX);
-    scratch.run_on("gpu").set("flow.lattice=D3Q19").ranks(2).env("CUDASIM_STATS", "launches").succeed();
+    scratch
+        .run_on("gpu")
+        .set("flow.lattice=D3Q19")
+        .set("flow.collision=srt")
+        .ranks(2)
+        .env("CUDASIM_STATS", "launches")
+        .succeed();
     let packs = launches(&scratch, "pack");
     // Two ranks pack and unpack in two steps: two faces of 16 x 8 cells, and 5 of the 19 directions.
     assert_eq!(packs.len(), 8);
@@ -132,11 +166,11 @@ fn auto_takes_the_cpu_only_where_there_is_no_gpu() {
 #[test]
 fn every_kernel_fits_in_registers() {
     const BLOCK_THREADS: usize = 128;
-    if lacks("the feature cuda", !rheon_kernels::flow::PTX.is_empty()) || lacks_program("ptxas") {
+    if lacks("the feature cuda", !PTX.is_empty()) || lacks_program("ptxas") {
         return;
     }
     let scratch = Scratch::new("");
-    std::fs::write(scratch.path("flow.ptx"), rheon_kernels::flow::PTX).unwrap();
+    std::fs::write(scratch.path("flow.ptx"), PTX).unwrap();
     let output =
         Command::new("ptxas").args(["-arch=sm_90", "-v", "flow.ptx"]).current_dir(scratch.path("")).output().unwrap();
     let report = String::from_utf8(output.stderr).unwrap();
@@ -147,6 +181,10 @@ fn every_kernel_fits_in_registers() {
     for kernel in kernels {
         assert!(kernel.contains(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"), "{kernel}");
         let registers: usize = kernel.split("Used ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
-        assert!(registers * BLOCK_THREADS <= 65536 / 2, "two blocks do not fit: {kernel}");
+        let entry = PTX.split(".entry ").find(|entry| entry.split('(').next() == kernel.split('\'').nth(1)).unwrap();
+        let warps =
+            entry.split(".maxntid 32, ").nth(1).map(|rest| rest.split(',').next().unwrap().parse::<usize>().unwrap());
+        // A kernel without bounds must fit two blocks.
+        assert!(registers * warps.map_or(2 * BLOCK_THREADS, |warps| 32 * warps) <= 65536, "{kernel}");
     }
 }

@@ -15,6 +15,7 @@ mod restart;
 mod results;
 mod same_bits;
 mod stopping;
+mod storage;
 mod streams;
 mod support;
 mod turbulence;

@@ -1,7 +1,7 @@
 //! Checkpoints: a run that is interrupted ends exactly as one that is not.
 
 use crate::bad_input::CHANNEL;
-use crate::support::{Scratch, assert_close, has_feature, lacks_gpu, lacks_namespaces, random_case, wait_until};
+use crate::support::{Scratch, assert_close, has_feature, lacks_gpu, lacks_namespaces, random_cases, wait_until};
 use rheon_io::{Piece, Reader};
 use rustix::process::{Pid, Signal, kill_process};
 use std::fs;
@@ -90,9 +90,9 @@ fn a_run_that_is_killed_at_random_moments_ends_with_the_same_results() {
 }
 
 fn extend(seeds: std::ops::Range<u64>, legs: &[(&str, usize)]) {
-    for seed in seeds {
+    for case in random_cases(seeds) {
         // The plan covers the whole run from the start, as it would if the first leg had been interrupted.
-        let scratch = Scratch::with_fields(&random_case(seed).replace("[time]", "[time]\nplanned_for = 4"));
+        let scratch = Scratch::with_fields(&case.replace("[time]", "[time]\nplanned_for = 4"));
         scratch.run().set(format!("time.steps={}", 23 * legs.len())).succeed();
         let direct = scratch.last();
         for (leg, &(device, ranks)) in legs.iter().enumerate() {
@@ -102,20 +102,20 @@ fn extend(seeds: std::ops::Range<u64>, legs: &[(&str, usize)]) {
                 .ranks(if has_feature("mpi") { ranks } else { 1 })
                 .succeed();
         }
-        direct.assert_same_bits(&scratch.last(), &format!("seed {seed}"));
+        direct.assert_same_bits(&scratch.last(), &case);
         assert_eq!(scratch.frames("fields").len(), legs.len() + 1);
     }
 }
 
 #[test]
 fn a_later_end_extends_a_run_on_any_rank_count() {
-    extend(0..8, &[("cpu", 3), ("cpu", 1), ("cpu", 4)]);
+    extend(0..6, &[("cpu", 3), ("cpu", 1), ("cpu", 4)]);
 }
 
 #[test]
 fn a_run_goes_on_from_the_gpu_on_the_cpu_and_back() {
     if !lacks_gpu() {
-        extend(1..3, &[("gpu", 2), ("cpu", 1), ("gpu", 1)]);
+        extend(2..4, &[("gpu", 2), ("cpu", 1), ("gpu", 1)]);
     }
 }
 
@@ -141,6 +141,15 @@ fn a_finished_run_is_left_as_it_is_and_a_changed_one_is_refused_by_key() {
     scratch.run().set("checkpoint.every=never").succeed();
     assert!(checkpoints(&scratch).is_empty());
     scratch.resume().set("checkpoint.every=never").exit(2).mentions(&["no checkpoint", "--fresh"]);
+}
+
+#[test]
+fn a_run_goes_on_in_the_storage_that_it_began_in() {
+    let scratch = Scratch::new(CHANNEL);
+    scratch.run().set("flow.storage=populations").succeed();
+    scratch.resume().set("time.steps=30").succeed().mentions(&["at step 20"]);
+    assert_eq!(scratch.summary()["case"]["flow"]["storage"], "populations");
+    scratch.resume().set("time.steps=40").set("flow.storage=moments").exit(2).mentions(&["flow.storage was"]);
 }
 
 #[test]

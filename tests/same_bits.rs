@@ -1,10 +1,9 @@
 //! Fields do not depend on ranks, threads or tiles.
 
-use crate::support::{Call, Scratch, lacks_feature, random_case};
+use crate::support::{Call, Scratch, lacks_feature, moment_case, random_cases};
 
 /// Runs a random case plainly, and then in each of the given ways.
-pub fn compare(seed: u64, ways: impl Fn(&Scratch) -> Vec<(String, Call)>) {
-    let case = random_case(seed);
+pub fn compare(case: &str, ways: impl Fn(&Scratch) -> Vec<(String, Call)>) {
     let fields = ["velocity", "pressure", "vorticity", "q_criterion", "strain_rate", "wall_shear_stress"];
     let scratch = Scratch::new(&format!("{case}[[output]]\nname = 'fields'\nformat = 'vtk'\nfields = {fields:?}"));
     let sums = || {
@@ -23,7 +22,7 @@ pub fn compare(seed: u64, ways: impl Fn(&Scratch) -> Vec<(String, Call)>) {
 
     for (way, call) in ways(&scratch) {
         call.succeed();
-        let what = format!("{way}, seed {seed}\n{case}");
+        let what = format!("{way}\n{case}");
         plain.assert_same_bits(&scratch.last(), &what);
         let close = |(a, b): (&f64, f64)| (a - b).abs() < 1e-10 * (1. + a.abs()) || (a.is_nan() && b.is_nan());
         assert!(plain_sums.len() == sums().len() && plain_sums.iter().zip(sums()).all(close), "{what}");
@@ -32,8 +31,8 @@ pub fn compare(seed: u64, ways: impl Fn(&Scratch) -> Vec<(String, Call)>) {
 
 #[test]
 fn threads_and_tiles_change_nothing() {
-    for seed in 0..36 {
-        compare(seed, |scratch| {
+    for case in random_cases(0..30) {
+        compare(&case, |scratch| {
             let way = |(threads, depth)| {
                 (
                     format!("{threads} threads, {depth} deep"),
@@ -50,8 +49,8 @@ fn ranks_change_nothing() {
     if lacks_feature("mpi") {
         return;
     }
-    for seed in 0..12 {
-        compare(seed, |scratch| {
+    for case in random_cases(0..10) {
+        compare(&case, |scratch| {
             let way = |ranks| (format!("{ranks} ranks"), scratch.run().args(["--tile-steps", "3"]).ranks(ranks));
             [2, 3, 8].map(way).into()
         });
@@ -61,7 +60,7 @@ fn ranks_change_nothing() {
 #[test]
 fn some_of_the_cases_cut_a_cpus_rows() {
     let blocks =
-        |seed| Scratch::new(&random_case(seed)).check().args(["--ranks", "8"]).succeed().json()["blocks"].take();
+        |seed| Scratch::new(&moment_case(seed)).check().args(["--ranks", "8"]).succeed().json()["blocks"].take();
     let cut = (0..12).filter(|&seed| blocks(seed)[0] != 1).count();
     assert!((3..12).contains(&cut), "{cut} of 12");
 }
@@ -75,8 +74,10 @@ fn blocks_one_cell_thick_change_nothing() {
         "[domain]\nsize = [2, 2, 3]\ncell_size = 1\n[time]\nsteps = 9\n[flow]\nviscosity = 0.1\ndensity = 1\n\
          [initial]\nvelocity = ['sin(y + z)', 'cos(x * z)', 'x - y']\n[boundary]\nx = 'periodic'\ny = 'slip'\nz = 'periodic'",
     );
-    scratch.run().succeed();
-    let alone = scratch.last();
-    scratch.run().ranks(12).succeed();
-    alone.assert_same_bits(&scratch.last(), "12 ranks");
+    for storage in ["flow.storage=moments", "flow.storage=populations"] {
+        scratch.run().set(storage).succeed();
+        let alone = scratch.last();
+        scratch.run().set(storage).ranks(12).succeed();
+        alone.assert_same_bits(&scratch.last(), storage);
+    }
 }

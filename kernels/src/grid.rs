@@ -145,3 +145,9 @@ impl Samples {
         triple!(AXIS => self.first[AXIS] + self.stride * place[AXIS])
     }
 }
+
+/// A cell of a block, in the type that can also name ghost cells.
+#[inline(always)]
+pub fn signed(cell: [usize; 3]) -> [i32; 3] {
+    triple!(AXIS => cell[AXIS] as i32)
+}

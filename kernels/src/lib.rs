@@ -17,11 +17,13 @@ pub mod flow;
 #[cfg(target_arch = "nvptx64")]
 mod gpu;
 pub mod grid;
+pub mod half;
 pub mod halo;
 mod kernel;
+pub mod occupancy;
 mod real;
 pub mod reduce;
 pub mod search;
 
-pub use kernel::{Kernel, Launch};
-pub use real::{Real, Scalar};
+pub use kernel::{AHEAD, BlockKernel, Kernel, Launch, Put, WARP};
+pub use real::{MOST_LANES, Real, Scalar};

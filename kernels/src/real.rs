@@ -1,6 +1,10 @@
 //! The number types that formulas are generic over.
 
+use crate::half;
 use core::ops::{Add, Div, Mul, Neg, Sub};
+
+/// Of any vector.
+pub const MOST_LANES: usize = 16;
 
 /// One floating-point number, or a SIMD vector of them that stands for neighbouring cells.
 pub trait Real:
@@ -37,6 +41,51 @@ pub trait Real:
         unsafe { self.store(to) }
     }
 
+    /// Each lane's lower neighbour; the first lane's is the last of `before`.
+    #[inline(always)]
+    fn lower_neighbours(self, before: Self) -> Self {
+        const { assert!(Self::LANES == 1) };
+        before
+    }
+
+    /// Each lane's upper neighbour; the last lane's is the first of `after`.
+    #[inline(always)]
+    fn upper_neighbours(self, after: Self) -> Self {
+        const { assert!(Self::LANES == 1) };
+        after
+    }
+
+    /// The two `f16` in the bits of each `f32` lane, the lower first.
+    #[inline(always)]
+    fn unpack_halves(self) -> [Self; 2] {
+        half::unpack(self)
+    }
+
+    /// The inverse of [`Self::unpack_halves`], which rounds to the nearest.
+    #[inline(always)]
+    fn pack_halves(halves: [Self; 2]) -> Self {
+        half::pack(halves)
+    }
+
+    /// The lanes, and then zeros.
+    #[inline(always)]
+    fn lanes(self) -> [Self::Scalar; MOST_LANES] {
+        let mut lanes = [Real::of(0.); MOST_LANES];
+        // SAFETY: no vector has more lanes.
+        unsafe { self.store(lanes.as_mut_ptr()) };
+        lanes
+    }
+
+    #[inline(always)]
+    fn from_lanes(lane: impl Fn(usize) -> Self::Scalar) -> Self {
+        let mut lanes = [Real::of(0.); MOST_LANES];
+        for (number, value) in lanes[..Self::LANES].iter_mut().enumerate() {
+            *value = lane(number);
+        }
+        // SAFETY: no vector has more lanes.
+        unsafe { Self::load(lanes.as_ptr()) }
+    }
+
     /// The nearest value to a constant.
     #[inline(always)]
     fn of(value: f64) -> Self {
@@ -51,6 +100,10 @@ pub trait Scalar: Real<Scalar = Self> + PartialOrd + Send + Sync + 'static {
     fn from_f64(value: f64) -> Self;
 
     fn to_f64(self) -> f64;
+
+    fn bits(self) -> u64;
+
+    fn with_bits(bits: u64) -> Self;
 }
 
 macro_rules! scalar {
@@ -109,6 +162,16 @@ macro_rules! scalar {
             #[inline(always)]
             fn to_f64(self) -> f64 {
                 self.into()
+            }
+
+            #[inline(always)]
+            fn bits(self) -> u64 {
+                self.to_bits().into()
+            }
+
+            #[inline(always)]
+            fn with_bits(bits: u64) -> Self {
+                Self::from_bits(bits as _)
             }
         }
     };

@@ -12,6 +12,13 @@ macro_rules! thrice {
     ($index:ident $body:block) => { unroll!($index in [0, 1, 2] $body) };
 }
 
+/// Repeats `$body` for each number below a constant, which is at most 10.
+macro_rules! up_to {
+    ($index:ident < $count:expr, $body:block) => {
+        unroll!($index in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] { if const { $index < $count } $body })
+    };
+}
+
 /// Repeats `$body` for each direction of a lattice.
 macro_rules! each_direction {
     ($index:ident in $lattice:ty, $body:block) => {

@@ -3,7 +3,7 @@
 mod random_case;
 mod vtk;
 
-pub use random_case::random_case;
+pub use random_case::{moment_case, population_case, random_cases};
 pub use vtk::Frame;
 
 use serde_json::Value;

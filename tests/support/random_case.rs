@@ -3,14 +3,30 @@
 use fastrand::Rng;
 use std::fmt::Write;
 
-/// Successive seeds go through every lattice, collision and precision. Cells are 1 m across.
-pub fn random_case(seed: u64) -> String {
+/// Successive seeds go through every lattice, collision and precision of population storage.
+pub fn population_case(seed: u64) -> String {
+    let third = if seed.is_multiple_of(3) { "cumulant4" } else { "regularised" };
+    let collision = ["cumulant", "trt", third, "srt"][seed as usize % 4];
+    random_case(seed, [collision, ["f32", "f64"][seed as usize / 6 % 2], "populations"])
+}
+
+/// As above, for moment storage.
+pub fn moment_case(seed: u64) -> String {
+    let collision = if seed % 4 == 3 { "regularised" } else { "cumulant" };
+    random_case(seed, [collision, ["f32", "f16", "f64"][seed as usize / 3 % 3], "moments"])
+}
+
+/// The cases of some seeds, in both storages.
+pub fn random_cases(seeds: impl IntoIterator<Item = u64>) -> impl Iterator<Item = String> {
+    seeds.into_iter().flat_map(|seed| [population_case(seed), moment_case(seed)])
+}
+
+/// Cells are 1 m across.
+fn random_case(seed: u64, [collision, precision, storage]: [&str; 3]) -> String {
     let mut random = Rng::with_seed(seed);
     let lattice = ["D3Q27", "D3Q19", "D2Q9"][seed as usize % 3];
-    let collision =
-        ["cumulant", "trt", if lattice == "D3Q27" { "cumulant4" } else { "cumulant" }, "srt"][seed as usize % 4];
     let turbulence = ["none", "wale", "none", "smagorinsky", "none"][seed as usize % 5];
-    let precision = ["f32", "f64"][seed as usize / 6 % 2];
+    let (periodic, hollow) = (seed % 5 == 4, seed % 7 == 2);
     let dimensions = if lattice == "D2Q9" { 2 } else { 3 };
     let mut size: Vec<usize> =
         (0..dimensions).map(|_| random.usize(8..if dimensions == 2 { 90 } else { 20 })).collect();
@@ -18,16 +34,16 @@ pub fn random_case(seed: u64) -> String {
 
     let vector = |parts: [&str; 3]| format!("{:?}", &parts[..dimensions]);
     let mut case = format!(
-        "[domain]\nsize = {size:?}\ncell_size = 1\n[time]\nsteps = {}\nsample_every = 0.3\n\
+        "# Seed {seed}\n[domain]\nsize = {size:?}\ncell_size = 1\n[time]\nsteps = {}\nsample_every = 0.3\n\
          [flow]\nviscosity = 0.4\ndensity = 2\nreference_velocity = 1\nacceleration = {}\n\
-         lattice = '{lattice}'\ncollision = '{collision}'\nprecision = '{precision}'\nturbulence = '{turbulence}'\n\
+         lattice = '{lattice}'\ncollision = '{collision}'\nprecision = '{precision}'\nstorage = '{storage}'\nturbulence = '{turbulence}'\n\
          [initial]\nvelocity = {}\n[boundary]\n",
         random.usize(17..24),
-        vector(["0.002", "0.001 * cos(t)", "-0.001"]),
+        vector(["0.002", if seed % 2 == 1 { "0.001 * cos(t)" } else { "0.001" }, "-0.001"]),
         vector(["0.3 * sin(y)", "0.2 * cos(x + z)", "0.1 * sin(x * y)"]),
     );
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate().take(dimensions) {
-        if random.u8(0..3) == 0 {
+        if random.u8(0..3) == 0 || periodic {
             writeln!(case, "{name} = 'periodic'").unwrap();
             continue;
         }
@@ -61,6 +77,11 @@ pub fn random_case(seed: u64) -> String {
             _ => writeln!(case, "[[body]]\ncylinder = {{ from = {from:?}, to = {to:?}, radius = 1.3 }}"),
         }
         .unwrap();
+    }
+    if hollow {
+        let [from, to] = [-1., 2.].map(|share| size.iter().map(|&cells| share * cells as f64).collect::<Vec<_>>());
+        writeln!(case, "[[body]]\ncontainer = true\ncylinder = {{ from = {from:?}, to = {to:?}, radius = 6.1 }}")
+            .unwrap();
     }
     writeln!(case, "[[probe]]\nname = 'line'\nfrom = [0, 0, 0]\nto = {size:?}\ncount = 7").unwrap();
     case

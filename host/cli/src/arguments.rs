@@ -64,6 +64,9 @@ pub struct Hardware {
     /// Steps in a CPU's time tile; 1 turns tiling off [default: chosen from the grid]
     #[arg(long, env = "RHEON_TILE_STEPS", value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     pub tile_steps: Option<u8>,
+    /// A GPU's tile in moment storage, and optionally the planes in a launch [default: chosen by a brief trial]
+    #[arg(long, env = "RHEON_GPU_TILE", value_name = "ROWSxPLANES[xSLAB]")]
+    pub gpu_tile: Option<rheon_runtime::step::GpuTile>,
     /// How a GPU's halos reach MPI; `auto` asks MPI whether it is CUDA-aware
     #[arg(long, env = "RHEON_EXCHANGE", value_enum, ignore_case = true, default_value = "auto")]
     pub exchange: ExchangeRoute,

@@ -2,11 +2,11 @@
 
 use crate::Flow;
 use crate::block;
-use crate::case::{Body, CollisionKind, Face, Turbulence, describe_span};
+use crate::case::{Body, CollisionKind, Face, Storage, Turbulence, describe_span};
 use anyhow::Result;
 use rheon_io::Element;
 use rheon_kernels::Scalar;
-use rheon_kernels::flow::{BodyMotion, Physics, Sponge, Tuned};
+use rheon_kernels::flow::{BodyMotion, Offsets, Physics, Sponge, Tuned};
 use rheon_runtime::case::{AXES, Clock, Grid, rounded};
 use rheon_runtime::decomposition::{Block, Side};
 use rheon_runtime::{CellCosts, Fact, Field, Place, Problem, Records, Shape, Solver, Table};
@@ -18,6 +18,9 @@ const MAGIC: f64 = 3. / 16.;
 const BYTES_PER_FACE_LINK: usize = 24;
 /// For each link that a body cuts: its state, and its entry among the loads.
 const BYTES_PER_WALL_LINK: usize = 72;
+/// In moment storage: a copy of a cell's moments, and its entry in a list.
+const VALUES_PER_SKIN_CELL: usize = 15;
+const SKIN_CELLS_PER_WALL_CELL: usize = 2;
 const BODIES_SHOWN: usize = 20;
 
 impl Flow {
@@ -35,6 +38,7 @@ impl Flow {
             smagorinsky: T::from_f64(self.fluid.constant_of(Turbulence::Smagorinsky)),
             acceleration: self.acceleration(step).map(T::from_f64),
             tuned: Tuned::for_rate(if collision == CollisionKind::Cumulant4 { rate } else { 2. }),
+            regularised: collision == CollisionKind::Regularised,
         }
     }
 
@@ -123,7 +127,7 @@ impl Problem for Flow {
     fn facts(&self) -> Vec<Fact> {
         let (fluid, units) = (&self.fluid, &self.units);
         let word = |value: Value| value.as_str().unwrap_or_default().to_owned();
-        let method = [json!(fluid.lattice), json!(fluid.collision), json!(fluid.precision)];
+        let method = [json!(fluid.lattice), json!(fluid.collision), json!(fluid.precision), json!(fluid.storage)];
         let (mach, speed, size) =
             (units.mach(units.top_speed), rounded(units.reference_velocity, 4), rounded(self.length, 4));
         vec![
@@ -133,6 +137,7 @@ impl Problem for Flow {
             Fact::new("lattice", method[0].clone()).shown("method", method.clone().map(word).join(", ")),
             Fact::new("collision", method[1].clone()),
             Fact::new("precision", method[2].clone()),
+            Fact::new("storage", method[3].clone()),
             Fact::new("reynolds", self.reynolds())
                 .shown("Reynolds number", format!("{} ({speed} m/s over {size} m)", rounded(self.reynolds(), 4))),
             Fact::new("mach", mach).shown("Mach number", format!("{} on the lattice", rounded(mach, 3))),
@@ -181,7 +186,15 @@ impl Problem for Flow {
         let wall_cells = self.bodies.list.iter().map(surface).sum::<usize>() / (self.grid.total() / cells);
         let links =
             (face_cells * BYTES_PER_FACE_LINK + wall_cells.min(cells / 2) * BYTES_PER_WALL_LINK) * directions / 3;
-        (block::layout(block, directions, bytes, on_gpu).length * bytes + cells * per_cell + links) as u64
+        let closed = self.boundary.faces().filter(|face| block.sides[face.axis][face.side] == Side::Closed);
+        let flat: usize =
+            closed.filter(|face| face.velocity().is_some()).map(|face| cells / block.region.size[face.axis]).sum();
+        let slotted = face_cells + (SKIN_CELLS_PER_WALL_CELL * wall_cells).min(cells);
+        let skin = (flat + slotted) * VALUES_PER_SKIN_CELL * bytes
+            + slotted * directions * bytes
+            + wall_cells.min(cells / 2) * size_of::<Offsets>();
+        let skin = if self.fluid.storage == Storage::Moments { skin } else { 0 };
+        (block::state_bytes(self, block, on_gpu) + cells * per_cell + links + skin) as u64
     }
 
     fn cell_costs(&self) -> Option<CellCosts<'_>> {

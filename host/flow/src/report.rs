@@ -1,7 +1,7 @@
 //! From what the device measured to rows in SI units, and a verdict on the run.
 
 use crate::Flow;
-use crate::case::{Body, CollisionKind, Face, Limit, MOST_MACH, sound_crossing};
+use crate::case::{Body, CollisionKind, Face, Limit, MOST_MACH, Precision, sound_crossing};
 use rheon_kernels::flow::{Reading, Survey};
 use rheon_kernels::grid::unflatten;
 use rheon_kernels::reduce::Sums;
@@ -135,7 +135,8 @@ impl Flow {
         let place =
             format!("{}, cell {:?}", self.grid.describe_point(self.grid.centre(cell)), &cell[..self.grid.dimensions]);
         if !top_speed.is_finite() {
-            return Some(format!("the velocity is not a number, first at {place}\n{}", self.advice(None)));
+            let range = if self.fluid.precision == Precision::F16 { ", or has left the range of f16" } else { "" };
+            return Some(format!("the velocity is not a number{range}, first at {place}\n{}", self.advice(None)));
         }
         if units.mach(top_speed) > MOST_MACH {
             let (speed, mach) = (rounded(top_speed, 3), rounded(units.mach(top_speed), 2));

@@ -25,7 +25,7 @@ pub use machine::{Machine, Place};
 pub use needs::Needs;
 pub use plan::Plan;
 pub use results::{Records, Series};
-pub use run::{Deadline, Options, pinned_settings, run};
+pub use run::{Deadline, Options, run, stored_case};
 pub use solver::{
     CellCosts, Fact, Field, Problem, Record, Row, Sample, Shape, Solver, StateShape, Table, Target, Verdict,
 };

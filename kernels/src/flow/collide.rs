@@ -1,14 +1,15 @@
 //! The stepping kernel: read what arrives, collide, and write what leaves into the same slots.
 
 use super::slots::{load, prefetch};
-use super::{Lattice, MAX_Q, Moments, Physics, Populations, Site, opposite};
-use crate::grid::{Layout, Region, flatten};
+use super::{Lattice, MAX_Q, Moments, Physics, Populations, Rates, Site, opposite};
+use crate::grid::{Layout, Region, signed};
+use crate::occupancy::Occupancy;
 use crate::{Kernel, Real, Scalar};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 /// The vectors that a CPU takes through each half of a collision together.
-const BATCH: usize = 8;
+pub(super) const BATCH: usize = 8;
 
 /// A collision has two halves. The first is one long chain of dependent operations, which a CPU can only overlap
 /// by taking several vectors through it before it starts on the second.
@@ -26,7 +27,7 @@ pub trait Collision: Copy + Send + Sync + 'static {
     ) -> [R; MAX_Q];
 }
 
-/// Steps every cell of a region, solid or not. An item is a cell; items past the block's rows, which pad the
+/// Steps the occupied stretches of a region, solid cells too. An item is a cell; items past the block's rows, which pad the
 /// region to whole warps, do nothing.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -37,8 +38,8 @@ pub struct Collide<L, C, T> {
     /// Where the rows of the region really end.
     pub row_end: usize,
     pub physics: Physics<T>,
-    /// Each cell's shear rate, and a vector to spare; or null if all have that of `physics`.
-    pub rates: *const T,
+    pub rates: Rates<T>,
+    pub occupancy: Occupancy,
     pub method: PhantomData<(L, C)>,
 }
 
@@ -68,32 +69,47 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
         let ends = [Site::new(&self.layout, [0, y, z]), Site::new(&self.layout, [length - 1, y, z])];
         // SAFETY: the caller's promise.
         unsafe {
+            let mask = self.occupancy.mask(y + self.layout.size[1] * z);
+            if mask == 0 {
+                return;
+            }
             let slots = populations.slots::<L>(ends[0].mid_row());
             self.lend(ends, &slots, false);
-            let mut rates = [R::splat(self.physics.rate); BATCH];
-            let mut relaxed = [const { MaybeUninit::uninit() }; BATCH];
-            for first in (0..length).step_by(BATCH * R::LANES) {
-                let (count, shift) = (BATCH.min((length - first).div_ceil(R::LANES)), |n: usize| first + n * R::LANES);
-                if !self.rates.is_null() || self.physics.has_eddies() {
-                    for (n, rate) in rates.iter_mut().enumerate().take(count) {
-                        let given = self.physics.rate_at(self.rates, flatten([shift(n), y, z], self.layout.size));
-                        *rate =
-                            self.physics.with_eddies::<L, R>(given, &Moments::of::<L>(&load::<L, R>(&slots, shift(n))));
-                    }
-                }
-                for n in 0..count {
-                    relaxed[n].write(C::relax::<L, R>(&load::<L, R>(&slots, shift(n)), rates[n], &self.physics));
-                }
-                for (n, relaxed) in relaxed.iter().enumerate().take(count) {
-                    prefetch::<L, T>(&slots, self.layout.row_stride + shift(n));
-                    self.send(
-                        C::leaving::<L, R>(relaxed.assume_init_ref(), &load::<L, R>(&slots, shift(n)), &self.physics),
-                        &slots,
-                        shift(n),
-                    );
+            for run in self.occupancy.runs(mask, length) {
+                for first in run.clone().step_by(BATCH * R::LANES) {
+                    self.update_batch::<R>(&slots, [first, y, z], BATCH.min((run.end - first).div_ceil(R::LANES)));
                 }
             }
             self.lend(ends, &slots, true);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn update_batch<R: Real<Scalar = T>>(
+        &self,
+        slots: &[*mut T; MAX_Q],
+        [first, y, z]: [usize; 3],
+        count: usize,
+    ) {
+        let (physics, shift) = (&self.physics, |n: usize| first + n * R::LANES);
+        let mut rates = [R::splat(physics.rate); BATCH];
+        let mut relaxed = [const { MaybeUninit::uninit() }; BATCH];
+        // SAFETY: as for `update_row`.
+        unsafe {
+            if !self.rates.values.is_null() || physics.has_eddies() {
+                for (n, rate) in rates.iter_mut().enumerate().take(count) {
+                    let given = physics.rate_at(&self.rates, signed([shift(n), y, z]));
+                    *rate = physics.with_eddies::<L, R>(given, &Moments::of::<L>(&load::<L, R>(slots, shift(n))));
+                }
+            }
+            for n in 0..count {
+                relaxed[n].write(C::relax::<L, R>(&load::<L, R>(slots, shift(n)), rates[n], physics));
+            }
+            for (n, relaxed) in relaxed.iter().enumerate().take(count) {
+                prefetch::<L, T>(slots, self.layout.row_stride + shift(n));
+                let leaving = C::leaving::<L, R>(relaxed.assume_init_ref(), &load::<L, R>(slots, shift(n)), physics);
+                self.send(leaving, slots, shift(n));
+            }
         }
     }
 
@@ -122,17 +138,19 @@ impl<L: Lattice, C: Collision, T: Scalar> Kernel for Collide<L, C, T> {
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
         let cell = self.region.cell(item);
-        if cell[0] < self.row_end {
-            // SAFETY: the caller's promise; no two cells share a slot.
-            unsafe {
-                let slots = self.populations.slots::<L>(Site::new(&self.layout, cell));
-                let f = load::<L, T>(&slots, 0);
-                let mut rate = self.physics.rate_at(self.rates, flatten(cell, self.layout.size));
-                if self.physics.has_eddies() {
-                    rate = self.physics.with_eddies::<L, T>(rate, &Moments::of::<L>(&f));
-                }
-                self.send(C::leaving::<L, T>(&C::relax::<L, T>(&f, rate, &self.physics), &f, &self.physics), &slots, 0);
+        // SAFETY: the caller's promise; no two cells share a slot.
+        unsafe {
+            let mask = self.occupancy.mask(cell[1] + self.layout.size[1] * cell[2]);
+            if cell[0] >= self.row_end || mask & self.occupancy.covering(cell[0]..cell[0] + 1) == 0 {
+                return;
             }
+            let slots = self.populations.slots::<L>(Site::new(&self.layout, cell));
+            let f = load::<L, T>(&slots, 0);
+            let mut rate = self.physics.rate_at(&self.rates, signed(cell));
+            if self.physics.has_eddies() {
+                rate = self.physics.with_eddies::<L, T>(rate, &Moments::of::<L>(&f));
+            }
+            self.send(C::leaving::<L, T>(&C::relax::<L, T>(&f, rate, &self.physics), &f, &self.physics), &slots, 0);
         }
     }
 }

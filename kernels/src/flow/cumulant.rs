@@ -6,6 +6,9 @@ use crate::Real;
 
 /// Relaxes the shear stress, and sets all other cumulants above the first order to equilibrium. What leaves a
 /// cell then depends on its ten hydrodynamic moments alone.
+///
+/// With `Physics::regularised` the whole stress relaxes at the shear rate, with no correction. That is BGK on
+/// populations that were first rebuilt from those moments (Latt and Chopard 2006; recursively, Malaspinas 2015).
 #[derive(Clone, Copy)]
 pub struct Cumulant;
 
@@ -27,6 +30,15 @@ impl Collision for Cumulant {
 #[inline(always)]
 pub(super) fn relax<L: Lattice, R: Real>(before: &Moments<R>, rate: R, physics: &Physics<R::Scalar>) -> Moments<R> {
     let keep = R::of(1.) - rate;
+    let mut after = Moments {
+        excess: before.excess,
+        velocity: triple!(A => before.velocity[A] + R::splat(physics.acceleration[A])),
+        normal: triple!(A => keep * before.normal[A]),
+        shear: triple!(A => keep * before.shear[A]),
+    };
+    if physics.regularised {
+        return after;
+    }
     let (u, bulk) = (before.velocity, mean::<L, R>(before.normal));
     let shear = before.deviator::<L>();
 
@@ -36,11 +48,6 @@ pub(super) fn relax<L: Lattice, R: Real>(before: &Moments<R>, rate: R, physics: 
     let mean_defect = mean::<L, R>(defect);
     let shear_gain = rate.mul_add(R::of(-2.25), R::of(4.5));
     let isotropic = mean_defect * (R::of(2.25) - shear_gain);
-
-    Moments {
-        excess: before.excess,
-        velocity: triple!(A => u[A] + R::splat(physics.acceleration[A])),
-        normal: triple!(A => keep.mul_add(shear[A], shear_gain.mul_add(defect[A], isotropic))),
-        shear: triple!(A => keep * before.shear[A]),
-    }
+    after.normal = triple!(A => keep.mul_add(shear[A], shear_gain.mul_add(defect[A], isotropic)));
+    after
 }

@@ -19,7 +19,8 @@ pub struct Drive<T> {
     pub populations: Populations<T>,
     pub links: *const DrivenLink,
     pub shape: *const T,
-    pub amplitude: T,
+    /// In device memory, so that a recorded launch can serve any step.
+    pub amplitude: *const T,
 }
 
 impl<T: Scalar> Kernel for Drive<T> {
@@ -32,7 +33,7 @@ impl<T: Scalar> Kernel for Drive<T> {
         unsafe {
             let link = *self.links.add(item);
             let slot = self.populations.slot(link.site, link.arriving);
-            *slot = *slot + self.amplitude * *self.shape.add(item);
+            *slot = *slot + *self.amplitude * *self.shape.add(item);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::gradients::{contract, transposed};
 use super::view::Tensor;
 use super::{Lattice, Motion, View};
-use crate::grid::unflatten;
+use crate::grid::{signed, unflatten};
 use crate::{Kernel, Scalar};
 
 /// The relaxation time at the outer edge of a sponge.
@@ -50,7 +50,7 @@ impl<L: Lattice, T: Scalar> Kernel for SetRates<L, T> {
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
         let view = &self.view;
-        let cell = unflatten(item, view.layout.size);
+        let cell = unflatten(item, view.size());
         let mut tau = T::of(1.) / view.physics.rate;
         if tau < T::of(SPONGE_TAU) {
             tau = tau
@@ -62,7 +62,7 @@ impl<L: Lattice, T: Scalar> Kernel for SetRates<L, T> {
                 let gradient = self.motion.gradient(cell, &view.strain(cell, &view.moments(cell)));
                 tau = tau + T::of(3.) * self.wale * self.wale * wale_rate(&gradient);
             }
-            *view.rates.add(item) = T::of(1.) / tau;
+            *view.rates.of(signed(cell)) = T::of(1.) / tau;
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Weighted sums over a few cells: probes, and the flow and pressure at openings.
 
-use super::{Lattice, Site, View, directions_in};
+use super::moment_storage::collided;
+use super::{Lattice, MAX_Q, Moments, Site, View, opposite};
+use crate::grid::signed;
 use crate::reduce::Sums;
 use crate::{Kernel, Scalar};
 
@@ -37,6 +39,30 @@ pub struct Gauges<L, T> {
     pub sums: *mut Sums,
 }
 
+impl<L: Lattice, T: Scalar> Gauges<L, T> {
+    /// The cell's share of the flow along the link of each arriving direction. That is what has arrived; or, as
+    /// moments no longer tell that, minus what is about to leave.
+    #[inline(always)]
+    unsafe fn crossing(&self, cell: [usize; 3]) -> [T; MAX_Q] {
+        let View { state, physics, rates, .. } = &self.view;
+        // SAFETY: as for `Kernel::run`.
+        unsafe {
+            if !state.has_moments() {
+                return state.populations.chosen::<L>(Site::new(&state.layout, cell), u32::MAX);
+            }
+            let leaving = collided::<L, T>(
+                &Moments::from_raw::<L>(&state.raw(cell)),
+                physics.rate_at(rates, signed(cell)),
+                physics,
+            )
+            .populations::<L>();
+            let mut f = leaving;
+            each_direction!(I in L, { f[I] = -leaving[const { opposite(I) }] });
+            f
+        }
+    }
+}
+
 impl<L: Lattice, T: Scalar> Kernel for Gauges<L, T> {
     type Scalar = T;
     const NAME: &[&str] = &["gauges", L::NAME, T::NAME];
@@ -52,12 +78,12 @@ impl<L: Lattice, T: Scalar> Kernel for Gauges<L, T> {
                 let excess = moments.excess.to_f64();
                 sums[0] += weight * excess;
                 thrice!(A { sums[1 + A] += weight * moments.velocity[A].to_f64() });
-                let site = Site::new(&self.view.layout, cell);
-                unroll!(OUT in [0, 1] {
-                    for arriving in directions_in(crossing[OUT]) {
-                        sums[4] += [1., -1.][OUT] * (*self.view.populations.slot(site, arriving)).to_f64();
-                    }
-                });
+                if crossing != [0; 2] {
+                    let f = self.crossing(cell);
+                    each_direction!(I in L, {
+                        sums[4] += f[I].to_f64() * (f64::from(crossing[0] >> I & 1) - f64::from(crossing[1] >> I & 1));
+                    });
+                }
             }
             *self.sums.add(item) = Sums(sums);
         }

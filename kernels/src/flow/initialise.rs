@@ -1,20 +1,19 @@
 //! The first state.
 
-use super::{Lattice, Moments, Populations, Site};
-use crate::grid::{Layout, Region};
+use super::{Lattice, Moments, Site, State};
+use crate::grid::{Region, signed};
+use crate::half::Dither;
 use crate::{Kernel, Scalar};
-use core::marker::PhantomData;
 
 /// Sets the cells of a region to equilibrium. An item is a cell.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Initialise<L, T> {
-    pub populations: Populations<T>,
-    pub layout: Layout,
+    pub state: State<L, T>,
+    pub dither: Dither,
     pub region: Region,
     /// For each cell, density minus 1 and then momentum over density.
     pub states: *const [T; 4],
-    pub lattice: PhantomData<L>,
 }
 
 impl<L: Lattice, T: Scalar> Kernel for Initialise<L, T> {
@@ -26,8 +25,11 @@ impl<L: Lattice, T: Scalar> Kernel for Initialise<L, T> {
         // SAFETY: the caller's promise; no two cells share a slot.
         unsafe {
             let [excess, velocity @ ..] = *self.states.add(item);
-            let f = Moments::equilibrium(excess, velocity).populations::<L>();
-            let slots = self.populations.slots::<L>(Site::new(&self.layout, self.region.cell(item)));
+            let (moments, cell, state) = (Moments::equilibrium(excess, velocity), self.region.cell(item), &self.state);
+            if state.has_moments() {
+                return state.moments.store::<L>(signed(cell), &moments.raw(), self.dither.key(signed(cell)));
+            }
+            let (f, slots) = (moments.populations::<L>(), state.populations.slots::<L>(Site::new(&state.layout, cell)));
             each_direction!(I in L, { *slots[I] = f[I] });
         }
     }

@@ -2,7 +2,8 @@
 //! of slow flows in `f32`.
 //!
 //! A step is [`Collide`] on every cell, then [`Capture`] and [`Outflow`] on what leaves boundary cells, the halo
-//! exchange, and [`Drive`], [`Reflect`] and [`Listen`] on what arrives at them.
+//! exchange, and [`Drive`], [`Reflect`] and [`Listen`] on what arrives at them. `moment_storage` takes the same
+//! step on a state of ten moments.
 
 mod bgk;
 mod collide;
@@ -15,11 +16,13 @@ mod gradients;
 mod initialise;
 mod lattice;
 mod leaks;
+mod moment_storage;
 mod moments;
 mod observe;
 mod outlets;
 mod physics;
 mod slots;
+mod state;
 mod survey;
 mod transfer;
 mod view;
@@ -36,11 +39,13 @@ pub use gradients::{Derive, Motion, WallPatch};
 pub use initialise::Initialise;
 pub use lattice::{D2Q9, D3Q19, D3Q27, Lattice, MAX_Q, direction, directions_in, opposite};
 pub use leaks::{Allow, Leak};
+pub use moment_storage::*;
 pub use moments::Moments;
 pub use observe::{Observe, Scales};
 pub use outlets::{Listen, Outflow, OutletCell, OutletMemory, Outlets};
-pub use physics::Physics;
-pub use slots::{CLASSES, Offsets, Populations, SLOT_TABLE, Site, prefetch};
+pub use physics::{Physics, Rates};
+pub use slots::{CLASSES, Offsets, Populations, SLOT_TABLE, Site};
+pub use state::{State, StateRow};
 pub use survey::{Inspect, Survey};
 pub use transfer::Transfer;
 pub use view::{BodyMotion, View};

@@ -40,8 +40,14 @@ impl<R: Real> Moments<R> {
 
     #[inline(always)]
     pub(super) fn from_raw<L: Lattice>(raw: &Cube<R>) -> Self {
+        Self::from_scaled::<L>(raw, R::of(1.))
+    }
+
+    /// For raw moments in units where the fluid at rest has density `scale`. The excess stays in those.
+    #[inline(always)]
+    pub(super) fn from_scaled<L: Lattice>(raw: &Cube<R>, scale: R) -> Self {
         let excess = raw[0][0][0];
-        let volume = R::of(1.) / (R::of(1.) + excess);
+        let volume = R::of(1.) / (scale + excess);
         let mut moments = Self::equilibrium(excess, [R::of(0.); 3]);
         thrice!(A {
             if const { A < L::DIMENSIONS } {
@@ -58,6 +64,20 @@ impl<R: Real> Moments<R> {
             }
         }); });
         moments
+    }
+
+    /// The inverse of `from_raw`.
+    #[inline(always)]
+    pub(super) fn raw(&self) -> Cube<R> {
+        let (mut raw, density, u) = ([[[self.excess; 3]; 3]; 3], R::of(1.) + self.excess, self.velocity);
+        thrice!(A {
+            *at_mut(&mut raw, const { unit(A) }) = density * u[A];
+            thrice!(B {
+                let resting = if A == B { self.excess * R::of(1. / 3.) } else { R::of(0.) };
+                *at_mut(&mut raw, const { raised(unit(A), B) }) = density.mul_add(u[A].mul_add(u[B], self.stress(A, B)), resting);
+            });
+        });
+        raw
     }
 
     /// The populations that have these moments and no cumulant above the second order.
@@ -92,19 +112,30 @@ pub(super) fn mean<L: Lattice, R: Real>([x, y, z]: [R; 3]) -> R {
 }
 
 /// The populations with the given cumulants up to `ORDER`, and none above. The second are less I/3.
+#[inline(always)]
+pub(super) fn from_cumulants<L: Lattice, R: Real, const ORDER: usize>(excess: R, cumulants: &Cube<R>) -> [R; MAX_Q] {
+    from_series::<L, R>(&series::<L, R, ORDER>(R::of(1.), excess, cumulants))
+}
+
+/// The Hermite moments of those populations, halved once for each axis along which their order is not 0.
 ///
 /// The Hermite moments over n! are the Taylor coefficients g of rho exp(sum_m K_m k^m / m!). Differentiating
 /// along an axis i gives n_i g[n] = sum_m m_i K_m g[n - m] / m!.
 #[inline(always)]
-pub(super) fn from_cumulants<L: Lattice, R: Real, const ORDER: usize>(excess: R, cumulants: &Cube<R>) -> [R; MAX_Q] {
-    let mut g = [[[R::of(1.) + excess; 3]; 3]; 3];
+pub(super) fn series<L: Lattice, R: Real, const ORDER: usize>(scale: R, excess: R, cumulants: &Cube<R>) -> Cube<R> {
+    let mut g = [[[scale + excess; 3]; 3]; 3];
     thrice!(A { thrice!(B { thrice!(C {
         if const { A + B + C > 0 && (L::Q == 27 || C == 0 || (L::Q == 19 && A * B == 0)) } {
             g[A][B][C] = coefficient::<R, ORDER, A, B, C>(&g, cumulants);
         }
     }); }); });
     g[0][0][0] = excess;
-    from_series::<L, R>(&g)
+    g
+}
+
+/// What turns a Taylor coefficient of this order into a term of the series.
+const fn halving([a, b, c]: [usize; 3]) -> f64 {
+    1. / (1 << (a % 2 + b % 2 + c % 2)) as f64
 }
 
 #[inline(always)]
@@ -119,7 +150,8 @@ fn coefficient<R: Real, const ORDER: usize, const A: usize, const B: usize, cons
                 let axis = pivot([A, B, C]);
                 let factorials = 1 << (X / 2 + Y / 2 + Z / 2);
                 let rest = [A.saturating_sub(X), B.saturating_sub(Y), C.saturating_sub(Z)];
-                ([X, Y, Z][axis] as f64 / ([A, B, C][axis] * factorials) as f64, rest)
+                let taylor = [X, Y, Z][axis] as f64 / ([A, B, C][axis] * factorials) as f64;
+                (taylor * halving([A, B, C]) / halving(rest), rest)
             };
             let weighted = if factor == 1. { cumulants[X][Y][Z] } else { cumulants[X][Y][Z] * R::of(factor) };
             sum = weighted.mul_add(g[a][b][c], sum);
@@ -140,7 +172,7 @@ pub(super) fn raw_moments<L: Lattice, R: Real>(f: &[R; MAX_Q]) -> Cube<R> {
     triple!(A => triple!(B => triple!(C => by_x[B][C][A].unwrap_or(R::of(0.)))))
 }
 
-/// The populations whose Hermite moments over n! are `g`. A lattice ignores the moments that it lacks.
+/// The populations whose [`series`] is `g`. A lattice ignores the moments that it lacks.
 #[inline(always)]
 fn from_series<L: Lattice, R: Real>(g: &Cube<R>) -> [R; MAX_Q] {
     let mut cube = [[[R::of(0.); 3]; 3]; 3];
@@ -174,16 +206,35 @@ fn from_series<L: Lattice, R: Real>(g: &Cube<R>) -> [R; MAX_Q] {
 #[inline(always)]
 fn merge<R: Real>([down, rest, up]: [Option<R>; 3]) -> [Option<R>; 3] {
     match (down, rest, up) {
-        (Some(down), Some(rest), Some(up)) => [Some((up + down) + rest), Some(up - down), Some(up + down)],
+        (Some(down), Some(rest), Some(up)) => {
+            let moments = merged(down, rest, up);
+            triple!(N => Some(moments[N]))
+        }
         _ => [rest, None, None],
     }
 }
 
-/// Hermite moments over n!, of order 0, 1 and 2, to populations at -1, 0 and 1.
 #[inline(always)]
-fn split<R: Real>(g: [R; 3]) -> [R; 3] {
-    let moving = g[0].mul_add(R::of(1. / 6.), g[2]);
-    [g[1].mul_add(R::of(-0.5), moving), moving.mul_add(R::of(-2.), g[0]), g[1].mul_add(R::of(0.5), moving)]
+pub(super) fn merged<R: Real>(down: R, rest: R, up: R) -> [R; 3] {
+    [(up + down) + rest, up - down, up + down]
+}
+
+/// The terms of a [`series`] along one axis, to populations at -1, 0 and 1.
+#[inline(always)]
+pub(super) fn split<R: Real>(g: [R; 3]) -> [R; 3] {
+    split_raw([g[0], g[1], raw_second(g)])
+}
+
+/// Half the raw moment of order 2.
+#[inline(always)]
+pub(super) fn raw_second<R: Real>(g: [R; 3]) -> R {
+    g[0].mul_add(R::of(1. / 6.), g[2])
+}
+
+/// As [`split`], from raw moments that are halved likewise.
+#[inline(always)]
+pub(super) fn split_raw<R: Real>([all, odd, even]: [R; 3]) -> [R; 3] {
+    [even - odd, even.mul_add(R::of(-2.), all), even + odd]
 }
 
 #[inline(always)]

@@ -11,8 +11,7 @@
 
 use super::lattice::directions_in;
 use super::moments::{Cube, raw_moments};
-use super::slots::load;
-use super::{Lattice, MAX_Q, Populations, Site, opposite};
+use super::{Lattice, MAX_Q, MomentRow, Populations, Site, opposite};
 use crate::{Kernel, Scalar};
 use core::marker::PhantomData;
 
@@ -25,8 +24,6 @@ pub struct OutletCell<T> {
     pub leaving: u32,
     /// For each of those, the direction in which the face's mirror sends it back.
     pub mirrored: [u8; MAX_Q],
-    /// The directions that arrive along the face from other fluid, as a mask.
-    pub along: u32,
     /// The outward normal.
     pub normal: [i8; 3],
     /// 1 / c, or 0 if the outlet holds its pressure at every instant.
@@ -58,26 +55,37 @@ pub struct Outlets<L, T> {
 }
 
 impl<L: Lattice, T: Scalar> Outlets<L, T> {
-    /// A cell, its memory, the moments of its slots, and the mass in those that lie along the face.
     #[inline(always)]
     #[expect(clippy::mut_from_ref, reason = "an item has its memory to itself")]
-    unsafe fn open(&self, item: usize) -> (&OutletCell<T>, &mut OutletMemory<T>, Cube<T>, T) {
+    unsafe fn open(&self, item: usize) -> (&OutletCell<T>, &mut OutletMemory<T>) {
         // SAFETY: as for `Kernel::run`.
-        unsafe {
-            let cell = &*self.cells.add(item);
-            let raw = raw_moments::<L, T>(&load::<L, T>(&self.populations.slots::<L>(cell.site), 0));
-            let along =
-                directions_in(cell.along).fold(T::of(0.), |sum, slot| sum + *self.populations.slot(cell.site, slot));
-            (cell, &mut *self.memories.add(item), raw, along)
-        }
+        unsafe { (&*self.cells.add(item), &mut *self.memories.add(item)) }
+    }
+
+    #[inline(always)]
+    unsafe fn moments_of_slots(&self, cell: &OutletCell<T>) -> Cube<T> {
+        // SAFETY: as for `Kernel::run`.
+        raw_moments::<L, T>(&unsafe { self.populations.chosen::<L>(cell.site, u32::MAX) })
     }
 }
 
 impl<T: Scalar> OutletCell<T> {
     #[inline(always)]
-    fn along_normal(&self, [x, y, z]: [T; 3]) -> T {
-        let [a, b, c] = triple!(A => T::from_f64(self.normal[A].into()));
-        a * x + b * y + c * z
+    fn normal(&self) -> [T; 3] {
+        triple!(A => T::from_f64(self.normal[A].into()))
+    }
+
+    #[inline(always)]
+    fn outward_momentum(&self, raw: &Cube<T>) -> T {
+        let [a, b, c] = self.normal();
+        a * raw[1][0][0] + b * raw[0][1][0] + c * raw[0][0][1]
+    }
+
+    /// The mass that rests, or moves along the face.
+    #[inline(always)]
+    fn mass_along(&self, raw: &Cube<T>) -> T {
+        let [a, b, c] = self.normal();
+        raw[0][0][0] - (a.abs() * raw[2][0][0] + b.abs() * raw[0][2][0] + c.abs() * raw[0][0][2])
     }
 }
 
@@ -86,6 +94,8 @@ impl<T: Scalar> OutletCell<T> {
 #[derive(Clone, Copy)]
 pub struct Listen<L, T> {
     pub outlets: Outlets<L, T>,
+    /// The moments of a skin's cells; or null, to take them from the populations.
+    pub copies: MomentRow<T>,
     /// Whether this is the first state, which has no sound in it.
     pub first: bool,
 }
@@ -97,10 +107,16 @@ impl<L: Lattice, T: Scalar> Kernel for Listen<L, T> {
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
         // SAFETY: the caller's promise.
-        let (cell, memory, raw, arrived_along) = unsafe { self.outlets.open(item) };
-        let momentum = cell.along_normal([raw[1][0][0], raw[0][1][0], raw[0][0][1]]);
+        let (cell, memory, raw) = unsafe {
+            let (cell, memory) = self.outlets.open(item);
+            match self.copies.start.is_null() {
+                true => (cell, memory, self.outlets.moments_of_slots(cell)),
+                false => (cell, memory, self.copies.load::<L, T>(cell.site.index() as isize)),
+            }
+        };
+        let momentum = cell.outward_momentum(&raw);
         // The links along the face carry two thirds of the flow along it.
-        let spreading = T::of(1.5) * (memory.sent_along - arrived_along);
+        let spreading = T::of(1.5) * (memory.sent_along - cell.mass_along(&raw));
         let silent = if self.first { momentum } else { memory.silent_momentum + cell.convection * spreading };
         memory.silent_momentum = silent + cell.recovery * (momentum - silent);
         memory.sound = cell.admittance * (momentum - silent);
@@ -121,8 +137,9 @@ impl<L: Lattice, T: Scalar> Kernel for Outflow<L, T> {
         let populations = self.0.populations;
         // SAFETY: the caller's promise; a cell touches only its own slots.
         unsafe {
-            let (cell, memory, raw, sent_along) = self.0.open(item);
-            memory.sent_along = sent_along;
+            let (cell, memory) = self.0.open(item);
+            let raw = self.0.moments_of_slots(cell);
+            memory.sent_along = cell.mass_along(&raw);
             // After the collision each slot holds the opposite direction.
             for leaving in directions_in(cell.leaving) {
                 let returning = usize::from(*cell.mirrored.get_unchecked(leaving));

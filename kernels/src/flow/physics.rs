@@ -15,17 +15,36 @@ pub struct Physics<T> {
     pub acceleration: [T; 3],
     /// For [`FourthOrder`](super::FourthOrder).
     pub tuned: Tuned<T>,
+    /// For [`Cumulant`](super::Cumulant).
+    pub regularised: bool,
+}
+
+/// Each cell's shear rate, eddies aside, if they differ.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Rates<T> {
+    /// The block's first cell's; or null if all have the rate of the `Physics`.
+    pub values: *mut T,
+    /// Between rows, and between planes. There are ghost cells, and a vector to spare at each end of a row.
+    pub strides: [isize; 2],
+}
+
+impl<T> Rates<T> {
+    #[inline(always)]
+    pub fn of(&self, [x, y, z]: [i32; 3]) -> *mut T {
+        self.values.wrapping_offset(x as isize + y as isize * self.strides[0] + z as isize * self.strides[1])
+    }
 }
 
 impl<T: Scalar> Physics<T> {
-    /// The shear rate, eddies aside, of `R::LANES` cells from number `cell` of a block whose own `rates` may be null.
+    /// The shear rate, eddies aside, of `R::LANES` cells along a row.
     ///
     /// # Safety
     /// Rates that are not null must hold those cells.
     #[inline(always)]
-    pub unsafe fn rate_at<R: Real<Scalar = T>>(&self, rates: *const T, cell: usize) -> R {
+    pub unsafe fn rate_at<R: Real<Scalar = T>>(&self, rates: &Rates<T>, first: [i32; 3]) -> R {
         // SAFETY: the caller's promise.
-        if rates.is_null() { R::splat(self.rate) } else { unsafe { R::load(rates.add(cell)) } }
+        if rates.values.is_null() { R::splat(self.rate) } else { unsafe { R::load(rates.of(first)) } }
     }
 
     #[inline(always)]

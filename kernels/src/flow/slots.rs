@@ -15,7 +15,10 @@ pub const CLASSES: usize = 64;
 /// From a cell's index to the slot of each arriving direction.
 pub type Offsets = [isize; MAX_Q];
 
-/// The PTX module's constant copy of the table, indexed by parity and class.
+/// The room for a class in a [`Site`]. The cells of a skin have many more classes than those of a block.
+const CLASS_BITS: u32 = 28;
+
+/// The PTX module's constant copy of a block's table.
 pub const SLOT_TABLE: &core::ffi::CStr = c"slot_table";
 
 /// A cell's index and class.
@@ -27,7 +30,12 @@ impl Site {
     #[inline(always)]
     pub fn new(layout: &Layout, cell: [usize; 3]) -> Self {
         let [x, y, z] = triple!(A => usize::from(cell[A] == 0) + 2 * usize::from(cell[A] + 1 == layout.size[A]));
-        Self(layout.index(cell) * CLASSES + x + 4 * y + 16 * z)
+        Self::of_class(layout.index(cell), x + 4 * y + 16 * z)
+    }
+
+    #[inline(always)]
+    pub fn of_class(index: usize, class: usize) -> Self {
+        Self(index << CLASS_BITS | class)
     }
 
     /// Whether cells of `class` touch the lower and the upper face along `axis`.
@@ -43,12 +51,12 @@ impl Site {
 
     #[inline(always)]
     pub fn index(self) -> usize {
-        self.0 / CLASSES
+        self.0 >> CLASS_BITS
     }
 
     #[inline(always)]
     pub fn class(self) -> usize {
-        self.0 % CLASSES
+        self.0 % (1 << CLASS_BITS)
     }
 }
 
@@ -57,24 +65,51 @@ impl Site {
 #[derive(Clone, Copy)]
 pub struct Populations<T> {
     pub values: *mut T,
-    /// The offsets of every class, for an even step and then for an odd one.
+    /// The offsets in an even step, and then those of each class in an odd one.
     pub table: *const Offsets,
     pub parity: usize,
 }
 
 impl<T> Populations<T> {
+    /// Of a state that has none.
+    pub const NONE: Self = Self { values: core::ptr::null_mut(), table: core::ptr::null(), parity: 0 };
+
+    #[inline(always)]
+    fn row(&self, site: Site) -> usize {
+        self.parity * (1 + site.class())
+    }
+
+    /// The populations of the directions in a mask, and zero for the rest.
+    ///
+    /// # Safety
+    /// As for [`Self::slot`].
+    #[inline(always)]
+    pub unsafe fn chosen<L: Lattice>(&self, site: Site, mask: u32) -> [T; MAX_Q]
+    where
+        T: crate::Scalar,
+    {
+        let mut f = [T::of(0.); MAX_Q];
+        each_direction!(I in L, {
+            if mask >> I & 1 == 1 {
+                // SAFETY: the caller's promise.
+                f[I] = unsafe { *self.slot(site, I) };
+            }
+        });
+        f
+    }
+
     /// # Safety
     /// The site must be a cell of the block, and the table live.
     #[inline(always)]
     pub unsafe fn slot(&self, site: Site, arriving: usize) -> *mut T {
         // SAFETY: the caller's promise; the table's offsets stay within the allocation.
         unsafe {
-            let offset = *self.table.add(self.parity * CLASSES + site.class()).cast::<isize>().add(arriving);
+            let offset = *self.table.add(self.row(site)).cast::<isize>().add(arriving);
             self.values.add(site.index()).offset(offset)
         }
     }
 
-    /// Every slot of a cell.
+    /// Every slot of a cell of a block that stores populations.
     ///
     /// # Safety
     /// As for [`Self::slot`].
@@ -86,7 +121,7 @@ impl<T> Populations<T> {
             slots[I] = unsafe {
                 cfg_select! {
                     target_arch = "nvptx64" => {
-                        self.values.add(site.index()).offset(constant_offset::<I>(self.parity * CLASSES + site.class()))
+                        self.values.add(site.index()).offset(constant_offset::<I>(self.row(site)))
                     }
                     _ => { self.slot(site, I) }
                 }
@@ -112,19 +147,23 @@ pub(super) unsafe fn load<L: Lattice, R: Real>(slots: &[*mut R::Scalar; MAX_Q], 
 
 /// Asks for the slots that lie `shift` cells on. No CPU follows this many streams by itself.
 #[inline(always)]
-pub fn prefetch<L: Lattice, T>(slots: &[*mut T; MAX_Q], shift: usize) {
-    each_direction!(I in L, {
-        let _address = slots[I].wrapping_add(shift);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch reads nothing, and SSE is part of x86-64.
-        unsafe { core::arch::x86_64::_mm_prefetch(_address.cast(), core::arch::x86_64::_MM_HINT_T1) };
-    });
+pub(super) fn prefetch<L: Lattice, T>(slots: &[*mut T; MAX_Q], shift: usize) {
+    each_direction!(I in L, { prefetch_line(slots[I].wrapping_add(shift)) });
+}
+
+#[inline(always)]
+pub(super) fn prefetch_line<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, and SSE is part of x86-64.
+    unsafe {
+        core::arch::x86_64::_mm_prefetch(_address.cast(), core::arch::x86_64::_MM_HINT_T1)
+    };
 }
 
 #[cfg(target_arch = "nvptx64")]
 core::arch::global_asm!(
     ".visible .const .align 8 .b8 slot_table[{bytes}];",
-    bytes = const size_of::<[[Offsets; CLASSES]; 2]>(),
+    bytes = const size_of::<[Offsets; 1 + CLASSES]>(),
 );
 
 /// Constant memory serves a warp's one offset without a trip through the memory system.

@@ -17,7 +17,7 @@ pub struct Survey {
     /// The sum of density times speed squared.
     pub twice_energy: f64,
     pub velocity: [f64; 3],
-    /// Infinite if any cell's is not a number.
+    /// Infinite if any cell's is not a number, or its density is infinite.
     pub top_speed_squared: f64,
     /// The first cell of the whole grid that has that speed.
     pub fastest: usize,
@@ -39,7 +39,7 @@ impl Survey {
             excess_squared: excess * excess,
             twice_energy: (1. + excess) * speed_squared,
             velocity: triple!(A => velocity[A].to_f64()),
-            top_speed_squared: if speed_squared.is_nan() { f64::INFINITY } else { speed_squared },
+            top_speed_squared: if (speed_squared + 0. * excess).is_nan() { f64::INFINITY } else { speed_squared },
             fastest: cell,
         }
     }
@@ -96,7 +96,7 @@ impl<L: Lattice, T: Scalar> Kernel for Inspect<L, T> {
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
-        let size = self.view.layout.size;
+        let size = self.view.size();
         let (mut survey, mut index) = (Survey::default(), item);
         // SAFETY: the caller's promise.
         unsafe {

@@ -1,37 +1,36 @@
 //! A block's state to and from a checkpoint.
 
-use super::{Populations, Site};
-use crate::grid::{Layout, Region, flatten};
+use super::{Lattice, Rates, Site, State};
+use crate::grid::{Region, signed};
 use crate::{Kernel, Scalar};
 
-/// Copies between the arriving populations of a region and plain arrays, one for each direction and then one for
-/// the rates if there are any. An item is a cell.
+/// Copies between the state of a region and plain arrays: one for each direction or each word of moments, and then
+/// one for the rates if there are any. An item is a cell.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Transfer<T> {
-    pub populations: Populations<T>,
-    pub directions: usize,
-    pub rates: *mut T,
-    pub layout: Layout,
+pub struct Transfer<L, T> {
+    pub state: State<L, T>,
+    pub rates: Rates<T>,
     pub region: Region,
     pub arrays: *mut T,
     pub import: bool,
 }
 
-impl<T: Scalar> Kernel for Transfer<T> {
+impl<L: Lattice, T: Scalar> Kernel for Transfer<L, T> {
     type Scalar = T;
-    const NAME: &[&str] = &["transfer", T::NAME];
+    const NAME: &[&str] = &["transfer", L::NAME, T::NAME];
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
-        let cell = self.region.cell(item);
-        let site = Site::new(&self.layout, cell);
-        for array in 0..self.directions + usize::from(!self.rates.is_null()) {
-            // SAFETY: the caller's promise; no two cells share a slot.
+        let (cell, state) = (self.region.cell(item), &self.state);
+        let ([x, y, z], stored) = (signed(cell), state.arrays());
+        for array in 0..stored + usize::from(!self.rates.values.is_null()) {
+            // SAFETY: the caller's promise; no two cells share a value.
             unsafe {
-                let own = match array < self.directions {
-                    true => self.populations.slot(site, array),
-                    false => self.rates.add(flatten(cell, self.layout.size)),
+                let own = match array < stored {
+                    true if state.has_moments() => state.moments.row(y, z).word(array, stored, x as isize),
+                    true => state.populations.slot(Site::new(&state.layout, cell), array),
+                    false => self.rates.of([x, y, z]),
                 };
                 let plain = self.arrays.add(array * self.region.cells() + item);
                 if self.import { *own = *plain } else { *plain = *own }

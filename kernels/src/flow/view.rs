@@ -1,19 +1,17 @@
 //! Reading a block's state between steps.
 
-use super::slots::load;
-use super::{Lattice, MAX_Q, Moments, Physics, Populations, Site, cross};
-use crate::grid::{Layout, flatten};
+use super::moments::Cube;
+use super::{Lattice, Moments, Physics, Rates, State, StateRow, cross};
+use crate::grid::{flatten, signed};
 use crate::{Real, Scalar};
-use core::marker::PhantomData;
 
 pub type Tensor<T> = [[T; 3]; 3];
 
-/// A block's state between steps.
+/// A block's state between steps, and all that gives it meaning.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct View<L, T> {
-    pub populations: Populations<T>,
-    pub layout: Layout,
+    pub state: State<L, T>,
     /// The block's first cell in the whole grid.
     pub start: [usize; 3],
     /// For each cell, 0 if it is fluid and else its solid's number; null if there is no body.
@@ -21,31 +19,45 @@ pub struct View<L, T> {
     /// For each solid: a body, or a periodic image of one.
     pub motions: *const BodyMotion,
     pub physics: Physics<T>,
-    /// As for `Collide`.
-    pub rates: *mut T,
-    pub lattice: PhantomData<L>,
+    pub rates: Rates<T>,
 }
 
 impl<L: Lattice, T: Scalar> View<L, T> {
+    /// The block's cells along each axis.
+    #[inline(always)]
+    pub fn size(&self) -> [usize; 3] {
+        self.state.layout.size
+    }
+
     /// # Safety
     /// The cell must be the block's, and the view live.
     #[inline(always)]
     pub unsafe fn owner(&self, cell: [usize; 3]) -> u16 {
         // SAFETY: the caller's promise.
-        if self.owners.is_null() { 0 } else { unsafe { *self.owners.add(flatten(cell, self.layout.size)) } }
+        if self.owners.is_null() { 0 } else { unsafe { *self.owners.add(flatten(cell, self.size())) } }
     }
 
-    /// The moments of `R::LANES` cells, from `shift` cells along the row from `slots`. The velocity is the
-    /// fluid's, which includes half a step of the force.
+    /// The fluid's velocity includes half a step of the force. Adding also drops the sign of a zero, which is the
+    /// one thing that devices may differ in.
+    #[inline(always)]
+    fn fluid<R: Real<Scalar = T>>(&self, raw: &Cube<R>) -> Moments<R> {
+        let (moments, zero) = (Moments::from_raw::<L>(raw), R::of(0.));
+        Moments {
+            excess: moments.excess + zero,
+            velocity: triple!(A => moments.velocity[A] + R::splat(self.physics.acceleration[A] * T::of(0.5) + T::of(0.))),
+            normal: triple!(A => moments.normal[A] + zero),
+            shear: triple!(A => moments.shear[A] + zero),
+        }
+    }
+
+    /// The moments of `R::LANES` cells, from `shift` cells along the row.
     ///
     /// # Safety
-    /// The slots must be readable.
+    /// The first of them must be the block's.
     #[inline(always)]
-    pub unsafe fn moments_along<R: Real<Scalar = T>>(&self, slots: &[*mut T; MAX_Q], shift: usize) -> Moments<R> {
+    pub unsafe fn moments_along<R: Real<Scalar = T>>(&self, row: &StateRow<T>, shift: usize) -> Moments<R> {
         // SAFETY: the caller's promise.
-        let mut moments = Moments::of::<L>(&unsafe { load::<L, R>(slots, shift) });
-        thrice!(A { moments.velocity[A] = moments.velocity[A] + R::splat(self.physics.acceleration[A] * T::of(0.5)) });
-        moments
+        self.fluid(&unsafe { self.state.raw_along(row, shift) })
     }
 
     /// # Safety
@@ -53,7 +65,7 @@ impl<L: Lattice, T: Scalar> View<L, T> {
     #[inline(always)]
     pub unsafe fn moments(&self, cell: [usize; 3]) -> Moments<T> {
         // SAFETY: the caller's promise.
-        unsafe { self.moments_along(&self.populations.slots::<L>(Site::new(&self.layout, cell)), 0) }
+        self.fluid(&unsafe { self.state.raw(cell) })
     }
 
     /// The relaxation rate of a cell with these moments.
@@ -63,7 +75,7 @@ impl<L: Lattice, T: Scalar> View<L, T> {
     #[inline(always)]
     pub unsafe fn rate(&self, cell: [usize; 3], moments: &Moments<T>) -> T {
         // SAFETY: the caller's promise.
-        let rate = unsafe { self.physics.rate_at(self.rates, flatten(cell, self.layout.size)) };
+        let rate = unsafe { self.physics.rate_at(&self.rates, signed(cell)) };
         self.physics.with_eddies::<L, T>(rate, moments)
     }
 

@@ -15,6 +15,11 @@ macro_rules! of_lattice {
         entry!(Derive<$lattice, $real>: derive $name $real);
         entry!(SetRates<$lattice, $real>: set_rates $name $real);
         entry!(Inspect<$lattice, $real>: inspect $name $real);
+        entry!(Emit<$lattice, $real>: emit $name $real);
+        entry!(Mend<$lattice, $real>: mend $name $real);
+        entry!(Recall<$lattice, $real>: recall $name $real);
+        entry!(Transfer<$lattice, $real>: transfer $name $real);
+        entry!(blocks of March<$lattice, $real, false, GENERAL>: march $name general $real);
         entry!(Observe<$lattice, $real>: observe $name $real);
     };
 }
@@ -27,13 +32,25 @@ macro_rules! of_precision {
         entry!(Collide<D3Q27, FourthOrder, $real>: collide d3q27 cumulant4 $real);
         entry!(Loads<$real>: loads $real);
         entry!(Allow<$real>: allow $real);
-        entry!(Transfer<$real>: transfer $real);
         entry!(Drive<$real>: drive $real);
         entry!(Capture<$real>: capture $real);
         entry!(Reflect<$real>: reflect $real);
     };
 }
 
+macro_rules! in_single_precision {
+    ($lattice:ident: $name:ident) => {
+        entry!(blocks of March<$lattice, f32, false, PERIODIC>: march $name periodic f32);
+        entry!(blocks of March<$lattice, f32, false, BOUNDED>: march $name bounded f32);
+        entry!(blocks of March<$lattice, f32, true, PERIODIC>: march $name periodic f16);
+        entry!(blocks of March<$lattice, f32, true, BOUNDED>: march $name bounded f16);
+        entry!(blocks of March<$lattice, f32, true, GENERAL>: march $name general f16);
+    };
+}
+
+in_single_precision!(D2Q9: d2q9);
+in_single_precision!(D3Q19: d3q19);
+in_single_precision!(D3Q27: d3q27);
 of_precision!(f32);
 of_precision!(f64);
 entry!(Fold<Survey>: fold survey);

@@ -1,6 +1,8 @@
-//! The PTX entry points. Each does one item of a kernel, and each solver has a module of its own.
+//! The PTX entry points. Each solver has a module of its own.
 
-mod thread;
+pub mod half;
+pub mod memory;
+pub mod thread;
 
 use crate::{Kernel, Launch};
 
@@ -19,19 +21,27 @@ unsafe fn run_item<K: Kernel>(launch: Launch<K>) {
     }
 }
 
-/// Exports a kernel under the words of its `Kernel::NAME`.
+/// Exports a kernel under the words of its `NAME`.
 macro_rules! entry {
-    ($kernel:ty: $first:ident $($word:ident)*) => {
+    (blocks of $kernel:ty: $($word:ident)*) => {
+        entry!(@ $kernel, <$kernel>::run, $($word)*);
+    };
+    (@ $parameter:ty, $run:expr, $first:ident $($word:ident)*) => {
         const _: () = {
             #[unsafe(export_name = concat!(stringify!($first) $(, "_", stringify!($word))*))]
-            unsafe extern "ptx-kernel" fn entry(launch: $crate::Launch<$kernel>) {
+            unsafe extern "ptx-kernel" fn entry(parameter: $parameter) {
                 // SAFETY: whoever launches vouches for the arguments.
-                unsafe { $crate::gpu::run_item(launch) }
+                unsafe { $run(parameter) }
             }
         };
     };
+    ($kernel:ty: $($word:ident)*) => {
+        entry!(@ $crate::Launch<$kernel>, $crate::gpu::run_item, $($word)*);
+    };
 }
 
+entry!(crate::Put<f32>: put f32);
+entry!(crate::Put<f64>: put f64);
 entry!(crate::halo::Pack<f32>: pack f32);
 entry!(crate::halo::Pack<f64>: pack f64);
 entry!(crate::reduce::Fold<crate::reduce::Sums>: fold sums);

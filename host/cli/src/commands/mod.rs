@@ -44,7 +44,7 @@ fn open_machine<'a>(hardware: &Hardware, world: &'a World) -> Result<Machine<'a>
         world,
         device,
         exchange_time: Default::default(),
-        tuning: Tuning { tile_steps: hardware.tile_steps.map(usize::from), route },
+        tuning: Tuning { tile_steps: hardware.tile_steps.map(usize::from), route, gpu_tile: hardware.gpu_tile },
     })
 }
 

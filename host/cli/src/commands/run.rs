@@ -1,13 +1,14 @@
 //! `rheon run`.
 
 use super::{describe, open_machine, plan, print};
-use crate::arguments::Run;
+use crate::arguments::{Case, Run};
 use crate::progress::Progress;
 use anyhow::{Result, bail};
 use rheon_case::Source;
 use rheon_comm::World;
 use rheon_runtime::case::rounded;
 use rheon_runtime::{Deadline, Options, Status};
+use serde_json::Value;
 use std::path::Path;
 use tracing::info;
 
@@ -15,8 +16,8 @@ pub fn run(arguments: &Run, deadline: Deadline, world: &World) -> Result<Status>
     let case = &arguments.case;
     let beside_us = || Path::new(case.path.file_name().unwrap_or_default()).with_extension("out");
     let options = Options { folder: arguments.out.clone().unwrap_or_else(beside_us), fresh: arguments.fresh, deadline };
-    let pinned = if options.fresh { Vec::new() } else { rheon_runtime::pinned_settings(&options.folder, world)? };
-    let plan = plan(&Source::read(&case.path, &[&case.overrides[..], &pinned].concat())?)?;
+    let stored = if options.fresh { Value::Null } else { rheon_runtime::stored_case(&options.folder, world)? };
+    let plan = plan(&as_it_began(case, &stored)?)?;
     let machine = open_machine(&arguments.hardware, world)?;
 
     let (grid, clock) = (plan.problem.grid(), plan.problem.clock());
@@ -63,4 +64,16 @@ pub fn run(arguments: &Run, deadline: Deadline, world: &World) -> Result<Status>
         info!("finished {} steps in {seconds} s, at {mlups} MLUPS; the results are in {folder}", summary.steps);
     }
     Ok(summary.status)
+}
+
+/// The case, with the time step of the `stored` run whatever its end, and with its storage unless it names one.
+fn as_it_began(case: &Case, stored: &Value) -> Result<Source> {
+    let horizon = stored["time"]["planned_for"].as_f64().map(|horizon| format!("time.planned_for={horizon:?}"));
+    let mut overrides: Vec<_> = case.overrides.iter().cloned().chain(horizon).collect();
+    let source = Source::read(&case.path, &overrides)?;
+    if stored["flow"]["storage"] != "populations" || source.has("flow.storage") {
+        return Ok(source);
+    }
+    overrides.push("flow.storage=populations".into());
+    Ok(Source::read(&case.path, &overrides)?)
 }

@@ -10,15 +10,14 @@ use crate::case::{Face, not_finite};
 use anyhow::Result;
 use rayon::prelude::*;
 use rheon_case::Expr;
-use rheon_kernels::flow::{Drive, DrivenLink, Lattice, Populations, Site};
+use rheon_kernels::flow::{Drive, DrivenLink, Lattice, Populations};
+use rheon_kernels::{AHEAD, Put};
 use rheon_runtime::BadInput;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Device, Fence, HostBuffer, Queue};
 use std::array::from_fn;
 use std::ops::Range;
 
-/// The most steps that are prepared at once.
-pub const STEPS_AHEAD: usize = 72;
 const POINTS_PER_JOB: usize = 4096;
 
 pub struct Term<T> {
@@ -29,7 +28,7 @@ pub struct Term<T> {
     /// In steps, from the instant at which the face acts to the arrival.
     delay: f64,
     /// For each prepared step.
-    amplitudes: Vec<T>,
+    amplitudes: Buffer<[T; AHEAD]>,
     feed: Option<Feed>,
 }
 
@@ -100,9 +99,9 @@ fn add_terms<L: Lattice, T: Float>(
         return Ok(());
     }
     let mut push = |shape: Buffer<T>, amplitude: Expr, feed| -> Result<()> {
-        let link = |&(cell, arriving)| (cell, DrivenLink { site: Site::new(&setup.layout, cell), arriving });
-        let links = List::new(place, crossings.links.iter().map(link))?;
-        terms.push(Term { links, shape, amplitude, delay, amplitudes: Vec::new(), feed });
+        let link = |&(cell, arriving)| (cell, DrivenLink { site: setup.site(cell), arriving });
+        let links = List::new(setup, crossings.links.iter().map(link))?;
+        terms.push(Term { links, shape, amplitude, delay, amplitudes: Buffer::zeroed(place.device, 1)?, feed });
         Ok(())
     };
 
@@ -115,7 +114,7 @@ fn add_terms<L: Lattice, T: Float>(
         push(Buffer::from_slice(place.device, &values)?, amplitude, None)?;
     }
     if let Some(expression) = separated.rest {
-        let length = STEPS_AHEAD * crossings.links.len();
+        let length = AHEAD * crossings.links.len();
         let buffer =
             || anyhow::Ok((HostBuffer::new(place.device, length * size_of::<T>())?, place.device.fence(Queue::Main)?));
         let feed = Feed { expression, crossings: crossings.clone(), buffers: [buffer()?, buffer()?] };
@@ -131,7 +130,7 @@ impl Crossings {
         name: &str,
         gain: impl Fn(usize, [Option<&Face>; 3]) -> f64,
     ) -> Self {
-        let (flow, order) = (setup.flow, Order::new(setup.place));
+        let (flow, order) = (setup.flow, Order::new(setup));
         let key = format!("{}.{name}", face.key);
         let mut crossings = Self { key, links: Vec::new(), gains: Vec::new(), points: Default::default() };
         let mut cells: Vec<_> = setup.fluid_on(face).collect();
@@ -176,17 +175,23 @@ impl Crossings {
 }
 
 impl<T: Float> Term<T> {
-    /// Gets ready for the arrivals of at most `STEPS_AHEAD` steps.
+    /// Gets ready for the arrivals of at most `AHEAD` steps.
     pub fn prepare(&mut self, flow: &Flow, device: &Device, steps: Range<u64>) -> Result<()> {
+        let (count, mut values) = (steps.clone().count(), [T::of(0.); AHEAD]);
         let times = steps.map(|step| (step as f64 - self.delay).max(0.) * flow.clock.dt);
-        self.amplitudes = times.clone().map(|time| T::from_f64(self.amplitude.eval([0.; 3], time))).collect();
+        values
+            .iter_mut()
+            .zip(times.clone())
+            .for_each(|(value, time)| *value = T::from_f64(self.amplitude.eval([0.; 3], time)));
+        // SAFETY: the buffer holds them, and steps before this read it on the same queue.
+        unsafe { device.for_each(Queue::Main, Put { values, to: self.amplitudes.pointer() }, 0..1)? };
         let Some(Feed { expression, crossings, buffers }) = &mut self.feed else { return Ok(()) };
 
         buffers.swap(0, 1);
         let (buffer, read) = &mut buffers[0];
         read.wait()?;
-        let (start, length) = (buffer.pointer().cast::<T>(), self.amplitudes.len() * crossings.links.len());
-        // SAFETY: the buffer holds `STEPS_AHEAD` steps, and its last copy is over.
+        let (start, length) = (buffer.pointer().cast::<T>(), count * crossings.links.len());
+        // SAFETY: the buffer holds `AHEAD` steps, and its last copy is over.
         let rows = unsafe { std::slice::from_raw_parts_mut(start, length) }.chunks_mut(crossings.links.len());
         times.zip(rows).try_for_each(|(time, row)| crossings.fill(flow, device, expression, time, row))?;
         // SAFETY: the shape is as long, and the fence guards the buffer.
@@ -200,6 +205,11 @@ impl<T: Float> Term<T> {
     pub fn kernel(&self, populations: Populations<T>, ahead: usize) -> Drive<T> {
         let row = if self.feed.is_some() { ahead * self.links.items.len() } else { 0 };
         let shape = self.shape.pointer().wrapping_add(row);
-        Drive { populations, links: self.links.items.pointer(), shape, amplitude: self.amplitudes[ahead] }
+        Drive {
+            populations,
+            links: self.links.items.pointer(),
+            shape,
+            amplitude: self.amplitudes.pointer().cast::<T>().wrapping_add(ahead),
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
-use rheon_kernels::flow::{Lattice, Moments, Observe, Site, prefetch};
+use rheon_kernels::flow::{Lattice, Moments, Observe};
 use rheon_kernels::{Kernel, Real};
-use rheon_runtime::device::simd::{self, Float, Task, lanes};
+use rheon_runtime::device::simd::{self, Float, Task};
 use rheon_runtime::device::{Device, Queue, Shared};
 
 /// # Safety
@@ -36,12 +36,11 @@ impl<L: Lattice, T: Float> Task<T> for Row<'_, L, T> {
         let (first_item, [start, y, z]) = (self.1 * count, kernel.samples.cell(self.1 * count));
         // SAFETY: the cells are the block's, and the layout pads rows by a vector.
         unsafe {
-            let slots = view.populations.slots::<L>(Site::new(&view.layout, [start, y, z]).mid_row());
+            let row = view.state.row_from([start, y, z]);
             for first in (0..count).step_by(R::LANES) {
-                prefetch::<L, T>(&slots, view.layout.row_stride + first);
-                let Moments { excess, velocity, normal, shear } = view.moments_along::<R>(&slots, first);
+                let Moments { excess, velocity, normal, shear } = view.moments_along::<R>(&row, first);
                 let (excess, vectors) =
-                    (lanes(excess), [velocity, normal, shear].map(|[x, y, z]| [lanes(x), lanes(y), lanes(z)]));
+                    (excess.lanes(), [velocity, normal, shear].map(|[x, y, z]| [x.lanes(), y.lanes(), z.lanes()]));
                 for lane in 0..R::LANES.min(count - first) {
                     let [velocity, normal, shear] = vectors.each_ref().map(|[x, y, z]| [x[lane], y[lane], z[lane]]);
                     let moments = Moments { excess: excess[lane], velocity, normal, shear };

@@ -7,19 +7,19 @@ use crate::case::not_finite;
 use anyhow::Result;
 use rayon::prelude::*;
 use rheon_case::Expr;
-use rheon_kernels::flow::{Initialise, Lattice, Populations};
+use rheon_kernels::flow::{Initialise, Lattice, State};
 use rheon_kernels::grid::Region;
+use rheon_kernels::half::Dither;
 use rheon_runtime::BadInput;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue};
-use std::marker::PhantomData;
 
 /// The host holds about this many cells at a time.
 const SLAB_CELLS: usize = 1 << 20;
 
 /// # Safety
-/// The populations must be the block's.
-pub unsafe fn fill<L: Lattice, T: Float>(setup: &Setup, populations: Populations<T>) -> Result<()> {
+/// The state and the dither must be the block's.
+pub unsafe fn fill<L: Lattice, T: Float>(setup: &Setup, state: State<L, T>, dither: Dither) -> Result<()> {
     let (device, layout) = (setup.place.device, setup.layout);
     let slabs = Region::whole(layout.size).slabs(SLAB_CELLS);
     let mut states = Vec::new();
@@ -35,8 +35,7 @@ pub unsafe fn fill<L: Lattice, T: Float>(setup: &Setup, populations: Populations
             rows.try_for_each(|(row, out)| fill_row(setup, around.as_ref(), region.cell(row * region.size[0]), out))
         })?;
         on_device.write(device, &states)?;
-        let kernel =
-            Initialise::<L, T> { populations, layout, region, states: on_device.pointer(), lattice: PhantomData };
+        let kernel = Initialise { state, dither, region, states: on_device.pointer() };
         // SAFETY: the caller's promise; the next write, or the buffer's end, waits for the kernel.
         unsafe { device.for_each(Queue::Main, kernel, 0..region.cells())? };
     }

@@ -1,24 +1,28 @@
 //! Sparse lists of boundary cells or links, ordered so that a step can take them a part at a time.
 
+use super::Setup;
 use anyhow::Result;
+use rheon_kernels::Kernel;
 use rheon_kernels::grid::Region;
-use rheon_runtime::Place;
-use rheon_runtime::device::Buffer;
+use rheon_runtime::device::simd::Float;
+use rheon_runtime::device::{Buffer, Device, Queue};
 use rheon_runtime::step::Part;
 use std::ops::Range;
 
-/// A CPU takes a list by rows, and a GPU by the parts of its step.
+pub const ALL_GROUPS: Range<usize> = 0..usize::MAX;
+
+/// A list is taken by rows, or by the parts of a GPU's step.
 #[derive(Clone, Copy)]
 pub struct Order {
     size: [usize; 3],
-    /// On a GPU.
+    /// On a GPU that stores populations.
     interior: Option<Region>,
 }
 
 impl Order {
-    pub fn new(place: Place) -> Self {
-        let block = place.block();
-        Self { size: block.region.size, interior: place.device.is_gpu().then(|| Part::interior(&block)) }
+    pub fn new(setup: &Setup) -> Self {
+        let (block, in_parts) = (setup.place.block(), setup.place.device.is_gpu() && setup.skin.is_none());
+        Self { size: block.region.size, interior: in_parts.then(|| Part::interior(&block)) }
     }
 
     pub fn group(&self, cell: [usize; 3]) -> usize {
@@ -41,25 +45,77 @@ pub struct List<E> {
 
 impl<E: Copy> List<E> {
     /// `entries` are items with their cells, already sorted by `Order::group`.
-    pub fn new(place: Place, entries: impl Iterator<Item = ([usize; 3], E)>) -> Result<Self> {
-        let order = Order::new(place);
-        let (groups, items): (Vec<_>, Vec<_>) = entries.map(|(cell, item)| (order.group(cell), item)).unzip();
+    pub fn new(setup: &Setup, entries: impl Iterator<Item = ([usize; 3], E)>) -> Result<Self> {
+        Self::with_extras(setup, entries, [])
+    }
+
+    /// The `extras` come last, and are in no group.
+    pub fn with_extras(
+        setup: &Setup,
+        entries: impl Iterator<Item = ([usize; 3], E)>,
+        extras: impl IntoIterator<Item = E>,
+    ) -> Result<Self> {
+        let order = Order::new(setup);
+        let (groups, mut items): (Vec<_>, Vec<_>) = entries.map(|(cell, item)| (order.group(cell), item)).unzip();
         assert!(groups.is_sorted());
-        let starts = (0..=order.groups()).filter(|_| !items.is_empty());
-        let starts = starts.map(|group| groups.partition_point(|&earlier| earlier < group)).collect();
-        Ok(Self { items: Buffer::from_slice(place.device, &items)?, starts })
+        let mut starts = vec![0; if items.is_empty() { 0 } else { order.groups() + 1 }];
+        groups.into_iter().for_each(|group| starts[group + 1] += 1);
+        (1..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
+        items.extend(extras);
+        Ok(Self { items: Buffer::from_slice(setup.place.device, &items)?, starts })
     }
 
     #[inline(always)]
     pub fn groups(&self, groups: Range<usize>) -> Range<usize> {
-        if self.starts.is_empty() { 0..0 } else { self.starts[groups.start]..self.starts[groups.end] }
+        let Some(last) = self.starts.len().checked_sub(1) else { return 0..0 };
+        self.starts[groups.start]..self.starts[groups.end.min(last)]
     }
 
-    pub fn part(&self, part: Part) -> Range<usize> {
-        self.groups(part as usize..part as usize + 1)
+    pub fn extras(&self) -> Range<usize> {
+        self.groups(ALL_GROUPS).end..self.items.len()
+    }
+
+    /// The items whose key, which they are sorted by, lies in a range.
+    ///
+    /// # Safety
+    /// The device must be the CPU.
+    #[inline(always)]
+    pub unsafe fn within(&self, keys: Range<usize>, key: impl Fn(&E) -> usize) -> Range<usize> {
+        // SAFETY: the caller's promise; nothing writes a list.
+        let items = unsafe { std::slice::from_raw_parts(self.items.pointer(), self.items.len()) };
+        items.partition_point(|item| key(item) < keys.start)..items.partition_point(|item| key(item) < keys.end)
     }
 
     pub fn all(&self) -> Range<usize> {
         0..self.items.len()
+    }
+}
+
+/// Where the items of a kernel run.
+pub trait Runner: Copy {
+    /// # Safety
+    /// As for [`Kernel::run`].
+    unsafe fn run(self, kernel: impl Kernel<Scalar: Float>, items: Range<usize>) -> Result<()>;
+}
+
+impl Runner for (&Device, Queue) {
+    unsafe fn run(self, kernel: impl Kernel<Scalar: Float>, items: Range<usize>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.for_each(self.1, kernel, items) }
+    }
+}
+
+/// On this thread, inside a `Task`. It never fails.
+#[derive(Clone, Copy)]
+pub struct Here;
+
+impl Runner for Here {
+    #[inline(always)]
+    unsafe fn run(self, kernel: impl Kernel<Scalar: Float>, items: Range<usize>) -> Result<()> {
+        for item in items {
+            // SAFETY: the caller's promise.
+            unsafe { kernel.run(item) }
+        }
+        Ok(())
     }
 }

@@ -16,15 +16,17 @@ pub struct Memory<T> {
     kind: Kind,
     /// Numbers in the whole grid, in the list's order.
     cells: Vec<u64>,
+    /// How many of them are the block's own. The rest are ghosts.
+    own: usize,
     width: usize,
     values: Buffer<T>,
 }
 
 impl<T: Float> Memory<T> {
     /// `Item` is the kernel's struct of up to three `T`.
-    pub fn zeroed<Item>(device: &Device, kind: Kind, cells: Vec<u64>) -> Result<Self> {
+    pub fn zeroed<Item>(device: &Device, kind: Kind, cells: Vec<u64>, own: usize) -> Result<Self> {
         let width = size_of::<Item>() / size_of::<T>();
-        Ok(Self { kind, values: Buffer::zeroed(device, width * cells.len())?, cells, width })
+        Ok(Self { kind, values: Buffer::zeroed(device, width * cells.len())?, cells, own, width })
     }
 
     pub fn pointer<Item>(&self) -> *mut Item {
@@ -37,7 +39,11 @@ impl<T: Float> Memory<T> {
                 std::array::from_fn(|n| values.get(n).map_or(0., |value| rheon_kernels::Scalar::to_f64(*value)));
             Record { cell, kind: self.kind as u64, values }
         };
-        Ok(self.cells.iter().zip(self.values.read(device, self.values.len())?.chunks(self.width)).map(record).collect())
+        Ok(self.cells[..self.own]
+            .iter()
+            .zip(self.values.read(device, self.values.len())?.chunks(self.width))
+            .map(record)
+            .collect())
     }
 
     /// `records` are sorted by kind and cell.

@@ -1,29 +1,75 @@
 //! One rank's block of a flow, on its device.
 
+mod conditions;
 mod drives;
 mod earlier_run;
 mod fields;
 mod first_state;
 mod list;
 mod memory;
+mod moments;
 mod motion;
+mod occupancy;
 mod outlets;
+mod populations;
+mod rates;
 mod slots;
 mod solver;
-mod stencil;
 mod surveys;
 mod tallies;
 mod walls;
 
 pub use earlier_run::EarlierRun;
-pub use slots::layout;
 pub use solver::{start, stored_arrays};
 
 use crate::Flow;
-use crate::case::Face;
+use crate::case::{Face, Storage};
 use crate::voxelise::Voxelised;
-use rheon_kernels::grid::Layout;
+use anyhow::Result;
+use conditions::Conditions;
+use moments::SkinPlan;
+use rheon_kernels::flow::{Populations, Site, State};
+use rheon_kernels::grid::{Layout, signed};
 use rheon_runtime::Place;
+use rheon_runtime::decomposition::Block;
+use std::ops::Range;
+
+/// A block's state in one of the two storages, and how it is stepped. Its work is collective.
+trait Store<L, T> {
+    /// In steps, from one that is taken to the arrival that its drives act on.
+    fn lead(&self) -> u64;
+
+    fn state(&self, step: u64) -> State<L, T>;
+
+    /// The slots of what arrives at the boundaries' cells.
+    fn arrivals(&self, step: u64) -> Populations<T>;
+
+    /// Catches up with a state at `step` that was written from outside.
+    fn refresh(&self, _step: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// Gives the boundaries their memory of the first state, as if it had always been so.
+    fn greet(&self, conditions: &Conditions<T>) -> Result<()>;
+
+    /// Completes what arrives at `step`, if the next step would else begin with that. Not collective.
+    fn settle(&self, _conditions: &mut Conditions<T>, _step: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes the steps that the conditions were prepared for.
+    fn advance(&self, conditions: &Conditions<T>, steps: Range<u64>) -> Result<()>;
+}
+
+/// The bytes of a block's state, boundaries aside.
+pub fn state_bytes(flow: &Flow, block: &Block, on_gpu: bool) -> usize {
+    let (fluid, bytes) = (&flow.fluid, flow.fluid.precision.element().bytes());
+    bytes
+        * match fluid.storage {
+            Storage::Populations => slots::layout(block, fluid.lattice.velocities().len(), bytes, on_gpu).length,
+            Storage::Moments => moments::Arrangement::new(flow, block, on_gpu, None).layout.length,
+        }
+}
 
 /// What the parts of a block are made from. Cells are counted from the block's first.
 struct Setup<'a> {
@@ -31,13 +77,21 @@ struct Setup<'a> {
     place: Place<'a>,
     /// The block's first cell in the whole grid.
     start: [usize; 3],
+    /// Of the populations, whether or not they are stored.
     layout: Layout,
     voxels: &'a Voxelised,
+    /// In moment storage.
+    skin: Option<&'a SkinPlan>,
 }
 
 impl Setup<'_> {
     fn global(&self, cell: [usize; 3]) -> [usize; 3] {
         std::array::from_fn(|axis| self.start[axis] + cell[axis])
+    }
+
+    /// Where a cell of a boundary finds its populations.
+    fn site(&self, cell: [usize; 3]) -> Site {
+        self.skin.map_or_else(|| Site::new(&self.layout, cell), |skin| skin.site(signed(cell)))
     }
 
     /// A cell's number in the whole grid.

@@ -27,7 +27,7 @@ pub struct StoredMotion<'a, T> {
 impl<'a, T: Float> StoredMotion<'a, T> {
     pub fn new<L: Lattice>(setup: &Setup, place: Place<'a>, arrays: usize) -> Result<Self> {
         let (device, block) = (place.device, place.block());
-        let layout = super::layout(&block, arrays, size_of::<T>(), true);
+        let layout = super::slots::layout(&block, arrays, size_of::<T>(), true);
         let blocked = blocked::<L>(setup);
         let patches = if arrays > 3 { patches::<L, T>(setup, &blocked) } else { Vec::new() };
         let buffers = (

@@ -3,9 +3,11 @@
 use super::Setup;
 use super::list::{List, Order};
 use super::memory::{Kind, Memory};
+use crate::Flow;
 use crate::case::{CollisionKind, Face, FaceKind, Units, sound_crossing};
 use anyhow::Result;
 use rheon_kernels::flow::{Lattice, MAX_Q, OutletCell, OutletMemory, Outlets, Populations, Site, direction, opposite};
+use rheon_kernels::grid::flatten;
 use rheon_runtime::device::simd::Float;
 use std::array::from_fn;
 use std::marker::PhantomData;
@@ -25,22 +27,29 @@ pub struct OpenFaces<T> {
 
 impl<T: Float> OpenFaces<T> {
     pub fn new<L: Lattice>(setup: &Setup) -> Result<Self> {
-        let (flow, order) = (setup.flow, Order::new(setup.place));
-        let outlets = flow.boundary.faces().filter(|face| face.pressure().is_some());
-        let mut cells: Vec<_> = outlets.flat_map(|face| setup.fluid_on(face).map(move |cell| (cell, face))).collect();
-        cells.sort_by_key(|&([x, y, z], _)| (order.group([x, y, z]), z, y, x));
-        cells.dedup_by_key(|&mut (cell, _)| cell);
+        let (flow, order) = (setup.flow, Order::new(setup));
+        let outlets = || flow.boundary.faces().filter(|face| face.pressure().is_some());
+        let mut cells: Vec<_> = outlets().flat_map(|face| setup.fluid_on(face)).collect();
+        cells.sort_by_key(|&[x, y, z]| (order.group([x, y, z]), z, y, x));
+        cells.dedup();
 
+        let entry = |global: [usize; 3], site: Site| {
+            let face = outlets().find(|face| face.layer(&flow.grid).contains(global))?;
+            Some((flatten(global, flow.grid.cells) as u64, outlet_cell::<L, T>(flow, global, site, face)))
+        };
+        let (mut numbers, own): (Vec<_>, Vec<_>) =
+            cells.iter().filter_map(|&cell| entry(setup.global(cell), setup.site(cell))).unzip();
+        // A skin's ghost cells keep up with their owners by doing the same work.
+        let wrapped = |axis: usize, at: i32| {
+            (setup.start[axis] as isize + at as isize).rem_euclid(flow.grid.cells[axis] as isize)
+        };
+        let ghosts = setup.skin.iter().flat_map(|skin| skin.ghosts());
+        let (more, ghosts): (Vec<_>, Vec<_>) =
+            ghosts.filter_map(|(ghost, site)| entry(from_fn(|axis| wrapped(axis, ghost[axis]) as usize), site)).unzip();
+        numbers.extend(more);
         Ok(Self {
-            memories: Memory::zeroed::<OutletMemory<T>>(
-                setup.place.device,
-                Kind::Outlet,
-                cells.iter().map(|&(cell, _)| setup.number(cell)).collect(),
-            )?,
-            cells: List::new(
-                setup.place,
-                cells.iter().map(|&(cell, face)| (cell, outlet_cell::<L, T>(setup, cell, face))),
-            )?,
+            memories: Memory::zeroed::<OutletMemory<T>>(setup.place.device, Kind::Outlet, numbers, cells.len())?,
+            cells: List::with_extras(setup, cells.into_iter().zip(own), ghosts)?,
         })
     }
 
@@ -55,11 +64,10 @@ impl<T: Float> OpenFaces<T> {
     }
 }
 
-fn outlet_cell<L: Lattice, T: Float>(setup: &Setup, cell: [usize; 3], face: &Face) -> OutletCell<T> {
-    let flow = setup.flow;
+fn outlet_cell<L: Lattice, T: Float>(flow: &Flow, global: [usize; 3], site: Site, face: &Face) -> OutletCell<T> {
     let (mut mask, mut mirrored) = (0, [0; MAX_Q]);
     for (leaving, returning) in mirrored.iter_mut().enumerate().take(L::Q).skip(1) {
-        let upstream = flow.upstream(setup.global(cell), L::C[opposite(leaving)]);
+        let upstream = flow.upstream(global, L::C[opposite(leaving)]);
         let through_outlet = upstream.crossed.map(|face| face.and_then(Face::pressure).is_some());
         if through_outlet.contains(&true) && !upstream.bounced() {
             let velocity =
@@ -76,10 +84,8 @@ fn outlet_cell<L: Lattice, T: Float>(setup: &Setup, cell: [usize; 3], face: &Fac
     // SRT does not damp the checkerboard that convection along the face would feed.
     let undamped = flow.fluid.collision == CollisionKind::Srt;
     OutletCell {
-        site: Site::new(&setup.layout, cell),
+        site,
         leaving: mask,
-        along: (1..L::Q).filter(|&arriving| L::C[arriving][face.axis] == 0).map(|arriving| 1 << arriving).sum::<u32>()
-            & !setup.voxels.cut_at(cell),
         mirrored,
         normal: from_fn(|axis| if axis == face.axis { 2 * face.side as i8 - 1 } else { 0 }),
         admittance: T::from_f64(f64::from(absorbs) / (Units::SOUND_SPEED + CONVECTION * speed)),

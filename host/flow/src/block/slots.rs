@@ -1,6 +1,7 @@
 //! A block's memory, the table of where its cells find their populations, and which of those are another rank's.
 
 use crate::case::Boundary;
+use rheon_kernels::WARP;
 use rheon_kernels::flow::{CLASSES, Lattice, Offsets, Site, direction, opposite};
 use rheon_kernels::grid::{Layout, Region};
 use rheon_runtime::decomposition::{Block, Decomposition, Side};
@@ -9,7 +10,6 @@ use rheon_runtime::step::{Neighbour, Piece};
 use std::array::from_fn;
 use std::collections::BTreeSet;
 
-pub const WARP: usize = 32;
 const PAGE_BYTES: usize = 4096;
 /// Arrays start this far apart within a page, so that a cell's populations fall in different cache sets.
 const STAGGER_BYTES: usize = 384;
@@ -33,17 +33,17 @@ pub fn layout(block: &Block, directions: usize, value_bytes: usize, on_gpu: bool
 }
 
 /// The slot of an arriving population in an odd step. In an even step it is the cell's own.
-struct Source {
-    array: usize,
+pub struct Source {
+    pub array: usize,
     /// From the cell.
-    shift: [isize; 3],
+    pub shift: [isize; 3],
     /// To the block that owns it.
     towards: [isize; 3],
 }
 
 impl Source {
     /// `at_face` says along which axes the cell lies on the face of the block that `arriving` comes through.
-    fn new<L: Lattice>(boundary: &Boundary, block: &Block, arriving: usize, at_face: [bool; 3]) -> Self {
+    pub fn new<L: Lattice>(boundary: &Boundary, block: &Block, arriving: usize, at_face: [bool; 3]) -> Self {
         let mut velocity = L::C[arriving];
         let (mut shift, mut towards) = (velocity.map(|part| -part), [0; 3]);
         for axis in (0..3).filter(|&axis| at_face[axis] && L::C[arriving][axis] != 0) {
@@ -61,7 +61,7 @@ impl Source {
     }
 }
 
-/// The offsets of every class of cell, for an even step and then for an odd one.
+/// The offsets in an even step, and then those of each class of cell in an odd one.
 pub fn table<L: Lattice>(boundary: &Boundary, block: &Block, layout: &Layout) -> Vec<Offsets> {
     let even: Offsets = from_fn(|arriving| layout.offset(arriving % L::Q, [0; 3]));
     let odd = |class: usize| -> Offsets {
@@ -72,7 +72,7 @@ pub fn table<L: Lattice>(boundary: &Boundary, block: &Block, layout: &Layout) ->
             layout.offset(source.array, source.shift)
         })
     };
-    std::iter::repeat_n(even, CLASSES).chain((0..CLASSES).map(odd)).collect()
+    std::iter::once(even).chain((0..CLASSES).map(odd)).collect()
 }
 
 /// The slots that a rank shares with others: exactly those of the populations that cross between them.

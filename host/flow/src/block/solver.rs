@@ -1,24 +1,24 @@
 //! A block as the runtime's `Solver`.
 
+use super::conditions::Conditions;
+use super::moments::{MomentStore, SkinPlan};
 use super::motion::{GRADIENT_FIELDS, StoredMotion, WALL_SHEAR_FIELD};
-use super::outlets::OpenFaces;
-use super::stencil::{State, Stepping};
+use super::populations::PopulationStore;
 use super::surveys::Surveyor;
 use super::tallies::{self, Tally};
 use super::walls::BodyWalls;
-use super::{Setup, drives, first_state, slots};
+use super::{Setup, Store, first_state, slots};
 use crate::Flow;
-use crate::case::{CollisionKind, LatticeKind, Precision, Turbulence};
+use crate::case::{LatticeKind, Precision, Storage, Turbulence};
 use crate::voxelise::Voxelised;
 use anyhow::Result;
 use rheon_kernels::flow::*;
 use rheon_kernels::grid::{Region, Samples};
 use rheon_kernels::reduce::Summary;
-use rheon_runtime::device::simd::{Float, WIDEST};
-use rheon_runtime::device::{Buffer, Queue};
-use rheon_runtime::step::{Exchange, Stepper};
+use rheon_runtime::device::simd::Float;
+use rheon_runtime::device::{Buffer, Queue, Replays};
 use rheon_runtime::{BadInput, Field, Place, Record, Sample, Solver, StateShape, Target};
-use std::marker::PhantomData;
+use std::ops::Range;
 use std::ptr::null_mut;
 use tracing::debug_span;
 
@@ -29,6 +29,8 @@ const PENDING_SUMS: usize = 1 << 18;
 const STEPS_PER_EDDY_UPDATE: u64 = 8;
 /// Wall cells' allowances of mass are kept for this many.
 const STEPS_PER_ALLOWANCE: u64 = 64;
+/// On a larger grid, launching takes no time next to the kernels.
+const MOST_REPLAYED_CELLS: usize = 1 << 22;
 
 /// How many arrays the velocity's gradient takes, in a case with these fields.
 pub fn stored_arrays(flow: &Flow, fields: &[Field]) -> usize {
@@ -47,7 +49,7 @@ pub fn start<'a>(flow: &'a Flow, place: Place<'a>, fields: &[Field], filled: boo
         filled: bool,
     ) -> Result<Box<dyn Solver + 'a>> {
         Ok(match flow.fluid.precision {
-            Precision::F32 => Box::new(FlowBlock::<L, f32>::new(flow, place, fields, filled)?),
+            Precision::F16 | Precision::F32 => Box::new(FlowBlock::<L, f32>::new(flow, place, fields, filled)?),
             Precision::F64 => Box::new(FlowBlock::<L, f64>::new(flow, place, fields, filled)?),
         })
     }
@@ -60,9 +62,13 @@ pub fn start<'a>(flow: &'a Flow, place: Place<'a>, fields: &[Field], filled: boo
 
 struct FlowBlock<'a, L, T> {
     place: Place<'a>,
-    stepper: Stepper<'a, T>,
-    state: State<'a, L, T>,
+    /// By the first step's parity, the number of steps, and whether the first is settled.
+    replays: Option<Replays<(u64, u64, bool)>>,
+    store: Box<dyn Store<L, T> + 'a>,
+    conditions: Conditions<'a, T>,
     step: u64,
+    /// Whether the state was imported since the last step.
+    imported: bool,
     /// For each cell, if there are bodies.
     owners: Buffer<u16>,
     motions: Buffer<BodyMotion>,
@@ -83,41 +89,34 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         check_resolved(flow, place, &voxels)?;
 
         let layout = slots::layout(&block, L::Q, size_of::<T>(), device.is_gpu());
-        let setup = Setup { flow, place, start: block.region.start, layout, voxels: &voxels };
+        let setup = Setup { flow, place, start: block.region.start, layout, voxels: &voxels, skin: None };
+        let skin = (flow.fluid.storage == Storage::Moments).then(|| SkinPlan::new::<L>(&setup));
+        let setup = Setup { skin: skin.as_ref(), ..setup };
         let table = slots::table::<L>(&flow.boundary, &block, &layout);
         device.load(PTX, SLOT_TABLE, &table)?;
         let (walls, loaded) = BodyWalls::new::<L>(&setup)?;
-        let rates = flow.has_own_rates().then(|| Buffer::zeroed(device, block.region.cells() + WIDEST));
-        let state = State {
-            rates: rates.transpose()?,
-            flow,
-            device,
-            layout,
-            values: Buffer::zeroed(device, layout.length)?,
-            table: Buffer::from_slice(device, &table)?,
-            terms: drives::terms::<L, T>(&setup)?,
-            outlets: OpenFaces::new::<L>(&setup)?,
-            walls,
-            settled: 0,
-            prepared: (0, Vec::new()),
-            lattice: PhantomData,
+        let conditions = Conditions::new::<L>(flow, place, &setup, walls)?;
+        let store: Box<dyn Store<L, T>> = match &skin {
+            Some(skin) => Box::new(MomentStore::new(&setup, place, skin, &conditions)?),
+            None => Box::new(PopulationStore::new(&setup, place, &table)?),
         };
-        let neighbours = slots::neighbours::<L>(&flow.boundary, place.decomposition, place.world.rank());
-        // SAFETY: the values have this layout, and live as long as the stepper.
-        let exchange = unsafe {
-            if filled {
-                first_state::fill::<L, T>(&setup, state.populations(0))?;
-            }
-            Exchange::new(place, state.values.pointer(), layout, &neighbours)?
-        };
-        state.greet()?;
+        if filled {
+            // SAFETY: the state and the dither are this block's.
+            unsafe { first_state::fill(&setup, store.state(0), conditions.dither(0))? };
+            store.refresh(0)?;
+            store.greet(&conditions)?;
+        }
+        // A force is an argument of the kernels, and messages need the host.
+        let repeats = place.world.size() == 1 && !flow.fluid.acceleration.iter().any(|part| part.uses_time());
         let (arrays, gauges) = (stored_arrays(flow, fields), tallies::gauges(&setup));
         let samples = (PENDING_SUMS / (gauges.len() + loaded.len()).max(1)).clamp(1, PENDING_SAMPLES);
         let mut block = Self {
             place,
-            stepper: Stepper::new(place, exchange, L::Q * layout.row_stride * size_of::<T>()),
-            state,
+            replays: (repeats && block.region.cells() <= MOST_REPLAYED_CELLS).then(Replays::default),
+            store,
+            conditions,
             step: 0,
+            imported: false,
             owners: Buffer::from_slice(device, &voxels.owners)?,
             motions: Buffer::from_slice(device, &flow.motions())?,
             stored: (arrays > 0).then(|| StoredMotion::new::<L>(&setup, place, arrays)).transpose()?,
@@ -138,28 +137,63 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         let view = self.view()?;
         // SAFETY: the view is this block's.
         let motion = self.stored.as_ref().filter(|_| wanted).map(|stored| unsafe { stored.update(self.place, view) });
-        Ok((view, motion.unwrap_or(Ok(StoredMotion::absent(view.layout)))?))
+        Ok((view, motion.unwrap_or(Ok(StoredMotion::absent(view.state.layout)))?))
     }
 
     fn set_rates(&mut self, wale: f64) -> Result<()> {
         let (view, motion) = self.view_and_motion(wale > 0.)?;
-        let kernel = SetRates { view, sponge: self.state.flow.sponge(), wale: T::from_f64(wale), motion };
+        let kernel = SetRates { view, sponge: self.conditions.flow.sponge(), wale: T::from_f64(wale), motion };
         // SAFETY: the view is this block's, and has rates.
-        unsafe { self.place.device.for_each(Queue::Main, kernel, 0..self.place.block().region.cells()) }
+        unsafe { self.place.device.for_each(Queue::Main, kernel, 0..self.place.block().region.cells())? };
+        self.share_rates()
+    }
+
+    fn share_rates(&self) -> Result<()> {
+        let rates =
+            self.conditions.own_rates.as_ref().filter(|_| self.conditions.flow.fluid.storage == Storage::Moments);
+        rates.map_or(Ok(()), |rates| rates.fill_ghosts())
+    }
+
+    fn settle(&mut self) -> Result<()> {
+        self.store.settle(&mut self.conditions, self.step)
     }
 
     fn view(&mut self) -> Result<View<L, T>> {
-        self.state.settle(self.step)?;
+        self.settle()?;
         Ok(View {
-            populations: self.state.populations(self.step),
-            layout: self.state.layout,
+            state: self.store.state(self.step),
             start: self.place.block().region.start,
             owners: if self.owners.is_empty() { null_mut() } else { self.owners.pointer() },
             motions: self.motions.pointer(),
-            physics: self.state.flow.physics(self.step),
-            rates: self.state.rates(),
-            lattice: PhantomData,
+            physics: self.conditions.flow.physics(self.step),
+            rates: self.conditions.rates(),
         })
+    }
+
+    /// Takes as many of the steps as can be prepared at once.
+    fn take(&mut self, steps: Range<u64>) -> Result<()> {
+        let steps = self.conditions.prepare(steps, self.store.lead())?;
+        let key = (steps.start % 2, steps.end - steps.start, steps.start == self.conditions.settled);
+        self.step = steps.end;
+        let launch = || self.store.advance(&self.conditions, steps);
+        match &mut self.replays {
+            Some(replays) => replays.run(self.place.device, key, launch),
+            None => launch(),
+        }
+    }
+
+    /// # Safety
+    /// `arrays` must be device memory for the region's state.
+    unsafe fn transfer(&self, step: u64, region: Region, arrays: *mut u8, import: bool) -> Result<()> {
+        let kernel = Transfer {
+            state: self.store.state(step),
+            rates: self.conditions.rates(),
+            region,
+            arrays: arrays.cast(),
+            import,
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.place.device.for_each(Queue::Main, kernel, 0..region.cells()) }
     }
 }
 
@@ -187,7 +221,11 @@ fn check_resolved(flow: &Flow, place: Place, voxels: &Voxelised) -> Result<(), B
 
 impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
     fn advance(&mut self, steps: u64) -> Result<()> {
-        let (end, wale) = (self.step + steps, self.state.flow.fluid.constant_of(Turbulence::Wale));
+        if std::mem::take(&mut self.imported) {
+            self.store.refresh(self.step)?;
+            self.share_rates()?;
+        }
+        let (end, wale) = (self.step + steps, self.conditions.flow.fluid.constant_of(Turbulence::Wale));
         while self.step < end {
             let (step, mut until) = (self.step, end);
             let mut is_due = |period: u64| {
@@ -197,24 +235,12 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
             if wale > 0. && is_due(STEPS_PER_EDDY_UPDATE) {
                 self.set_rates(wale)?;
             }
-            if self.state.walls.are_interpolated() && is_due(STEPS_PER_ALLOWANCE) {
-                let units = &self.state.flow.units;
-                self.state.settle(step)?;
-                self.state.walls.allow(self.place, STEPS_PER_ALLOWANCE, units.top_speed / units.velocity())?;
+            if self.conditions.walls.are_interpolated() && is_due(STEPS_PER_ALLOWANCE) {
+                self.settle()?;
+                let units = &self.conditions.flow.units;
+                self.conditions.walls.allow(self.place, STEPS_PER_ALLOWANCE, units.top_speed / units.velocity())?;
             }
-            let steps = self.state.prepare(self.step..until)?;
-            let (stepper, state) = (&self.stepper, &self.state);
-            self.step = steps.end;
-            match state.flow.fluid.collision {
-                CollisionKind::Cumulant => stepper.advance(&Stepping(state, PhantomData::<Cumulant>), steps),
-                // The constant spares the compiler the lattices that a case cannot pair it with.
-                CollisionKind::Cumulant4 if const { L::Q == 27 } => {
-                    stepper.advance(&Stepping(state, PhantomData::<FourthOrder>), steps)
-                }
-                CollisionKind::Cumulant4 => unreachable!("refused with the case"),
-                CollisionKind::Srt => stepper.advance(&Stepping(state, PhantomData::<Srt>), steps),
-                CollisionKind::Trt => stepper.advance(&Stepping(state, PhantomData::<Trt>), steps),
-            }?;
+            self.take(step..until)?;
         }
         Ok(())
     }
@@ -225,7 +251,7 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
         assert!(number < self.surveys.len());
         self.pending.push(self.step);
         let Self { place: Place { device, .. }, gauges, loads, .. } = self;
-        let walls = self.state.walls.arguments(view.populations);
+        let walls = self.conditions.walls.arguments(self.store.arrivals(self.step));
         // SAFETY: the view and the lists are this block's, and the results lie in their buffers.
         unsafe {
             gauges.take(device, number, |items, sums| {
@@ -251,7 +277,7 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
     }
 
     fn collect(&mut self) -> Result<Vec<Sample>> {
-        let (place, flow, count) = (self.place, self.state.flow, self.pending.len());
+        let (place, flow, count) = (self.place, self.conditions.flow, self.pending.len());
         let all = place.world.all_gather(&self.surveys.read(place.device, count)?);
         let (gauges, loads) = (self.gauges.collect(place, count)?, self.loads.collect(place, count)?);
         let survey =
@@ -265,7 +291,7 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
     }
 
     unsafe fn observe(&mut self, samples: Samples, targets: &[Target]) -> Result<()> {
-        let units = &self.state.flow.units;
+        let units = &self.conditions.flow.units;
         let find = |field: &str, component: usize| {
             let target = targets.iter().find(|target| (target.field, target.component) == (field, component));
             target.map_or(null_mut(), |target| target.values)
@@ -301,30 +327,31 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
     }
 
     fn state(&self) -> StateShape {
-        StateShape { arrays: L::Q + usize::from(self.state.rates.is_some()), value_bytes: size_of::<T>() }
+        let arrays = self.store.state(0).arrays() + usize::from(self.conditions.own_rates.is_some());
+        StateShape { arrays, value_bytes: size_of::<T>() }
     }
 
     unsafe fn export(&mut self, region: Region, arrays: *mut u8) -> Result<()> {
-        self.state.settle(self.step)?;
+        self.settle()?;
         // SAFETY: the caller's promise.
-        unsafe { self.state.transfer(self.step, region, arrays.cast(), false) }
+        unsafe { self.transfer(self.step, region, arrays, false) }
     }
 
     fn records(&mut self) -> Result<Vec<Record>> {
-        self.state.settle(self.step)?;
-        let State { device, outlets, walls, .. } = &self.state;
+        self.settle()?;
+        let Conditions { device, outlets, walls, .. } = &self.conditions;
         Ok([outlets.memories.records(device)?, walls.masses.records(device)?].concat())
     }
 
     unsafe fn import(&mut self, step: u64, region: Region, arrays: *mut u8) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.state.transfer(step, region, arrays.cast(), true) }
+        unsafe { self.transfer(step, region, arrays, true) }
     }
 
     fn resume(&mut self, step: u64, mut records: Vec<Record>) -> Result<()> {
-        (self.step, self.state.settled) = (step, step);
+        (self.step, self.conditions.settled, self.imported) = (step, step, true);
         records.sort_unstable_by_key(|record| (record.kind, record.cell));
-        let State { device, outlets, walls, .. } = &self.state;
+        let Conditions { device, outlets, walls, .. } = &self.conditions;
         outlets.memories.restore(device, &records)?;
         walls.masses.restore(device, &records)
     }

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
-use rheon_kernels::Real;
-use rheon_kernels::flow::{Inspect, Lattice, Site, Survey, View, prefetch};
+use rheon_kernels::flow::{Inspect, Lattice, Survey, View};
 use rheon_kernels::grid::flatten;
 use rheon_kernels::reduce::Summary;
-use rheon_runtime::device::simd::{self, Float, MOST_LANES, Task};
+use rheon_kernels::{MOST_LANES, Real};
+use rheon_runtime::device::simd::{self, Float, Task};
 use rheon_runtime::device::{Device, Queue, Shared};
 use rheon_runtime::reduction::Reduction;
 use std::array::from_fn;
@@ -60,7 +60,7 @@ impl<L: Lattice, T: Float> Task<T> for Share<'_, L, T> {
     #[inline(always)]
     fn run<R: Real<Scalar = T>>(self) -> Survey {
         let Self(inspect @ Inspect { view, shares, .. }, share) = self;
-        let [length, rows, planes] = view.layout.size;
+        let [length, rows, planes] = view.size();
         let mut lanes = Lanes::default();
         let mut ends = Survey::default();
         for row in share * rows * planes / shares..(share + 1) * rows * planes / shares {
@@ -72,16 +72,15 @@ impl<L: Lattice, T: Float> Task<T> for Share<'_, L, T> {
                 for x in (0..length).step_by(length.max(2) - 1) {
                     ends = ends.merge(inspect.cell(cell(x)));
                 }
-                let slots = view.populations.slots::<L>(Site::new(&view.layout, cell(0)).mid_row());
+                let cells = view.state.row_from(cell(0));
                 let owners = match view.owners.is_null() {
                     true => &[][..],
                     false => std::slice::from_raw_parts(view.owners.add(row * length), length),
                 };
                 for first in (0..length).step_by(R::LANES) {
-                    prefetch::<L, T>(&slots, view.layout.row_stride + first);
-                    let moments = view.moments_along::<R>(&slots, first);
+                    let moments = view.moments_along::<R>(&cells, first);
                     let [u, v, w] = moments.velocity;
-                    let values = [simd::lanes(moments.excess), simd::lanes(u), simd::lanes(v), simd::lanes(w)];
+                    let values = [moments.excess.lanes(), u.lanes(), v.lanes(), w.lanes()];
                     let mut fluid: [bool; MOST_LANES] = from_fn(|lane| (1..length - 1).contains(&(first + lane)));
                     for (fluid, &owner) in fluid.iter_mut().zip(owners.get(first..).unwrap_or(&[])) {
                         *fluid &= owner == 0;

@@ -6,7 +6,7 @@ use super::memory::{Kind, Memory};
 use crate::voxelise::Cut;
 use anyhow::Result;
 use rheon_kernels::flow::{
-    Allow, Lattice, Leak, LoadedLink, Populations, Site, WallCell, WallLink, WallMass, Walls, opposite,
+    Allow, Lattice, Leak, LoadedLink, Populations, WallCell, WallLink, WallMass, Walls, opposite,
 };
 use rheon_kernels::grid::unflatten;
 use rheon_kernels::reduce::Summary;
@@ -27,7 +27,7 @@ pub struct BodyWalls<T> {
 impl<T: Float> BodyWalls<T> {
     /// Also returns each body's links.
     pub fn new<L: Lattice>(setup: &Setup) -> Result<(Self, Vec<Vec<LoadedLink<T>>>)> {
-        let (flow, order) = (setup.flow, Order::new(setup.place));
+        let (flow, order) = (setup.flow, Order::new(setup));
         let cell_of = |cuts: &[Cut]| unflatten(cuts[0].cell, setup.layout.size);
         let mut by_cell: Vec<&[Cut]> = setup.voxels.cuts.chunk_by(|a, b| a.cell == b.cell).collect();
         by_cell.sort_by_cached_key(|cuts| order.group(cell_of(cuts)));
@@ -37,7 +37,7 @@ impl<T: Float> BodyWalls<T> {
         let mut links = Vec::with_capacity(setup.voxels.cuts.len());
         let cells = by_cell.into_iter().map(|cuts| {
             let (cell, mask): (_, u32) = (cell_of(cuts), cuts.iter().map(|cut| 1 << cut.arriving()).sum());
-            let (site, centre) = (Site::new(&setup.layout, cell), setup.global(cell));
+            let (site, centre) = (setup.site(cell), setup.global(cell));
             // Next to an opening all the mass goes on, so that the flow through it is exact.
             let may_keep =
                 !flow.boundary.faces().any(|face| face.is_opening() && face.layer(&flow.grid).contains(centre));
@@ -87,16 +87,14 @@ impl<T: Float> BodyWalls<T> {
             }
             (cell, wall)
         });
-        let cells = List::new(place, cells)?;
+        let cells = List::new(setup, cells)?;
         let interpolated =
             place.world.all_gather(&[u8::from(links.iter().any(|link| link.blend > T::of(0.)))]).contains(&1);
         let leaks =
             || anyhow::Ok((Reduction::new(place.device, &[cells.items.len()])?, Buffer::zeroed(place.device, 1)?));
         let (leaks, links) = (interpolated.then(leaks).transpose()?, Buffer::from_slice(place.device, &links)?);
-        Ok((
-            Self { cells, links, masses: Memory::zeroed::<WallMass<T>>(place.device, Kind::Wall, numbers)?, leaks },
-            loaded,
-        ))
+        let masses = Memory::zeroed::<WallMass<T>>(place.device, Kind::Wall, numbers, cells.items.len())?;
+        Ok((Self { cells, links, masses, leaks }, loaded))
     }
 
     pub fn are_interpolated(&self) -> bool {

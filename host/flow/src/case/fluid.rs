@@ -18,6 +18,7 @@ pub struct FluidTable {
     collision: Option<CollisionKind>,
     #[serde(default)]
     precision: Precision,
+    storage: Option<Storage>,
     #[serde(default)]
     turbulence: Turbulence,
     turbulence_constant: Option<f64>,
@@ -44,6 +45,8 @@ pub enum LatticeKind {
 pub enum CollisionKind {
     Cumulant,
     Cumulant4,
+    #[serde(alias = "regularized")]
+    Regularised,
     Srt,
     Trt,
 }
@@ -51,9 +54,19 @@ pub enum CollisionKind {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
+    /// Stored in 16 bits, and computed in 32.
+    F16,
     #[default]
     F32,
     F64,
+}
+
+/// What a cell keeps from step to step.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Storage {
+    Moments,
+    Populations,
 }
 
 #[derive(Serialize)]
@@ -67,6 +80,7 @@ pub struct Fluid {
     pub lattice: LatticeKind,
     pub collision: CollisionKind,
     pub precision: Precision,
+    pub storage: Storage,
     pub turbulence: Turbulence,
     pub turbulence_constant: Option<f64>,
 }
@@ -127,7 +141,34 @@ impl FluidTable {
             lattice,
             collision,
             precision: self.precision,
+            storage: self.storage(collision)?,
         })
+    }
+
+    fn storage(&self, collision: CollisionKind) -> Result<Storage, Invalid> {
+        let needs_more = !collision.needs_only_moments();
+        let storage = self.storage.unwrap_or(if needs_more { Storage::Populations } else { Storage::Moments });
+        let half = self.precision == Precision::F16;
+        if needs_more && (half || storage == Storage::Moments) {
+            let (key, subject) =
+                if half { ("flow.precision", "f16 stores only moments, which") } else { ("flow.storage", "moments") };
+            let name = format!("{collision:?}").to_lowercase();
+            let why = if self.collision.is_none() { ", the default for a voxel image" } else { "" };
+            return Err(Invalid::new(key, format!("{subject} are too few for the collision {name}{why}"))
+                .help(r#"remove this, or set collision = "cumulant" or "regularised""#));
+        }
+        if half && storage == Storage::Populations {
+            return Err(Invalid::new("flow.storage", "f16 stores only moments")
+                .help(r#"remove this, or set precision = "f32""#));
+        }
+        Ok(storage)
+    }
+}
+
+impl CollisionKind {
+    /// Whether its result depends on the density, the velocity and the stress alone.
+    fn needs_only_moments(self) -> bool {
+        matches!(self, Self::Cumulant | Self::Regularised)
     }
 }
 
@@ -160,9 +201,10 @@ impl LatticeKind {
 }
 
 impl Precision {
+    /// Of the arithmetic, and of the fields.
     pub fn element(self) -> rheon_io::Element {
         match self {
-            Self::F32 => rheon_io::Element::F32,
+            Self::F16 | Self::F32 => rheon_io::Element::F32,
             Self::F64 => rheon_io::Element::F64,
         }
     }

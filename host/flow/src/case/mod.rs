@@ -3,6 +3,7 @@
 mod bodies;
 mod boundary;
 mod fluid;
+mod half;
 mod initial;
 mod links;
 mod openings;
@@ -13,7 +14,7 @@ mod time_step;
 
 pub use bodies::{Bodies, Body, WallKind, describe_span};
 pub use boundary::{Boundary, Face, FaceKind};
-pub use fluid::{CollisionKind, Fluid, LatticeKind, Precision, Turbulence};
+pub use fluid::{CollisionKind, Fluid, LatticeKind, Precision, Storage, Turbulence};
 pub use initial::Initial;
 pub use links::Upstream;
 pub use probes::Probe;
@@ -93,6 +94,7 @@ impl Flow {
             passage,
         };
         let units = scene.units(&tables.time)?;
+        half::check(&fluid, &units)?;
         let sides = (0..grid.dimensions).filter(|&axis| grid.cells[axis] > 1).map(|axis| grid.length(axis));
         let length = bodies
             .list

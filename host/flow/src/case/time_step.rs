@@ -43,6 +43,8 @@ pub struct Units {
     /// About the speed at which the inlets' flow leaves the outlets, in m/s.
     pub outflow_speed: f64,
     pub tau: f64,
+    /// The imposed or estimated pressure differences, as a share of rho c^2.
+    pub compression: f64,
     /// The seconds over which all this holds.
     pub planned_for: f64,
 }
@@ -229,6 +231,7 @@ impl Scene<'_> {
             top_speed,
             planned_for: duration,
             outflow_speed: if inflow > 0. { top_speed.min(inflow / drains) } else { top_speed },
+            compression: 3. * difference * (dt / dx).powi(2),
             tau: 0.5 + 3. * fluid.viscosity * dt / (dx * dx),
         })
     }

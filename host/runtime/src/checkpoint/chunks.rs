@@ -61,7 +61,7 @@ pub fn read(folder: &Path, header: &Header, solver: &mut dyn Solver, place: Plac
 
     let on_device = Buffer::<u8>::zeroed(place.device, state.cell_bytes() * SLAB_CELLS.max(grid[0]).min(mine.cells()))?;
     let (mut records, mut part_bytes) = (Vec::new(), Vec::new());
-    for (rank, block) in header.blocks().enumerate().filter(|(_, block)| block.intersection(mine).cells() > 0) {
+    for (rank, block) in header.blocks().enumerate().filter(|&(_, block)| touches(mine, block, grid)) {
         let name = file_name(rank);
         let file = File::open(folder.join(&name)).context(name.clone())?;
         let length = file.metadata()?.len();
@@ -95,7 +95,18 @@ pub fn read(folder: &Path, header: &Header, solver: &mut dyn Solver, place: Plac
         }
         let rest = length.saturating_sub(offset + CHECKSUM_BYTES as u64) as usize;
         let theirs: Vec<Record> = bytemuck::pod_collect_to_vec(&get(chunks, offset, rest)?);
-        records.extend(theirs.into_iter().filter(|record| mine.contains(unflatten(record.cell as usize, grid))));
+        let cell_of = |record: &Record| Region { start: unflatten(record.cell as usize, grid), size: [1; 3] };
+        records.extend(theirs.into_iter().filter(|record| touches(mine, cell_of(record), grid)));
     }
     solver.resume(step, records)
+}
+
+/// Whether two regions overlap or lie side by side, across the grid's faces too.
+fn touches(one: Region, other: Region, grid: [usize; 3]) -> bool {
+    (0..3).all(|axis| {
+        let wraps = |low: Region, high: Region| low.start[axis] == 0 && high.end(axis) == grid[axis];
+        (one.start[axis] <= other.end(axis) && other.start[axis] <= one.end(axis))
+            || wraps(one, other)
+            || wraps(other, one)
+    })
 }

@@ -10,7 +10,7 @@ use std::ops::{Deref, Range};
 const ITEMS_PER_JOB: usize = 2048;
 
 pub struct Cpu {
-    pool: rayon::ThreadPool,
+    pub(super) pool: rayon::ThreadPool,
 }
 
 /// A kernel's arguments, lent to several threads.

@@ -8,13 +8,19 @@ mod cpu;
 #[cfg_attr(feature = "cuda", path = "cuda/mod.rs")]
 #[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
 mod gpu;
+#[cfg(target_arch = "x86_64")]
+mod halves;
+mod replay;
 pub mod simd;
 mod subnormals;
+mod team;
 
 pub use buffer::{Buffer, HostBuffer};
 pub use cores::cache_per_thread;
 pub use cpu::{Cpu, Shared};
 pub use gpu::{Gpu, gpu_names};
+pub use replay::Replays;
+pub use team::Member;
 
 use crate::BadInput;
 use anyhow::{Result, bail};
@@ -56,6 +62,23 @@ impl Fence {
     pub fn wait(&self) -> Result<()> {
         self.0.as_ref().map_or(Ok(()), gpu::Event::wait)
     }
+}
+
+/// The shape of a `BlockKernel`'s launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Blocks {
+    pub count: [usize; 2],
+    /// In each block, one after another along y.
+    pub warps: usize,
+    pub shared_bytes: usize,
+}
+
+/// What decides which shapes suit a GPU.
+#[derive(Clone, Copy, Debug)]
+pub struct Capacity {
+    pub multiprocessors: usize,
+    /// The most for one block.
+    pub shared_bytes: usize,
 }
 
 /// Why there is no GPU to use. A GPU that is there and fails is an error instead.

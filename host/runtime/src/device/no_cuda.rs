@@ -1,6 +1,6 @@
 //! The GPU of a build without CUDA: a type with no values.
 
-use super::{NoGpu, Queue};
+use super::{Blocks, Capacity, NoGpu, Queue};
 use anyhow::Result;
 use std::ffi::CStr;
 use std::ops::Range;
@@ -10,6 +10,7 @@ const NOT_BUILT_IN: NoGpu = NoGpu("this build has no CUDA support (`./x build` o
 pub enum Gpu {}
 pub type Event = Gpu;
 pub type Allocation = Gpu;
+pub type Graph = Gpu;
 
 /// Each GPU's name and bytes of memory.
 pub fn gpu_names() -> Result<Result<Vec<(String, u64)>, NoGpu>> {
@@ -32,6 +33,10 @@ impl Gpu {
     unreachable_methods! {
         [pub] identity() -> Result<[u8; 16]>;
         [pub] free_memory() -> Result<u64>;
+        [pub] capacity() -> Result<Capacity>;
+        [#[expect(clippy::missing_safety_doc)] pub unsafe] in_blocks<K>(Queue, K, Blocks) -> Result<()>;
+        [pub(super)] capture<F>(F) -> Result<Graph>;
+        [pub(super)] replay(&Graph) -> Result<()>;
         [pub(super)] name() -> String;
         [pub(super)] load<T>(&str, &CStr, &[T]) -> Result<()>;
         [pub(super) unsafe] for_each<K>(Queue, K, Range<usize>) -> Result<()>;

@@ -8,7 +8,6 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 /// The most bytes in a vector.
 pub const WIDEST: usize = 64;
-pub const MOST_LANES: usize = WIDEST / size_of::<f32>();
 
 /// Work that is generic over the vector type. `run`, and all that it calls, must be `#[inline(always)]`:
 /// only inlined code is compiled for the chosen instruction set.
@@ -52,15 +51,6 @@ fn dispatch<T: Float, K: Task<T>>(task: K) -> K::Output {
         _ => {}
     }
     task.run::<T>()
-}
-
-/// A vector's lanes, and then zeros.
-#[inline(always)]
-pub fn lanes<R: Real>(vector: R) -> [R::Scalar; MOST_LANES] {
-    let mut lanes = [Real::of(0.); MOST_LANES];
-    // SAFETY: no vector has more lanes.
-    unsafe { vector.store(lanes.as_mut_ptr()) };
-    lanes
 }
 
 pub fn level_name() -> &'static str {
@@ -151,6 +141,35 @@ impl<S: Simd, V: SimdFloat<S, Element: Scalar>> Real for Vector<S, V> {
     #[inline(always)]
     fn abs(self) -> Self {
         Self::new(self.0.abs())
+    }
+
+    #[inline(always)]
+    fn lower_neighbours(self, before: Self) -> Self {
+        Self::new(match V::LEN {
+            16 => before.0.slide::<15>(self.0),
+            8 => before.0.slide::<7>(self.0),
+            4 => before.0.slide::<3>(self.0),
+            _ => before.0.slide::<1>(self.0),
+        })
+    }
+
+    #[inline(always)]
+    fn upper_neighbours(self, after: Self) -> Self {
+        Self::new(self.0.slide::<1>(after.0))
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn unpack_halves(self) -> [Self; 2] {
+        // SAFETY: a vector exists only where the processor has its instructions.
+        unsafe { super::halves::unpack(self) }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn pack_halves(halves: [Self; 2]) -> Self {
+        // SAFETY: as above.
+        unsafe { super::halves::pack(halves) }
     }
 
     #[inline(always)]

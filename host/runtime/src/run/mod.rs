@@ -5,7 +5,7 @@ mod resume;
 mod start;
 
 pub use deadline::Deadline;
-pub use resume::pinned_settings;
+pub use resume::stored_case;
 
 use crate::agreement::Agreement;
 use crate::case::{Checkpoints, Clock, Output, Schedule, rounded};

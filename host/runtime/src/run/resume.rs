@@ -15,14 +15,13 @@ const FREE: [&str; 7] =
 
 const CHANGES_SHOWN: usize = 12;
 
-/// The overrides that give a case the time step of the run in `folder`, whatever its end. Collective.
-pub fn pinned_settings(folder: &Path, world: &World) -> Result<Vec<String>> {
-    let pinned = || {
+/// The resolved case of the latest checkpoint in `folder`, or null. Collective.
+pub fn stored_case(folder: &Path, world: &World) -> Result<Value> {
+    let stored = || {
         let header = checkpoint::list(folder).iter().find_map(|path| Header::read(path).ok());
-        let horizon = header.and_then(|header| header.progress.case["time"]["planned_for"].as_f64());
-        horizon.map(|horizon| format!("time.planned_for={horizon:?}")).into_iter().collect()
+        header.map_or(Value::Null, |header| header.progress.case)
     };
-    world.share(world.is_root().then(pinned))
+    world.share(world.is_root().then(stored))
 }
 
 /// Refuses a case whose fields would differ from those of the case that the folder holds.

@@ -1,7 +1,7 @@
 //! Moving halo values between ranks: one message to and from each neighbour, edges and corners included.
 
+use super::{Neighbour, Piece};
 use crate::Place;
-use crate::decomposition::Decomposition;
 use crate::device::simd::Float;
 use crate::device::{Buffer, Device, Fence, HostBuffer, Queue, Shared};
 use anyhow::Result;
@@ -9,8 +9,6 @@ use rayon::prelude::*;
 use rheon_comm::{Message, World};
 use rheon_kernels::grid::Layout;
 use rheon_kernels::halo::{Pack, Patch};
-use std::array::from_fn;
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -40,53 +38,6 @@ pub enum Way {
     Fill,
     /// From the ghosts back.
     Return,
-}
-
-/// A box of values in one array.
-#[derive(Clone, Copy, Debug)]
-pub struct Piece {
-    pub array: usize,
-    /// Counted from the block's first cell, so ghosts lie at -1 and at its size.
-    pub start: [isize; 3],
-    pub size: [usize; 3],
-}
-
-/// What a rank shares with another. Each one's `ghosts` are the other's `owned`, in the same order.
-#[derive(Debug)]
-pub struct Neighbour {
-    pub rank: usize,
-    pub ghosts: Vec<Piece>,
-    pub owned: Vec<Piece>,
-}
-
-impl Neighbour {
-    /// One layer of every array, across each face that has another rank behind it.
-    pub fn across_faces(split: &Decomposition, rank: usize, arrays: usize) -> Vec<Self> {
-        let size = split.block(rank).region.size;
-        let mut all = BTreeMap::new();
-        for (axis, sign) in (0..3).flat_map(|axis| [(axis, -1), (axis, 1)]) {
-            let layer = |at: isize| {
-                let (start, size) =
-                    (from_fn(|a| if a == axis { at } else { 0 }), from_fn(|a| if a == axis { 1 } else { size[a] }));
-                (0..arrays).map(move |array| Piece { array, start, size })
-            };
-            let last = size[axis] as isize - 1;
-            // What one rank holds as ghosts on one side, the other owns on the opposite side.
-            for (ghosts, towards) in [(true, sign), (false, -sign)] {
-                let Some(rank) = split.neighbour(rank, from_fn(|a| if a == axis { towards } else { 0 })) else {
-                    continue;
-                };
-                let neighbour = all.entry(rank).or_insert(Self { rank, ghosts: Vec::new(), owned: Vec::new() });
-                let edge = if towards > 0 { last } else { 0 };
-                if ghosts {
-                    neighbour.ghosts.extend(layer(edge + towards))
-                } else {
-                    neighbour.owned.extend(layer(edge))
-                }
-            }
-        }
-        all.into_values().collect()
-    }
 }
 
 pub struct Exchange<'a, T> {
@@ -123,7 +74,7 @@ impl<'a, T: Float> Exchange<'a, T> {
                     patches.push(Patch { start, size: piece.size, packed });
                     packed += piece.size.iter().product::<usize>();
                 }
-                parts.push((neighbour.rank, first..packed));
+                parts.extend((first < packed).then_some((neighbour.rank, first..packed)));
             }
             Ok(Packing {
                 patches_on_device: Buffer::from_slice(place.device, &patches)?,
@@ -140,7 +91,7 @@ impl<'a, T: Float> Exchange<'a, T> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ghosts.parts.is_empty()
+        self.ghosts.parts.is_empty() && self.owned.parts.is_empty()
     }
 
     /// A whole exchange, in order with the work on the main queue.
@@ -167,6 +118,12 @@ impl<'a, T: Float> Exchange<'a, T> {
 
     /// Waits for the packing, trades the messages, and queues the unpacking on the halo queue.
     pub fn finish(&self, way: Way, packed: Fence) -> Result<()> {
+        self.trade(way, packed)?;
+        self.unpack(way)
+    }
+
+    /// The first half of `finish`, which leaves the values alone.
+    pub fn trade(&self, way: Way, packed: Fence) -> Result<()> {
         let [outgoing, incoming] = self.packings(way);
         packed.wait()?;
         let start = Instant::now();
@@ -178,7 +135,12 @@ impl<'a, T: Float> Exchange<'a, T> {
             // SAFETY: the two are the same length, and the next `finish` waits before it uses either.
             unsafe { self.device.copy(Queue::Halo, staging.pointer().cast(), messages.pointer(), messages.len())? };
         }
-        self.copy(incoming, true)
+        Ok(())
+    }
+
+    /// The second half.
+    pub fn unpack(&self, way: Way) -> Result<()> {
+        self.copy(self.packings(way)[1], true)
     }
 
     fn packings(&self, way: Way) -> [&Packing<T>; 2] {

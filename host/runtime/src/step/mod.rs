@@ -2,9 +2,11 @@
 //! behind the interior on a GPU.
 
 mod exchange;
+mod neighbours;
 mod tiles;
 
-pub use exchange::{Exchange, Neighbour, Piece, Route, Way};
+pub use exchange::{Exchange, Route, Way};
+pub use neighbours::{Neighbour, Piece};
 
 use crate::Place;
 use crate::decomposition::Block;
@@ -26,6 +28,31 @@ pub struct Tuning {
     /// The steps in a CPU's time tile; 1 sweeps the grid once a step.
     pub tile_steps: Option<usize>,
     pub route: Route,
+    pub gpu_tile: Option<GpuTile>,
+}
+
+/// The part of the grid that one of a GPU's blocks marches through, in a kernel that works so.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GpuTile {
+    /// Those at its edges included.
+    pub rows: usize,
+    pub planes: usize,
+    /// The planes in one launch, if not those that the grid's size gives.
+    pub slab: Option<usize>,
+}
+
+impl std::str::FromStr for GpuTile {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers: Vec<usize> = text.split(['x', 'X']).map(|number| number.parse().unwrap_or(0)).collect();
+        match numbers[..] {
+            [rows @ 4..=32, planes @ 1..=65536, ref slab @ ..] if rows % 2 == 0 && matches!(slab, [] | [1..=65536]) => {
+                Ok(Self { rows, planes, slab: slab.first().copied() })
+            }
+            _ => Err("write it as 32x16 or 32x16x48, with an even number of rows from 4 to 32"),
+        }
+    }
 }
 
 /// A step, in the pieces that the two schedules need.

@@ -64,6 +64,14 @@ forward! {
     cuEventDestroy_v2(event: Handle);
     cuEventRecord(event: Handle, stream: Handle);
     cuEventSynchronize(event: Handle);
+    cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: c_int);
+    cuFuncSetAttribute(function: Handle, attribute: c_int, value: c_int);
+    cuStreamBeginCapture_v2(stream: Handle, mode: c_int);
+    cuStreamEndCapture(stream: Handle, graph: *mut Handle);
+    cuGraphInstantiateWithFlags(executable: *mut Handle, graph: Handle, flags: u64);
+    cuGraphLaunch(executable: Handle, stream: Handle);
+    cuGraphDestroy(graph: Handle);
+    cuGraphExecDestroy(executable: Handle);
     cuLaunchKernel(
         function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
         block_z: c_uint, shared_bytes: c_uint, stream: Handle, parameters: Handle, extra: Handle

@@ -1,6 +1,10 @@
 //! A rank's GPU, through `cust`.
 
 mod driver;
+mod graph;
+mod launch;
+
+pub use graph::Graph;
 
 use super::{NoGpu, Queue};
 use anyhow::{Context as _, Result, bail};
@@ -9,14 +13,8 @@ use cust::event::EventFlags;
 use cust::memory::{self, DevicePointer};
 use cust::module::Module;
 use cust::stream::{Stream, StreamFlags, StreamWaitEventFlags};
-use rheon_kernels::{Kernel, Launch};
 use std::ffi::{CStr, c_int};
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
-
-/// Small enough that the hungriest kernel fits; `tests/gpu.rs` checks it.
-const BLOCK_THREADS: usize = 128;
-const MOST_BLOCKS: usize = i32::MAX as usize;
 
 pub struct Gpu {
     // Dropped in this order, the context last.
@@ -130,20 +128,6 @@ impl Gpu {
 
     fn module(&self) -> &Module {
         self.module.get().expect("a solver loads its module first")
-    }
-
-    pub(super) unsafe fn for_each<K: Kernel>(&self, queue: Queue, kernel: K, items: Range<usize>) -> Result<()> {
-        let name = K::NAME.join("_");
-        let launch = |first: usize| -> Result<()> {
-            let function = self.module().get_function(&name)?;
-            let blocks = (items.end - first).div_ceil(BLOCK_THREADS).min(MOST_BLOCKS) as u32;
-            let mut parameter = Launch { kernel, first, end: items.end };
-            let parameters = [(&raw mut parameter).cast()];
-            // SAFETY: every entry point takes one `Launch`; the caller vouches for what is in it.
-            Ok(unsafe { self.stream(queue).launch(&function, blocks, BLOCK_THREADS as u32, 0, &parameters) }?)
-        };
-        let mut firsts = items.clone().step_by(MOST_BLOCKS * BLOCK_THREADS);
-        firsts.try_for_each(launch).with_context(|| format!("the GPU failed to launch {name}"))
     }
 
     pub(super) unsafe fn copy(&self, queue: Queue, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {

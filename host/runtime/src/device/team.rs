@@ -1,0 +1,58 @@
+//! Threads that take many short phases together. Waking a sleeping thread for each would outlast a small grid's step.
+
+use super::Cpu;
+use std::ops::Range;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+/// After this many looks, a waiting thread offers its core to others between looks.
+const SPINS: usize = 200;
+
+#[derive(Default)]
+struct Meeting {
+    arrivals: AtomicUsize,
+    abandoned: AtomicBool,
+}
+
+pub struct Member<'a> {
+    pub number: usize,
+    members: usize,
+    meeting: &'a Meeting,
+}
+
+impl Cpu {
+    /// Runs `work` on `members` threads at once.
+    pub fn in_team(&self, members: usize, work: &(dyn Fn(&Member) + Sync)) {
+        assert!(members <= self.threads());
+        let meeting = &Meeting::default();
+        let take_part = |number: usize| (number < members).then(|| work(&Member { number, members, meeting }));
+        if members == 1 {
+            take_part(0);
+        } else {
+            self.pool.broadcast(|context| take_part(context.index()));
+        }
+    }
+}
+
+impl Member<'_> {
+    /// This member's part of `count` items.
+    pub fn share(&self, count: usize) -> Range<usize> {
+        self.number * count / self.members..(self.number + 1) * count / self.members
+    }
+
+    /// Waits until every member has called this as often.
+    pub fn meet(&self) {
+        let Meeting { arrivals, abandoned } = self.meeting;
+        let all = (arrivals.fetch_add(1, AcqRel) + 1).next_multiple_of(self.members);
+        for look in (0..).take_while(|_| arrivals.load(Acquire) < all) {
+            assert!(!abandoned.load(Relaxed), "another thread has failed");
+            if look < SPINS { std::hint::spin_loop() } else { std::thread::yield_now() }
+        }
+    }
+}
+
+impl Drop for Member<'_> {
+    fn drop(&mut self) {
+        self.meeting.abandoned.fetch_or(std::thread::panicking(), Release);
+    }
+}

@@ -1,0 +1,124 @@
+//! Streaming one axis at a time.
+//!
+//! Moving along x changes no moment's order in y or z. So for each pair of those orders, a *line*, the three
+//! moments along x are split into what moves down, rests and moves up; two of those are taken from the neighbours,
+//! and the three are merged again. Then come y and z. Each axis needs only the cells next along it.
+
+use super::grid::Words;
+use crate::Real;
+use crate::flow::moments::{Cube, at, at_mut, merged, raw_second, series, split, split_raw};
+use crate::flow::{Lattice, Moments};
+
+/// The orders along the other two axes. A smaller lattice, or a later axis, needs only the first few.
+const LINES: [[usize; 2]; 10] = [[0, 0], [1, 0], [2, 0], [0, 1], [0, 2], [1, 1], [2, 1], [1, 2], [2, 2], [0, 0]];
+
+/// How many lines an axis has. After z, no moment above the second order is wanted.
+pub const fn held<L: Lattice>(axis: usize) -> usize {
+    match (L::DIMENSIONS, axis) {
+        (2, _) => 3,
+        (_, 2) => 6,
+        _ => 9,
+    }
+}
+
+/// How many of them move. In D3Q19, what moves along both other axes rests along this one.
+pub const fn moving<L: Lattice>(axis: usize) -> usize {
+    if L::Q == 19 { 5 } else { held::<L>(axis) }
+}
+
+const fn order(axis: usize, line: usize, along: usize) -> [usize; 3] {
+    let [first, second] = LINES[line];
+    [[along, first, second], [first, along, second], [first, second, along]][axis]
+}
+
+/// A value for each line.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Parts<R> {
+    pub down: Words<R>,
+    pub rest: Words<R>,
+    pub up: Words<R>,
+}
+
+/// What [`scatter`] takes along x, for a cell that these moments leave.
+#[inline(always)]
+pub fn leaving<L: Lattice, R: Real>(moments: &Moments<R>, scale: R) -> Cube<R> {
+    let mut g = series::<L, R, 2>(scale, moments.excess, &moments.cumulants());
+    // Only in raw moments do D3Q19's resting lines stay apart from the moving ones.
+    if const { L::Q == 19 } {
+        thrice!(AXIS { up_to!(LINE < moving::<L>(AXIS), {
+            *at_mut(&mut g, const { order(AXIS, LINE, 2) }) = raw_second(triple!(N => at(&g, const { order(AXIS, LINE, N) })));
+        }); });
+    }
+    g
+}
+
+#[inline(always)]
+pub fn scatter<L: Lattice, R: Real, const AXIS: usize>(moments: &Cube<R>) -> Parts<R> {
+    let none = [R::of(0.); 10];
+    let mut parts = Parts { down: none, rest: none, up: none };
+    up_to!(LINE < held::<L>(AXIS), {
+        let line = triple!(N => at(moments, const { order(AXIS, LINE, N) }));
+        parts.rest[LINE] = line[0];
+        if const { LINE < moving::<L>(AXIS) } {
+            [parts.down[LINE], parts.rest[LINE], parts.up[LINE]] =
+                if const { L::Q == 19 } { split_raw(line) } else { split(line) };
+        }
+    });
+    parts
+}
+
+/// Merges a cell's own `rest` with `up` from the cell below and `down` from the one above.
+#[inline(always)]
+pub fn gather<L: Lattice, R: Real, const AXIS: usize>(Parts { down, rest, up }: &Parts<R>) -> Cube<R> {
+    let mut moments = [[[R::of(0.); 3]; 3]; 3];
+    up_to!(LINE < held::<L>(AXIS), {
+        let line = match const { LINE < moving::<L>(AXIS) } {
+            true => merged(down[LINE], rest[LINE], up[LINE]),
+            false => [rest[LINE], R::of(0.), R::of(0.)],
+        };
+        thrice!(N { *at_mut(&mut moments, const { order(AXIS, LINE, N) }) = line[N] });
+    });
+    moments
+}
+
+/// What a march along z keeps of the last two planes, for one cell of each.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Wake<R> {
+    /// What moves up from the last plane.
+    up: [R; 6],
+    /// What rests in it, plus what has come up to it.
+    held: [R; 6],
+    /// What has come up to it, for the lines that keep a moment along z.
+    risen: [R; 3],
+}
+
+impl<R: Real> Wake<R> {
+    #[cfg(target_arch = "nvptx64")]
+    #[inline(always)]
+    pub fn empty() -> Self {
+        Self { up: [R::of(0.); 6], held: [R::of(0.); 6], risen: [R::of(0.); 3] }
+    }
+
+    /// Takes in the next plane, streamed along x and y, and gives the raw moments that arrive in the last.
+    #[inline(always)]
+    pub fn advance<L: Lattice>(&mut self, next: &Cube<R>) -> Cube<R> {
+        let Parts { down, rest, up } = scatter::<L, R, 2>(next);
+        let mut raw = [[[R::of(0.); 3]; 3]; 3];
+        unroll!(LINE in [0, 1, 2, 3, 4, 5] {
+            const ORDERS: [usize; 2] = LINES[LINE];
+            let line = &mut raw[ORDERS[0]][ORDERS[1]];
+            line[0] = core::mem::replace(&mut self.held[LINE], rest[LINE]);
+            if const { LINE < moving::<L>(2) } {
+                let rising = core::mem::replace(&mut self.up[LINE], up[LINE]);
+                (line[0], self.held[LINE]) = (line[0] + down[LINE], rest[LINE] + rising);
+                if const { ORDERS[0] + ORDERS[1] < 2 } {
+                    let risen = core::mem::replace(&mut self.risen[LINE.min(2)], rising);
+                    (line[1], line[2]) = (risen - down[LINE], risen + down[LINE]);
+                }
+            }
+        });
+        raw
+    }
+}
