@@ -24,6 +24,7 @@ pub mod occupancy;
 mod real;
 pub mod reduce;
 pub mod search;
+pub mod strides;
 
 pub use kernel::{AHEAD, BlockKernel, Kernel, Launch, Put, WARP};
 pub use real::{MOST_LANES, Real, Scalar};

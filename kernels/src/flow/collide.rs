@@ -9,7 +9,7 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 /// The vectors that a CPU takes through each half of a collision together.
-pub(super) const BATCH: usize = 8;
+const BATCH: usize = 8;
 
 /// A collision has two halves. The first is one long chain of dependent operations, which a CPU can only overlap
 /// by taking several vectors through it before it starts on the second.

@@ -28,6 +28,20 @@ impl<R: Real> Moments<R> {
         Self { excess, velocity, normal: [R::of(0.); 3], shear: [R::of(0.); 3] }
     }
 
+    /// Copies the moments that the lattice has.
+    #[inline(always)]
+    pub(super) fn assign<L: Lattice>(&mut self, other: &Self) {
+        (self.excess, self.shear[2]) = (other.excess, other.shear[2]);
+        thrice!(A {
+            if const { A < L::DIMENSIONS } {
+                (self.velocity[A], self.normal[A]) = (other.velocity[A], other.normal[A]);
+            }
+        });
+        if const { L::DIMENSIONS == 3 } {
+            self.shear = other.shear;
+        }
+    }
+
     #[inline(always)]
     pub fn stress(&self, a: usize, b: usize) -> R {
         if a == b { self.normal[a] } else { self.shear[3 - a - b] }
@@ -144,7 +158,8 @@ fn coefficient<R: Real, const ORDER: usize, const A: usize, const B: usize, cons
     cumulants: &Cube<R>,
 ) -> R {
     let mut sum = R::of(-0.);
-    thrice!(X { thrice!(Y { thrice!(Z {
+    // The term that needs the latest coefficient comes last, which keeps the chain of dependence short.
+    unroll!(X in [2, 1, 0] { unroll!(Y in [2, 1, 0] { unroll!(Z in [2, 1, 0] {
         if const { X <= A && Y <= B && Z <= C && X + Y + Z <= ORDER && [X, Y, Z][pivot([A, B, C])] > 0 } {
             let (factor, [a, b, c]) = const {
                 let axis = pivot([A, B, C]);

@@ -8,6 +8,7 @@
 use super::{Lattice, MAX_Q};
 use crate::Real;
 use crate::grid::Layout;
+use crate::strides::prefetch_line;
 
 /// Cells are classed by which of their block's six faces they touch.
 pub const CLASSES: usize = 64;
@@ -148,16 +149,7 @@ pub(super) unsafe fn load<L: Lattice, R: Real>(slots: &[*mut R::Scalar; MAX_Q], 
 /// Asks for the slots that lie `shift` cells on. No CPU follows this many streams by itself.
 #[inline(always)]
 pub(super) fn prefetch<L: Lattice, T>(slots: &[*mut T; MAX_Q], shift: usize) {
-    each_direction!(I in L, { prefetch_line(slots[I].wrapping_add(shift)) });
-}
-
-#[inline(always)]
-pub(super) fn prefetch_line<T>(_address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing, and SSE is part of x86-64.
-    unsafe {
-        core::arch::x86_64::_mm_prefetch(_address.cast(), core::arch::x86_64::_MM_HINT_T1)
-    };
+    each_direction!(I in L, { prefetch_line::<false, T>(slots[I].wrapping_add(shift)) });
 }
 
 #[cfg(target_arch = "nvptx64")]

@@ -80,7 +80,9 @@ impl<L: Lattice, T: Scalar> State<L, T> {
                     raw_moments::<L, R>(&load::<L, R>(slots, shift))
                 }
                 StateRow::Moments(row, first) => {
-                    row.prefetch::<L>(first + self.moments.strides[0] + shift as isize);
+                    let above = first + self.moments.strides[0] + shift as isize;
+                    row.prefetch::<L>(above, false);
+                    row.prefetch::<L>(above, true);
                     row.load::<L, R>(first + shift as isize)
                 }
             }

@@ -4,6 +4,7 @@ use super::Setup;
 use anyhow::Result;
 use rheon_kernels::Kernel;
 use rheon_kernels::grid::Region;
+use rheon_kernels::strides::prefetch_line;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Device, Queue};
 use rheon_runtime::step::Part;
@@ -69,6 +70,15 @@ impl<E: Copy> List<E> {
     pub fn groups(&self, groups: Range<usize>) -> Range<usize> {
         let Some(last) = self.starts.len().checked_sub(1) else { return 0..0 };
         self.starts[groups.start]..self.starts[groups.end.min(last)]
+    }
+
+    /// Asks a CPU for the first item of the `next` group, which it returns, and for the start of a `later` one.
+    #[inline(always)]
+    pub fn prefetch(&self, next: usize, later: usize) -> Option<usize> {
+        let first = *self.starts.get(next)?;
+        prefetch_line::<false, _>(self.starts.as_ptr().wrapping_add(later));
+        prefetch_line::<false, _>(self.items.pointer().wrapping_add(first));
+        Some(first)
     }
 
     pub fn extras(&self) -> Range<usize> {

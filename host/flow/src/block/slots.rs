@@ -11,8 +11,13 @@ use std::array::from_fn;
 use std::collections::BTreeSet;
 
 const PAGE_BYTES: usize = 4096;
-/// Arrays start this far apart within a page, so that a cell's populations fall in different cache sets.
+/// Arrays start this far apart within a page, so that a cell's values fall in different cache sets.
 const STAGGER_BYTES: usize = 384;
+
+/// The room for an array of so many values, and for a vector to run past its end.
+pub fn staggered(values: usize, value_bytes: usize) -> usize {
+    ((values * value_bytes).next_multiple_of(PAGE_BYTES) + STAGGER_BYTES) / value_bytes
+}
 
 /// One array for each direction. Only axes that are split have ghost layers, but a CPU's rows always have a spare
 /// vector between them, which lets a vector run past their ends.
@@ -26,8 +31,7 @@ pub fn layout(block: &Block, directions: usize, value_bytes: usize, on_gpu: bool
         false => size[0].next_multiple_of(lanes) + lanes,
     };
     let plane_stride = row_stride * (size[1] + 2 * ghosts[1]);
-    let array_bytes = plane_stride * (size[2] + 2 * ghosts[2]) * value_bytes;
-    let array_stride = (array_bytes.next_multiple_of(PAGE_BYTES) + STAGGER_BYTES) / value_bytes;
+    let array_stride = staggered(plane_stride * (size[2] + 2 * ghosts[2]), value_bytes);
     let origin = WARP + ghosts[1] * row_stride + ghosts[2] * plane_stride;
     Layout { size, origin, row_stride, plane_stride, array_stride, length: WARP + directions * array_stride }
 }

@@ -1,6 +1,6 @@
 //! Memory of a device, and host memory that a device can copy to.
 
-use super::{Device, Queue, gpu};
+use super::{Device, Queue, Shared, gpu};
 use anyhow::{Context, Result};
 use memmap2::{MmapMut, MmapRaw};
 use rayon::prelude::*;
@@ -33,7 +33,8 @@ impl Allocation {
 
 /// An array on a device. Kernels reach it through its pointer.
 pub struct Buffer<T> {
-    allocation: Allocation,
+    _allocation: Allocation,
+    start: Shared<*mut u8>,
     length: usize,
     element: PhantomData<fn() -> T>,
 }
@@ -53,7 +54,9 @@ impl<T: Copy> Buffer<T> {
             }
             Device::Gpu(gpu, _) => Allocation::Cuda(gpu.allocate(bytes)?),
         };
-        Ok(Self { allocation, length, element: PhantomData })
+        // SAFETY: it is only an address; whoever follows it vouches for that.
+        let start = unsafe { Shared::new(allocation.start()) };
+        Ok(Self { _allocation: allocation, start, length, element: PhantomData })
     }
 
     pub fn from_slice(device: &Device, values: &[T]) -> Result<Self> {
@@ -62,8 +65,9 @@ impl<T: Copy> Buffer<T> {
         Ok(buffer)
     }
 
+    #[inline(always)]
     pub fn pointer(&self) -> *mut T {
-        self.allocation.start().cast()
+        self.start.cast()
     }
 
     pub fn len(&self) -> usize {

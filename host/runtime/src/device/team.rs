@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 /// After this many looks, a waiting thread offers its core to others between looks.
-const SPINS: usize = 200;
+const SPINS: usize = 400;
 
 #[derive(Default)]
 struct Meeting {
@@ -25,12 +25,11 @@ impl Cpu {
     pub fn in_team(&self, members: usize, work: &(dyn Fn(&Member) + Sync)) {
         assert!(members <= self.threads());
         let meeting = &Meeting::default();
-        let take_part = |number: usize| (number < members).then(|| work(&Member { number, members, meeting }));
-        if members == 1 {
-            take_part(0);
-        } else {
-            self.pool.broadcast(|context| take_part(context.index()));
-        }
+        // The caller takes part. Were it to sleep, the others might wake on one core.
+        self.pool.in_place_scope(|scope| {
+            (1..members).for_each(|number| scope.spawn(move |_| work(&Member { number, members, meeting })));
+            work(&Member { number: 0, members, meeting });
+        });
     }
 }
 

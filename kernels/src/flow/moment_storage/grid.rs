@@ -5,9 +5,9 @@
 //! neighbouring cells. On a GPU it is as many as one instruction moves.
 
 use crate::flow::moments::{Cube, at, at_mut};
-use crate::flow::slots::prefetch_line;
 use crate::flow::{Lattice, Moments};
 use crate::half::Draw;
+use crate::strides::{Strides, prefetch_line};
 use crate::{Real, Scalar};
 
 /// The orders of the stored moments; part of the checkpoint format. Two dimensions have the first six.
@@ -45,7 +45,7 @@ pub const fn group(word: usize, words: usize, widest: usize) -> (usize, usize) {
 #[derive(Clone, Copy)]
 pub struct MomentRow<T> {
     pub start: *mut T,
-    /// The cells that it has room for.
+    /// From one word of a cell to the next, if groups are one word wide.
     pub pitch: isize,
     /// Whether each word, an `f32`, holds two moments.
     pub half: bool,
@@ -87,6 +87,7 @@ impl<T: Scalar> MomentRow<T> {
         shift: isize,
     ) -> Words<R> {
         let mut words = [R::of(0.); 10];
+        let mut _words = Strides::new(self.start.wrapping_offset(x + shift), self.pitch);
         up_to!(WORD < 10, {
             if WORD < count
                 && let (WORD, _width) = group(WORD, count, Self::WIDEST)
@@ -98,7 +99,7 @@ impl<T: Scalar> MomentRow<T> {
                             let values = crate::gpu::memory::load::<T, SHARED>(self.word(WORD, count, x).wrapping_offset(shift), _width);
                             unroll!(N in [0, 1, 2, 3] { if N < _width { words[(WORD + N) % 10] = R::splat(values[N]) } });
                         }}
-                        _ => { words[WORD] = R::load(self.word(WORD, count, x).wrapping_offset(shift)) }
+                        _ => { words[WORD] = R::load(_words.next()) }
                     }
                 }
             }
@@ -114,6 +115,7 @@ impl<T: Scalar> MomentRow<T> {
         shift: isize,
         words: &Words<R>,
     ) {
+        let mut _words = Strides::new(self.start.wrapping_offset(x + shift), self.pitch);
         up_to!(WORD < 10, {
             if WORD < count
                 && let (WORD, _width) = group(WORD, count, Self::WIDEST)
@@ -126,7 +128,7 @@ impl<T: Scalar> MomentRow<T> {
                             let values = [value(0), value(1), value(2), value(3)];
                             crate::gpu::memory::store::<T, SHARED>(self.word(WORD, count, x).wrapping_offset(shift), _width, values);
                         }}
-                        _ => { words[WORD].store(self.word(WORD, count, x).wrapping_offset(shift)) }
+                        _ => { words[WORD].store(_words.next()) }
                     }
                 }
             }
@@ -208,15 +210,14 @@ impl<T: Scalar> MomentRow<T> {
         unsafe { self.write_words::<R, false>(const { stored_words(L::DIMENSIONS, true) }, x, shift, &words) }
     }
 
-    /// Asks a CPU for the words of a vector of cells.
+    /// Asks a CPU for the first or the second half of a vector's words. All at once would fill its queue of misses.
     #[inline(always)]
-    pub(in crate::flow) fn prefetch<L: Lattice>(&self, x: isize) {
-        let words = stored_words(L::DIMENSIONS, self.is_half());
-        up_to!(WORD < stored_words(L::DIMENSIONS, false), {
-            if WORD < words {
-                prefetch_line(self.word(WORD, words, x));
-            }
-        });
+    pub(in crate::flow) fn prefetch<L: Lattice>(&self, x: isize, second: bool) {
+        let first = isize::from(second) * stored_words(L::DIMENSIONS, true) as isize;
+        let mut words = Strides::new(self.start.wrapping_offset(first * self.pitch + x), self.pitch);
+        if !(second && self.is_half()) {
+            up_to!(WORD < stored_words(L::DIMENSIONS, true), { prefetch_line::<true, T>(words.next()) });
+        }
     }
 }
 

@@ -138,7 +138,7 @@ mod block {
                             _ => Parts { down: mailbox(2).read_words::<T, true>(lines, lane, turn), up: lower.up, ..upper },
                         });
                         if const { L::DIMENSIONS == 3 } {
-                            raw = wakes[ROW].advance::<L>(&raw);
+                            raw = wakes[ROW].shift::<L>(&raw);
                         }
                         // A cell that is stored is its own source.
                         if stores[ROW] & (z - reach >= first) {

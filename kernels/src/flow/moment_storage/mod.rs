@@ -12,8 +12,8 @@ mod sweep;
 
 pub use grid::{MomentGrid, MomentRow, group, stored_words, widest_group};
 pub use march::{BOUNDED, GENERAL, March, Marches, PERIODIC};
-pub use skin::{Emit, Mend, Recall, Skin, SkinCell};
-pub use sweep::{Strip, Sweep};
+pub use skin::{Emit, Mend, Recall, Receive, Skin, SkinCell};
+pub use sweep::{Patch, Sweep};
 
 use super::{Lattice, Moments, Physics, Rates, cumulant};
 use crate::half::Dither;

@@ -1,8 +1,8 @@
 //! The cells next to walls and openings, whose populations the boundaries need.
 //!
 //! Before a step, [`Emit`] rebuilds the populations that leave these cells, in the slots of an even step. The
-//! boundaries then work on them as they do in population storage, and [`Mend`] puts what arrives into the grid.
-//! Each cell keeps a copy of its moments in the order of the list, so that only `Mend` has to reach for the grid.
+//! boundaries then work on them as they do in population storage. [`Receive`] takes the moments of what arrives,
+//! and [`Mend`] puts those into the grid. Each cell keeps a copy of its moments in the order of the list, so that only `Mend` has to reach for the grid.
 
 use super::{MomentGrid, MomentRow, collided};
 use crate::flow::moments::raw_moments;
@@ -115,12 +115,70 @@ impl<L: Lattice, T: Scalar> Kernel for Recall<L, T> {
     }
 }
 
-/// Completes what has arrived at cells, and recalls it. An item is a cell of the block.
+/// Makes a cell's copy the moments of what arrives through its slots. An item is a cell of the block.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Receive<L, T>(pub Skin<L, T>);
+
+impl<L: Lattice, T: Scalar> Kernel for Receive<L, T> {
+    type Scalar = T;
+    const NAME: &[&str] = &["receive", L::NAME, T::NAME];
+
+    #[inline(always)]
+    unsafe fn run(&self, item: usize) {
+        let Skin { cells, copies, slots, classes, .. } = self.0;
+        // SAFETY: the caller's promise; no two cells share a slot.
+        unsafe {
+            if let owned @ 1.. = (*cells.add(item)).owned {
+                let site = Site::of_class(item, *classes.add(item) as usize);
+                // Without a test for each direction, the loads overlap.
+                let raw = match owned & 1 {
+                    1 => raw_moments::<L, T>(&slots.chosen::<L>(site, u32::MAX)),
+                    _ => raw_moments::<L, T>(&slots.chosen::<L>(site, owned)),
+                };
+                MomentRow { half: false, ..copies }.store::<L, T>(item as isize, &raw, 0);
+            }
+        }
+    }
+}
+
+/// Completes what has arrived at cells with their copies, and recalls it. An item is a cell of the block.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Mend<L, T> {
     pub recall: Recall<L, T>,
     pub dither: Dither,
+}
+
+impl<L: Lattice, T: Scalar> Mend<L, T> {
+    /// Does `R::LANES` items.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`]. They must be neighbours along a row, and all add to the grid or all replace it.
+    #[inline(always)]
+    pub unsafe fn run_lanes<R: Real<Scalar = T>>(&self, first: usize) {
+        let Recall { skin, grid } = &self.recall;
+        let copies = MomentRow { half: false, ..skin.copies };
+        // SAFETY: the caller's promise.
+        unsafe {
+            let SkinCell { cell, owned } = *skin.cells.add(first);
+            let (row, x, first) = (grid.row(cell[1], cell[2]), cell[0] as isize, first as isize);
+            if owned != 0 {
+                let mut raw = copies.load::<L, R>(first);
+                if owned & 1 == 0 {
+                    let streamed = row.load::<L, R>(x);
+                    raw = triple!(A => triple!(B => triple!(C => streamed[A][B][C] + raw[A][B][C])));
+                }
+                if !row.half {
+                    row.store::<L, R>(x, &raw, 0);
+                    return copies.store::<L, R>(first, &raw, 0);
+                }
+                // The copy must have the grid's rounding.
+                row.store::<L, R>(x, &raw, self.dither.key(cell).wrapping_add(SECOND_ROUNDING));
+            }
+            copies.store::<L, R>(first, &row.load::<L, R>(x), 0);
+        }
+    }
 }
 
 impl<L: Lattice, T: Scalar> Kernel for Mend<L, T> {
@@ -129,30 +187,7 @@ impl<L: Lattice, T: Scalar> Kernel for Mend<L, T> {
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
-        let Recall { skin, grid } = &self.recall;
-        let copies = MomentRow { half: false, ..skin.copies };
-        // SAFETY: the caller's promise; no two cells share a slot.
-        unsafe {
-            let SkinCell { cell, owned } = *skin.cells.add(item);
-            if owned != 0 {
-                let mut raw = match skin.slots.values.is_null() {
-                    true => copies.load::<L, T>(item as isize),
-                    false => raw_moments::<L, T>(
-                        &skin.slots.chosen::<L>(Site::of_class(item, *skin.classes.add(item) as usize), owned),
-                    ),
-                };
-                if owned & 1 == 0 {
-                    let streamed = grid.load::<L>(cell);
-                    raw = triple!(A => triple!(B => triple!(C => streamed[A][B][C] + raw[A][B][C])));
-                }
-                if !grid.first.half {
-                    grid.store::<L>(cell, &raw, 0);
-                    return copies.store::<L, T>(item as isize, &raw, 0);
-                }
-                // The copy must have the grid's rounding.
-                grid.store::<L>(cell, &raw, self.dither.key(cell) ^ SECOND_ROUNDING);
-            }
-            self.recall.run(item);
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.run_lanes::<T>(item) }
     }
 }

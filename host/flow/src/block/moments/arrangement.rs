@@ -3,6 +3,7 @@
 //! A CPU steps them in place. A GPU's blocks run in any order, so it takes a *slab* of planes at a time and writes
 //! it just clear of what is still to be read. The state thus moves down in even steps, and back up in odd ones.
 
+use super::super::slots::staggered;
 use crate::Flow;
 use crate::case::{FaceKind, Precision};
 use rheon_kernels::flow::{Beyond, MomentGrid, MomentRow, group, stored_words, widest_group};
@@ -20,8 +21,6 @@ const THINNEST_SLAB: usize = 16;
 const SMALL_BLOCK: usize = 1 << 21;
 /// The narrowest group's rows then start at a sector, and leave room for the widest group's ghosts.
 const GPU_PITCH: usize = 8;
-/// Words a multiple of this many bytes apart would crowd into a few sets of a CPU's cache.
-const ALIASING_BYTES: usize = 2048;
 
 #[derive(Clone, Copy)]
 pub struct Arrangement {
@@ -37,7 +36,7 @@ pub struct Arrangement {
     /// From where a plane's memory starts to its first cell, if a GPU's ghost planes stand for a wrap.
     pub wrapping_lead: Option<usize>,
     half: bool,
-    words: usize,
+    pub words: usize,
     widest: usize,
 }
 
@@ -64,13 +63,16 @@ impl Arrangement {
         let unit = if on_gpu { GPU_PITCH } else { lanes };
         let lead = ghosts[0] * unit;
         let pitch = lead + (size[0] + ghosts[0]).next_multiple_of(unit);
-        let pitch = pitch + if !on_gpu && (pitch * bytes).is_multiple_of(ALIASING_BYTES) { lanes } else { 0 };
-        let (row_stride, plane_stride) = (words * pitch, words * pitch * (size[1] + 2 * ghosts[1]));
+        // A GPU has a row's words together, so that a plane is one piece. A CPU fetches separate arrays faster.
+        let row_stride = if on_gpu { words * pitch } else { pitch };
+        let plane_stride = row_stride * (size[1] + 2 * ghosts[1]);
         let shift = if on_gpu { (slab + usize::from(slab < size[2]).max(ghosts[2])) * plane_stride } else { 0 };
         let in_plane = lead + ghosts[1] * row_stride;
-        let length = shift + (size[2] + 2 * ghosts[2]) * plane_stride + lanes;
-        let origin = shift + ghosts[2] * plane_stride + in_plane;
-        let layout = Layout { size, origin, row_stride, plane_stride, array_stride: pitch, length };
+        let (planes, origin) =
+            (shift + (size[2] + 2 * ghosts[2]) * plane_stride, shift + ghosts[2] * plane_stride + in_plane);
+        let (array_stride, length) =
+            if on_gpu { (pitch, planes) } else { (staggered(planes, bytes), words * staggered(planes, bytes)) };
+        let layout = Layout { size, origin, row_stride, plane_stride, array_stride, length };
         let (wrapping_lead, widest) = (copies_wrap.then_some(in_plane), widest_group(bytes, on_gpu));
         Self { layout, beyond, slab, shift, lead, wrapping_lead, half, words, widest }
     }

@@ -1,6 +1,7 @@
 //! A GPU's step. What other ranks need of the earlier slabs travels while the last slab is stepped.
 
 use super::super::conditions::Conditions;
+use super::super::list::{ALL_GROUPS, Runner};
 use super::Moments;
 use super::trial::{self, Limits};
 use anyhow::Result;
@@ -64,14 +65,21 @@ impl<'a, T: Float> Marching<'a, T> {
         let (runner, [_, rows, planes]) = ((device, Queue::Main), moments.arrangement.layout.size);
         let take = |slabs: &[Range<usize>], planes: Range<usize>| {
             slabs.iter().try_for_each(|slab| march(self.launcher, self.tile, arguments, slab.clone()))?;
+            let rows = planes.start * rows..planes.end * rows;
             // SAFETY: the grid and the conditions are this block's.
             unsafe {
-                moments.skin.arrive(runner, conditions, (step, &arguments), planes.start * rows..planes.end * rows)
+                for layer in &moments.skin.layers {
+                    runner.run(layer.mend(&arguments), layer.cells.groups(rows.clone()))?;
+                }
+                moments.skin.listen(runner, conditions, rows)
             }
         };
 
         // SAFETY: as above.
-        unsafe { moments.skin.depart(runner, conditions, step)? };
+        unsafe {
+            moments.skin.depart(runner, conditions, step)?;
+            moments.skin.receive(runner, conditions, step, ALL_GROUPS)?;
+        }
         let slabs = moments.arrangement.slabs(step);
         if slabs.len() == 1 || early.is_empty() {
             take(&slabs, 0..planes)?;

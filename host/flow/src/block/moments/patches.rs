@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Rows along y and z.
-pub type Patch = [Range<usize>; 2];
+type Patch = [Range<usize>; 2];
 
 /// At most `most` patches of about the same cost, with few rows around them. `cost` is a row's, by its number.
 pub fn patches([_, rows, planes]: [usize; 3], most: usize, cost: impl Fn(usize) -> usize) -> Vec<Patch> {

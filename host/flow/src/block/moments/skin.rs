@@ -6,6 +6,7 @@ use super::super::list::{ALL_GROUPS, List, Runner};
 use super::skin_plan::{SkinPlan, pitch};
 use anyhow::Result;
 use rheon_kernels::flow::*;
+use rheon_kernels::strides::prefetch_line;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue};
 use std::marker::PhantomData;
@@ -42,6 +43,11 @@ impl<L: Lattice, T: Float> Layer<L, T> {
     }
 
     #[inline(always)]
+    pub fn has_slots(&self) -> bool {
+        self.slots.is_some()
+    }
+
+    #[inline(always)]
     fn arguments(&self) -> Skin<L, T> {
         let copies = MomentRow { start: self.copies.pointer(), pitch: self.cells.items.len() as isize, half: false };
         let (slots, classes) = match &self.slots {
@@ -57,6 +63,20 @@ impl<L: Lattice, T: Float> Layer<L, T> {
     pub fn emit(&self, conditions: &Conditions<T>, step: u64) -> Emit<L, T> {
         Emit { skin: self.arguments(), physics: conditions.physics(step), rates: conditions.rates(), collide: true }
     }
+
+    /// Asks a CPU for what mending will need in the rows above this one, which lie `rows` apart.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize, rows: usize) {
+        let Some(first) = self.cells.prefetch(row + rows, row + 2 * rows) else { return };
+        for word in 0..stored_words(L::DIMENSIONS, false) {
+            prefetch_line::<false, T>(self.copies.pointer().wrapping_add(word * self.cells.items.len() + first));
+        }
+    }
+
+    #[inline(always)]
+    pub fn mend(&self, step: &MomentStep<T>) -> Mend<L, T> {
+        Mend { recall: Recall { skin: self.arguments(), grid: step.to }, dither: step.dither }
+    }
 }
 
 impl<L: Lattice, T: Float> BlockSkin<L, T> {
@@ -69,10 +89,6 @@ impl<L: Lattice, T: Float> BlockSkin<L, T> {
         };
         let plain = Layer::new(setup, &plan.plain, plan.plain.len(), None)?;
         Ok(Self { layers: [plain, Layer::new(setup, &plan.slotted, plan.own(), Some(slots))?] })
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.layers.iter().all(|layer| layer.count == 0)
     }
 
     #[inline(always)]
@@ -121,27 +137,28 @@ impl<L: Lattice, T: Float> BlockSkin<L, T> {
         }
     }
 
-    /// What comes after the grid's step, for some of its rows.
+    /// Works out what the boundaries send to some rows, once every cell has departed.
     #[inline(always)]
-    pub unsafe fn arrive(
+    pub unsafe fn receive(
         &self,
         runner: impl Runner,
         conditions: &Conditions<T>,
-        (step, arguments): (u64, &MomentStep<T>),
+        step: u64,
         rows: Range<usize>,
     ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
             conditions.arrive(runner, self.arrivals(), step, rows.clone())?;
-            for layer in &self.layers {
-                let recall = Recall { skin: layer.arguments(), grid: arguments.to };
-                runner.run(Mend { recall, dither: arguments.dither }, layer.cells.groups(rows.clone()))?;
-            }
-            runner.run(
-                conditions.listen::<L>(self.arrivals(), self.slotted().copies),
-                conditions.outlets.cells.groups(rows),
-            )
+            runner.run(Receive(self.slotted()), self.layers[1].cells.groups(rows))
         }
+    }
+
+    /// What comes after those rows have been mended.
+    #[inline(always)]
+    pub unsafe fn listen(&self, runner: impl Runner, conditions: &Conditions<T>, rows: Range<usize>) -> Result<()> {
+        let listen = conditions.listen::<L>(self.arrivals(), self.slotted().copies);
+        // SAFETY: the caller's promise.
+        unsafe { runner.run(listen, conditions.outlets.cells.groups(rows)) }
     }
 
     /// What comes after the ghosts have their new moments.

@@ -1,14 +1,12 @@
-//! A CPU's step. Each thread has a patch of rows, which it sweeps in place in strips that fit its cache.
-//!
-//! The rows around a patch change meanwhile, so the thread first copies them to a *frame*. As a strip is swept, its
-//! last row takes the place of the frame's lower side, for the next strip.
+//! A CPU's step. Each thread sweeps a patch of rows in place. The rows around it change meanwhile, so the thread
+//! first copies them to a *frame*.
 
 use super::super::conditions::Conditions;
 use super::super::list::Here;
-use super::Moments;
-use super::patches::{Patch, patches};
+use super::patches::patches;
+use super::{Arrangement, Moments};
 use anyhow::Result;
-use rheon_kernels::flow::{Lattice, MomentRow, MomentStep, Strip, Sweep};
+use rheon_kernels::flow::{Lattice, MomentRow, MomentStep, Patch, Sweep};
 use rheon_kernels::{MOST_LANES, Real};
 use rheon_runtime::device::simd::{self, Float, Task};
 use rheon_runtime::device::{Buffer, Cpu, Member};
@@ -18,8 +16,8 @@ use std::ops::Range;
 use tracing::debug_span;
 
 /// What a strip keeps of one plane while it takes the next.
-const STRIP_BYTES: usize = 640 << 10;
-const NARROWEST_STRIP: usize = 16;
+const STRIP_BYTES: usize = 320 << 10;
+const NARROWEST_STRIP: usize = 10;
 /// Fewer cells than this are not worth another thread.
 const CELLS_PER_THREAD: usize = 2048;
 /// In the cost of stepping one cell of the grid.
@@ -45,7 +43,7 @@ struct Share<T> {
 
 impl<'a, T: Float> Sweeping<'a, T> {
     pub fn new<L: Lattice>(cpu: &'a Cpu, moments: &Moments<'a, L, T>, conditions: &Conditions<T>) -> Result<Self> {
-        let (layout, device) = (moments.arrangement.layout, moments.place.device);
+        let (Arrangement { layout, words, .. }, device) = (moments.arrangement, moments.place.device);
         let cost = |row: usize| {
             let skins = moments
                 .skin
@@ -55,16 +53,17 @@ impl<'a, T: Float> Sweeping<'a, T> {
                 .map(|(layer, cost)| cost * layer.cells.groups(row..row + 1).len());
             ROW_COST + conditions.stretches.cells(row) + skins.sum::<usize>()
         };
-        let row_bytes = (layout.row_stride + layout.array_stride * Sweep::<L, T>::WAKE) * size_of::<T>();
+        let row_bytes = layout.row_stride * (words + Sweep::<L, T>::WAKE) * size_of::<T>();
         let widest = if L::DIMENSIONS == 2 { usize::MAX } else { (STRIP_BYTES / row_bytes).max(NARROWEST_STRIP) };
-        let share = |[ys, zs]: Patch| {
-            let strip_rows = ys.len().div_ceil(ys.len().div_ceil(widest));
+        let share = |[ys, zs]: [Range<usize>; 2]| {
+            let strip_rows = (ys.len() + 2).div_ceil((ys.len() + 2).div_ceil(widest));
+            let scratch = Sweep::<L, T>::scratch_length([layout.size[0], ys.len(), zs.len()], strip_rows);
             let frame_rows = 2 * zs.len() + 2 * (L::DIMENSIONS - 2) * (ys.len() + 2);
             Ok(Share {
                 rows: [ys, zs].map(|range| range.start as i32..range.end as i32),
                 strip_rows,
-                frame: Buffer::zeroed(device, frame_rows * layout.row_stride)?,
-                scratch: Buffer::zeroed(device, Sweep::<L, T>::scratch_length(layout.size[0], strip_rows))?,
+                frame: Buffer::zeroed(device, frame_rows * words * layout.row_stride)?,
+                scratch: Buffer::zeroed(device, scratch)?,
             })
         };
         let threads = cpu.threads().min(layout.size.iter().product::<usize>() / CELLS_PER_THREAD).max(1);
@@ -89,7 +88,6 @@ impl<'a, T: Float> Sweeping<'a, T> {
                     let (share, arguments) = (&self.shares[member.number], moments.arguments(conditions, step));
                     let work = Work { moments, conditions, share, step, arguments };
                     simd::run(Depart(&work, member));
-                    work.fill_frame();
                     member.meet();
                     simd::run(&work);
                     member.meet();
@@ -122,7 +120,12 @@ struct Work<'a, L, T> {
 }
 
 impl<L: Lattice, T: Float> Work<'_, L, T> {
-    /// The frame's row for one that lies outside the patch. Any y before the patch's end means the lower side.
+    #[inline(always)]
+    fn number(&self, y: i32, z: i32) -> usize {
+        y as usize + self.arguments.size[1] as usize * z as usize
+    }
+
+    /// The frame's row for one that lies outside the patch.
     #[inline(always)]
     fn frame_row(&self, y: i32, z: i32) -> MomentRow<T> {
         let ([ys, zs], arrangement) = (&self.share.rows, &self.moments.arrangement);
@@ -130,31 +133,32 @@ impl<L: Lattice, T: Float> Work<'_, L, T> {
             true => usize::from(y == ys.end) * zs.len() + (z - zs.start) as usize,
             false => 2 * zs.len() + usize::from(z == zs.end) * (ys.len() + 2) + (y + 1 - ys.start) as usize,
         };
-        let start = self.share.frame.pointer().wrapping_add(number * arrangement.layout.row_stride + arrangement.lead);
-        MomentRow { start, ..self.arguments.from.first }
+        let pitch = arrangement.layout.row_stride;
+        let start = self.share.frame.pointer().wrapping_add(number * arrangement.words * pitch + arrangement.lead);
+        MomentRow { start, pitch: pitch as isize, ..self.arguments.from.first }
     }
 
-    /// # Safety
-    /// Nothing may be writing the row.
     #[inline(always)]
-    unsafe fn keep(&self, row: MomentRow<T>, y: i32, z: i32) {
-        let (lead, length) = (self.moments.arrangement.lead, self.moments.arrangement.layout.row_stride);
-        // SAFETY: the caller's promise; the frame is this thread's.
-        unsafe { std::ptr::copy_nonoverlapping(row.start.sub(lead), self.frame_row(y, z).start.sub(lead), length) }
-    }
-
-    fn fill_frame(&self) {
+    fn fill_frame<R: Real<Scalar = T>>(&self) {
         let ([ys, zs], arguments) = (&self.share.rows, &self.arguments);
-        let sides = [ys.start - 1, ys.end].into_iter().flat_map(|y| zs.clone().map(move |z| (y, z)));
-        let ends = [zs.start - 1, zs.end].into_iter().filter(|_| L::DIMENSIONS == 3);
-        for (y, z) in sides.chain(ends.flat_map(|z| (ys.start - 1..=ys.end).map(move |y| (y, z)))) {
-            // SAFETY: no thread sweeps until all have met.
-            unsafe { self.keep(arguments.from.row(arguments.source::<1>(y).0, arguments.source::<2>(z).0), y, z) }
+        let Arrangement { layout, lead, words, .. } = self.moments.arrangement;
+        let reach = L::DIMENSIONS as i32 - 2;
+        for z in zs.start - reach..zs.end + reach {
+            for y in (ys.start - 1..ys.end + 1).step_by(if zs.contains(&z) { ys.len() + 1 } else { 1 }) {
+                let (from, to) =
+                    (arguments.from.row(arguments.source::<1>(y).0, arguments.source::<2>(z).0), self.frame_row(y, z));
+                for x in (0..layout.row_stride).step_by(R::LANES).map(|x| x as isize - lead as isize) {
+                    for word in 0..words {
+                        // SAFETY: no thread sweeps until all have met, and the frame is this thread's.
+                        unsafe { R::load(from.word(word, words, x)).store(to.word(word, words, x)) }
+                    }
+                }
+            }
         }
     }
 }
 
-/// A member's share of what the skin does before the grid's step.
+/// A member's share of what comes before the grid's step.
 struct Depart<'a, L, T>(&'a Work<'a, L, T>, &'a Member<'a>);
 
 impl<L: Lattice, T: Float> Task<T> for Depart<'_, L, T> {
@@ -163,7 +167,8 @@ impl<L: Lattice, T: Float> Task<T> for Depart<'_, L, T> {
     #[inline(always)]
     fn run<R: Real<Scalar = T>>(self) {
         let Self(&Work { moments: Moments { skin, .. }, conditions, step, .. }, member) = self;
-        for (layer, has_slots) in skin.layers.iter().zip([false, true]) {
+        self.0.fill_frame::<R>();
+        for layer in &skin.layers {
             let (emit, vectors) = (layer.emit(conditions, step), member.share(layer.count.div_ceil(MOST_LANES)));
             for first in (vectors.start * MOST_LANES..vectors.end * MOST_LANES).step_by(SKIN_CHUNK) {
                 let cells = first..(first + SKIN_CHUNK).min(vectors.end * MOST_LANES);
@@ -172,7 +177,7 @@ impl<L: Lattice, T: Float> Task<T> for Depart<'_, L, T> {
                     for first in cells.clone().step_by(R::LANES) {
                         emit.run_lanes::<R>(first);
                     }
-                    if has_slots {
+                    if layer.has_slots() {
                         let walls = conditions.walls.cells.within(cells.clone(), |cell| cell.site.index());
                         let outlets = conditions.outlets.cells.within(cells, |cell| cell.site.index());
                         let _ = conditions.depart::<L>(Here, skin.departures(), [walls, outlets]);
@@ -188,49 +193,59 @@ impl<L: Lattice, T: Float> Task<T> for &Work<'_, L, T> {
 
     #[inline(always)]
     fn run<R: Real<Scalar = T>>(self) {
-        let Share { rows: [ys, _], strip_rows, scratch, .. } = self.share;
-        let sweep = Sweep::<L, T> { step: self.arguments, scratch: scratch.pointer(), lattice: PhantomData };
-        for first in ys.clone().step_by(*strip_rows) {
-            let ys = first..ys.end.min(first + *strip_rows as i32);
-            // SAFETY: the patch and the scratch are this thread's.
-            unsafe { sweep.run::<R>(&PatchStrip { work: self, ys, has_skin: !self.moments.skin.is_empty() }) }
+        let Share { strip_rows, ref scratch, .. } = *self.share;
+        let sweep =
+            Sweep::<L, T> { step: self.arguments, strip_rows, scratch: scratch.pointer(), lattice: PhantomData };
+        let (Work { moments: Moments { skin, .. }, conditions, .. }, [ys, zs]) = (self, &self.share.rows);
+        let planes = zs.clone().map(|z| self.number(ys.start, z)..self.number(ys.end, z));
+        // SAFETY: the patch and the scratch are this thread's, and so are the slots of what arrives at its cells.
+        unsafe {
+            // The lists are taken in their own order, which is not the sweep's.
+            for rows in planes.clone() {
+                let _ = skin.receive(Here, conditions, self.step, rows);
+            }
+            sweep.run::<R>(self);
+            for rows in planes {
+                let _ = skin.listen(Here, conditions, rows);
+            }
         }
     }
 }
 
-struct PatchStrip<'a, L, T> {
-    work: &'a Work<'a, L, T>,
-    ys: Range<i32>,
-    has_skin: bool,
-}
-
-impl<L: Lattice, T: Float> Strip<T> for PatchStrip<'_, L, T> {
+impl<L: Lattice, T: Float> Patch<T> for Work<'_, L, T> {
     #[inline(always)]
     fn rows(&self) -> [Range<i32>; 2] {
-        [self.ys.clone(), self.work.share.rows[1].clone()]
+        self.share.rows.clone()
     }
 
     #[inline(always)]
-    unsafe fn old(&self, y: i32, z: i32, reading: bool) -> MomentRow<T> {
-        let (work, [ys, zs]) = (self.work, &self.work.share.rows);
-        if !zs.contains(&z) || !(self.ys.start..ys.end).contains(&y) {
-            return work.frame_row(y, z);
-        }
-        let row = work.arguments.from.row(y, z);
-        if reading && y + 1 == self.ys.end && self.ys.end < ys.end {
-            // SAFETY: the row is this thread's.
-            unsafe { work.keep(row, y, z) }
-        }
-        row
+    fn old(&self, y: i32, z: i32) -> MomentRow<T> {
+        let [ys, zs] = &self.share.rows;
+        if ys.contains(&y) && zs.contains(&z) { self.arguments.from.row(y, z) } else { self.frame_row(y, z) }
     }
 
     #[inline(always)]
-    unsafe fn finish(&self, y: i32, z: i32) {
-        let Work { moments, conditions, step, arguments, .. } = self.work;
-        let row = y as usize + arguments.size[1] as usize * z as usize;
-        if self.has_skin {
-            // SAFETY: no other row's cells use the slots of what arrives at this one.
-            let _ = unsafe { moments.skin.arrive(Here, conditions, (*step, arguments), row..row + 1) };
+    unsafe fn finish<R: Real<Scalar = T>>(&self, y: i32, z: i32) {
+        let row = self.number(y, z);
+        for layer in self.moments.skin.layers.iter().filter(|layer| layer.count > 0) {
+            layer.prefetch(row, self.arguments.size[1] as usize);
+            let Range { mut start, end } = layer.cells.groups(row..row + 1);
+            // SAFETY: the row is this thread's, and the items lie in the list. Every plain cell adds to the grid.
+            unsafe {
+                let x = |item: usize| (*layer.cells.items.pointer().add(item)).cell[0] as usize;
+                while start < end {
+                    if !layer.has_slots()
+                        && start + R::LANES <= end
+                        && x(start) + R::LANES - 1 == x(start + R::LANES - 1)
+                    {
+                        layer.mend(&self.arguments).run_lanes::<R>(start);
+                        start += R::LANES;
+                    } else {
+                        layer.mend(&self.arguments).run_lanes::<T>(start);
+                        start += 1;
+                    }
+                }
+            }
         }
     }
 }
