@@ -1,8 +1,10 @@
 //! The PTX kernels, on a GPU or under cudasim. The variables `CUDASIM_*` mean nothing to a real GPU.
 
+use crate::bad_input::CHANNEL;
 use crate::same_bits::compare;
 use crate::support::{
-    INFO, Scratch, lacks, lacks_feature, lacks_gpu, lacks_program, moment_case, population_case, random_cases, skip,
+    INFO, Scratch, assert_close, lacks, lacks_feature, lacks_gpu, lacks_program, moment_case, population_case,
+    random_cases, skip,
 };
 use rheon_kernels::flow::PTX;
 use serde_json::Value;
@@ -41,7 +43,8 @@ fn moments_have_the_same_bits_in_any_tiles_and_any_order() {
     }
     let ways =
         [("forward", None), ("reverse", Some("32x4x5")), ("serial", Some("8x64x7")), ("serial-reverse", Some("14x3"))];
-    for seed in (0..10).chain([14, 24]) {
+    // These reach each kind of march.
+    for seed in [0, 1, 2, 3, 4, 6, 8, 12, 14, 54, 84] {
         compare(&moment_case(seed), |scratch| {
             let way = |(order, tile): (&str, Option<&str>)| {
                 let call = scratch.run_on("gpu").args(tile.map(|tile| format!("--gpu-tile={tile}")));
@@ -127,6 +130,97 @@ fn only_populations_that_cross_a_face_are_sent() {
     // Two ranks pack and unpack in two steps: two faces of 16 x 8 cells, and 5 of the 19 directions.
     assert_eq!(packs.len(), 8);
     assert!(packs.iter().all(|pack| pack["global_store_bytes"] == 2 * 16 * 8 * 5 * 4), "{packs:?}");
+}
+
+/// The traffic of each step's kernels, in bytes a cell.
+fn moment_traffic(scratch: &Scratch, precision: &str) -> f64 {
+    let traffic = |steps: usize| {
+        let _ = std::fs::remove_file(scratch.path("launches"));
+        let call = scratch.run_on("gpu").set(format!("time.steps={steps}")).set(format!("flow.precision={precision}"));
+        call.set("time.sample_every=1e9").args(["--gpu-tile", "32x64x48"]).env("CUDASIM_STATS", "launches").succeed();
+        let sectors = |launch: &Value| {
+            ["distinct_sectors_read", "distinct_sectors_written"].map(|key| launch[key].as_f64().unwrap())
+        };
+        assert!(launches(scratch, "").iter().all(|launch| launch["local_bytes"] == 0));
+        32. * launches(scratch, "").iter().flat_map(sectors).sum::<f64>()
+    };
+    (traffic(2) - traffic(1)) / scratch.finding("/cells")
+}
+
+/// `bench/gpu_counts.py` has the figures for a larger grid.
+#[test]
+fn a_step_moves_ten_moments_each_way_and_two_planes_more_for_each_slab() {
+    if lacks_simulator() {
+        return;
+    }
+    let scratch = Scratch::new(&PERIODIC_BOX.replace("[128, 16, 8]", "[24, 8, 96]"));
+    for (precision, bytes) in [("f32", 40.), ("f16", 20.)] {
+        assert_close(moment_traffic(&scratch, precision), bytes * (2. + 2. / 48.), 0.002);
+    }
+}
+
+#[test]
+fn moments_take_at_most_50_bytes_a_cell_and_27_in_16_bits() {
+    let scratch = Scratch::new(&format!("{PERIODIC_BOX}\n[[output]]\nname = 'small'\nplane = {{ z = 1 }}"));
+    for (precision, most) in [("f32", 50.), ("f16", 27.)] {
+        let plan = scratch
+            .check()
+            .set("domain.size=[256, 256, 256]")
+            .set(format!("flow.precision={precision}"))
+            .succeed()
+            .json();
+        assert!(plan["gpu_memory_bytes"].as_f64().unwrap() <= most * 256f64.powi(3), "{plan}");
+    }
+}
+
+#[test]
+fn a_rank_sends_one_layer_of_moments() {
+    if lacks_gpu() || lacks_feature("mpi") {
+        return;
+    }
+    let arguments =
+        "bench --device gpu --size 24 --collision cumulant --geometry box --duration 1ms --gpu-tile 32x4x4 --json";
+    let report = Scratch::new("").rheon(arguments.split(' ')).ranks(8).succeed().json();
+    let blocks: [usize; 3] = serde_json::from_value(report["rows"][0]["blocks"].clone()).unwrap();
+    let with_ghosts: usize = blocks.iter().map(|&count| 24 / count + if count > 1 { 2 } else { 0 }).product();
+    assert_eq!(report["rows"][0]["bytes_sent_per_step"], 40 * (with_ghosts - 24 * 24 * 24 / 8));
+}
+
+#[test]
+fn a_small_grid_replays_graphs_and_keeps_its_bits() {
+    if lacks_gpu() {
+        return;
+    }
+    let scratch = Scratch::new(&CHANNEL.replace("[1, 0]", "['1 + 0.1 * sin(9 * t) + 0.1 * sin(y - t)', 0]"));
+    for setting in ["flow.precision=f16", "flow.storage=populations"] {
+        let run = |device| scratch.run_on(device).set("time.steps=150").set("time.sample_every=0.02").set(setting);
+        run("cpu").succeed();
+        let exact = scratch.last();
+        let said = run("gpu").args(["--log", "trace"]).succeed();
+        assert!(said.err.matches("[replay]").count() > 5, "{}", said.err);
+        exact.assert_same_bits(&scratch.last(), setting);
+    }
+}
+
+#[test]
+fn a_gpu_skips_solid_tiles() {
+    if lacks_simulator() {
+        return;
+    }
+    let scratch = Scratch::new(&format!(
+        "{}\n[[body]]\ncontainer = true\ncylinder = {{ from = [15, 15, -9], to = [15, 15, 99], radius = 9 }}",
+        PERIODIC_BOX.replace("[128, 16, 8]", "[128, 96, 8]")
+    ));
+    for (storage, kernel, bytes) in [("moments", "march", 40.), ("populations", "collide", 108.)] {
+        scratch
+            .run_on("gpu")
+            .set(format!("flow.storage={storage}"))
+            .args(["--gpu-tile", "32x8"])
+            .env("CUDASIM_STATS", "launches")
+            .succeed();
+        let stored = launches(&scratch, kernel)[0]["global_store_bytes"].as_f64().unwrap();
+        assert!((0.02..0.2).contains(&(stored / bytes / scratch.finding("/cells"))), "{storage}: {stored}");
+    }
 }
 
 #[test]

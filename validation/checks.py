@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 
+import half
 import numpy as np
 import shapes
 from matplotlib.figure import Figure
@@ -242,5 +243,6 @@ CHECKS: dict[str, Callable[[Rheon], Outcome]] = {
     "schaefer-turek-2d1": schaefer_turek_2d1,
     "schaefer-turek-2d2": schaefer_turek_2d2,
     "schaefer-turek-3d1z": schaefer_turek_3d1z,
+    "f16": lambda rheon: (half.rows(rheon), None),
     "taylor-green": taylor_green,
 }

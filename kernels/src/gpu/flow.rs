@@ -16,7 +16,6 @@ macro_rules! of_lattice {
         entry!(SetRates<$lattice, $real>: set_rates $name $real);
         entry!(Inspect<$lattice, $real>: inspect $name $real);
         entry!(Emit<$lattice, $real>: emit $name $real);
-        entry!(Receive<$lattice, $real>: receive $name $real);
         entry!(Mend<$lattice, $real>: mend $name $real);
         entry!(Recall<$lattice, $real>: recall $name $real);
         entry!(Transfer<$lattice, $real>: transfer $name $real);

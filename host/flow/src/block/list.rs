@@ -12,29 +12,40 @@ use std::ops::Range;
 
 pub const ALL_GROUPS: Range<usize> = 0..usize::MAX;
 
-/// A list is taken by rows, or by the parts of a GPU's step.
+/// The groups in which a list is taken.
 #[derive(Clone, Copy)]
-pub struct Order {
-    size: [usize; 3],
-    /// On a GPU that stores populations.
-    interior: Option<Region>,
+pub enum Order {
+    /// On a CPU, for a block of this size.
+    Rows([usize; 3]),
+    /// On a GPU that stores moments, for so many.
+    Planes(usize),
+    /// On a GPU that stores populations, for this interior.
+    Parts(Region),
 }
 
 impl Order {
     pub fn new(setup: &Setup) -> Self {
-        let (block, in_parts) = (setup.place.block(), setup.place.device.is_gpu() && setup.skin.is_none());
-        Self { size: block.region.size, interior: in_parts.then(|| Part::interior(&block)) }
+        match (setup.place.device.is_gpu(), setup.skin) {
+            (false, _) => Self::Rows(setup.layout.size),
+            (true, Some(_)) => Self::Planes(setup.layout.size[2]),
+            (true, None) => Self::Parts(Part::interior(&setup.place.block())),
+        }
     }
 
     pub fn group(&self, cell: [usize; 3]) -> usize {
-        match self.interior {
-            Some(interior) => (if interior.contains(cell) { Part::Interior } else { Part::Shell }) as usize,
-            None => cell[1] + self.size[1] * cell[2],
+        match self {
+            Self::Rows(size) => cell[1] + size[1] * cell[2],
+            Self::Planes(_) => cell[2],
+            Self::Parts(interior) => (if interior.contains(cell) { Part::Interior } else { Part::Shell }) as usize,
         }
     }
 
     fn groups(&self) -> usize {
-        if self.interior.is_some() { 2 } else { self.size[1] * self.size[2] }
+        match *self {
+            Self::Rows(size) => size[1] * size[2],
+            Self::Planes(planes) => planes,
+            Self::Parts(_) => 2,
+        }
     }
 }
 

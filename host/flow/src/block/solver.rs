@@ -93,7 +93,7 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         let skin = (flow.fluid.storage == Storage::Moments).then(|| SkinPlan::new::<L>(&setup));
         let setup = Setup { skin: skin.as_ref(), ..setup };
         let table = slots::table::<L>(&flow.boundary, &block, &layout);
-        device.load(PTX, SLOT_TABLE, &table)?;
+        device.load(PTX, |name| may_launch::<L, T>(flow, name), SLOT_TABLE, &table)?;
         let (walls, loaded) = BodyWalls::new::<L>(&setup)?;
         let conditions = Conditions::new::<L>(flow, place, &setup, walls)?;
         let store: Box<dyn Store<L, T>> = match &skin {
@@ -195,6 +195,16 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         // SAFETY: the caller's promise.
         unsafe { self.place.device.for_each(Queue::Main, kernel, 0..region.cells()) }
     }
+}
+
+/// Whether a case may need the kernel of this name.
+fn may_launch<L: Lattice, T: Float>(flow: &Flow, name: &str) -> bool {
+    let (fluid, words) = (&flow.fluid, name.split('_').collect::<Vec<_>>());
+    let fits = |choices: &[&str], own: &str| words.contains(&own) || !choices.iter().any(|word| words.contains(word));
+    let precision = if fluid.precision == Precision::F16 && words[0] == "march" { "f16" } else { T::NAME };
+    fits(&[D2Q9::NAME, D3Q19::NAME, D3Q27::NAME], L::NAME)
+        && fits(&["f16", "f32", "f64"], precision)
+        && fits(&["march", "collide"], if fluid.storage == Storage::Moments { "march" } else { "collide" })
 }
 
 /// Refuses bodies that leave no fluid, and warns of one that the flow cannot feel. Collective.

@@ -129,11 +129,18 @@ impl Device {
         }
     }
 
-    /// Makes a solver's kernels the ones that `for_each` finds, and fills the module's constant array `symbol`.
-    pub fn load<T: Copy>(&self, ptx: &'static str, symbol: &CStr, constants: &[T]) -> Result<()> {
+    /// Makes the kernels whose names are `wanted` the ones that `for_each` finds, and fills the module's constant
+    /// array `symbol`.
+    pub fn load<T: Copy>(
+        &self,
+        ptx: &str,
+        wanted: impl Fn(&str) -> bool,
+        symbol: &CStr,
+        constants: &[T],
+    ) -> Result<()> {
         match self {
             Self::Cpu(_) => Ok(()),
-            Self::Gpu(gpu, _) => gpu.load(ptx, symbol, constants),
+            Self::Gpu(gpu, _) => gpu.load(&only_wanted(ptx, wanted), symbol, constants),
         }
     }
 
@@ -193,4 +200,15 @@ impl Device {
     pub fn finish(&self) -> Result<()> {
         self.fence(Queue::Main)?.wait()
     }
+}
+
+/// The driver compiles all that it is given, which for every kernel would take half a minute.
+fn only_wanted(ptx: &str, wanted: impl Fn(&str) -> bool) -> String {
+    const ENTRY: &str = ".visible .entry ";
+    // Each piece ends with a kernel, whose last brace alone is not indented.
+    let kept = ptx.split_inclusive("\n}").map(|piece| match piece.split_once(ENTRY) {
+        Some((before, kernel)) if !kernel.split('(').next().is_some_and(&wanted) => before,
+        _ => piece,
+    });
+    kept.collect()
 }

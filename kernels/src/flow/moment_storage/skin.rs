@@ -1,11 +1,11 @@
 //! The cells next to walls and openings, whose populations the boundaries need.
 //!
 //! Before a step, [`Emit`] rebuilds the populations that leave these cells, in the slots of an even step. The
-//! boundaries then work on them as they do in population storage. [`Receive`] takes the moments of what arrives,
-//! and [`Mend`] puts those into the grid. Each cell keeps a copy of its moments in the order of the list, so that only `Mend` has to reach for the grid.
+//! boundaries then work on them as they do in population storage, and [`Mend`] puts what arrives into the grid.
+//! Each cell keeps a copy of its moments in the order of the list, so that only `Mend` has to reach for the grid.
 
 use super::{MomentGrid, MomentRow, collided};
-use crate::flow::moments::raw_moments;
+use crate::flow::moments::{Cube, raw_moments};
 use crate::flow::{Lattice, Moments, Physics, Populations, Rates, Site, opposite};
 use crate::half::Dither;
 use crate::{Kernel, MOST_LANES, Real, Scalar};
@@ -55,8 +55,7 @@ impl<L: Lattice, T: Scalar> Emit<L, T> {
     /// As for [`Kernel::run`].
     #[inline(always)]
     pub unsafe fn run_lanes<R: Real<Scalar = T>>(&self, first: usize) {
-        let Skin { cells, copies, slots, .. } = self.skin;
-        let copies = MomentRow { half: false, ..copies };
+        let (Skin { cells, slots, .. }, copies) = (self.skin, self.skin.copies());
         // SAFETY: the caller's promise.
         unsafe {
             let arrived = Moments::from_raw::<L>(&copies.load::<L, R>(first as isize));
@@ -109,14 +108,36 @@ impl<L: Lattice, T: Scalar> Kernel for Recall<L, T> {
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
-        let copies = MomentRow { half: false, ..self.skin.copies };
+        let copies = self.skin.copies();
         // SAFETY: the caller's promise.
         unsafe { copies.store::<L, T>(item as isize, &self.grid.load::<L>((*self.skin.cells.add(item)).cell), 0) }
     }
 }
 
-/// Makes a cell's copy the moments of what arrives through its slots. An item is a cell of the block.
-#[repr(transparent)]
+impl<L: Lattice, T: Scalar> Skin<L, T> {
+    /// This tells the compiler that they are never in 16 bits.
+    #[inline(always)]
+    fn copies(&self) -> MomentRow<T> {
+        MomentRow { half: false, ..self.copies }
+    }
+
+    /// The raw moments of what arrives through a cell's slots.
+    #[inline(always)]
+    unsafe fn arriving(&self, item: usize, owned: u32) -> Cube<T> {
+        // SAFETY: as for `Kernel::run`.
+        unsafe {
+            let site = Site::of_class(item, *self.classes.add(item) as usize);
+            // Without a test for each direction, the loads overlap.
+            match owned & 1 {
+                1 => raw_moments::<L, T>(&self.slots.chosen::<L>(site, u32::MAX)),
+                _ => raw_moments::<L, T>(&self.slots.chosen::<L>(site, owned)),
+            }
+        }
+    }
+}
+
+/// Makes a cell's copy the moments of what arrives through its slots, for [`Mend::run_lanes`]. A CPU can so read
+/// the slots in their own order. An item is a cell of the block.
 #[derive(Clone, Copy)]
 pub struct Receive<L, T>(pub Skin<L, T>);
 
@@ -126,23 +147,16 @@ impl<L: Lattice, T: Scalar> Kernel for Receive<L, T> {
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
-        let Skin { cells, copies, slots, classes, .. } = self.0;
         // SAFETY: the caller's promise; no two cells share a slot.
         unsafe {
-            if let owned @ 1.. = (*cells.add(item)).owned {
-                let site = Site::of_class(item, *classes.add(item) as usize);
-                // Without a test for each direction, the loads overlap.
-                let raw = match owned & 1 {
-                    1 => raw_moments::<L, T>(&slots.chosen::<L>(site, u32::MAX)),
-                    _ => raw_moments::<L, T>(&slots.chosen::<L>(site, owned)),
-                };
-                MomentRow { half: false, ..copies }.store::<L, T>(item as isize, &raw, 0);
+            if let owned @ 1.. = (*self.0.cells.add(item)).owned {
+                self.0.copies().store::<L, T>(item as isize, &self.0.arriving(item, owned), 0);
             }
         }
     }
 }
 
-/// Completes what has arrived at cells with their copies, and recalls it. An item is a cell of the block.
+/// Completes what has arrived at cells, and recalls it. An item is a cell of the block.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Mend<L, T> {
@@ -151,32 +165,35 @@ pub struct Mend<L, T> {
 }
 
 impl<L: Lattice, T: Scalar> Mend<L, T> {
-    /// Does `R::LANES` items.
+    /// Does `R::LANES` items, whose copies hold what the boundaries send.
     ///
     /// # Safety
     /// As for [`Kernel::run`]. They must be neighbours along a row, and all add to the grid or all replace it.
     #[inline(always)]
     pub unsafe fn run_lanes<R: Real<Scalar = T>>(&self, first: usize) {
-        let Recall { skin, grid } = &self.recall;
-        let copies = MomentRow { half: false, ..skin.copies };
         // SAFETY: the caller's promise.
+        unsafe { self.complete::<R>(first, self.recall.skin.copies().load::<L, R>(first as isize)) }
+    }
+
+    #[inline(always)]
+    unsafe fn complete<R: Real<Scalar = T>>(&self, first: usize, mut raw: Cube<R>) {
+        let Recall { skin, grid } = &self.recall;
+        // SAFETY: as for `run_lanes`.
         unsafe {
             let SkinCell { cell, owned } = *skin.cells.add(first);
-            let (row, x, first) = (grid.row(cell[1], cell[2]), cell[0] as isize, first as isize);
+            let (row, x) = (grid.row(cell[1], cell[2]), cell[0] as isize);
             if owned != 0 {
-                let mut raw = copies.load::<L, R>(first);
                 if owned & 1 == 0 {
                     let streamed = row.load::<L, R>(x);
                     raw = triple!(A => triple!(B => triple!(C => streamed[A][B][C] + raw[A][B][C])));
                 }
-                if !row.half {
-                    row.store::<L, R>(x, &raw, 0);
-                    return copies.store::<L, R>(first, &raw, 0);
-                }
-                // The copy must have the grid's rounding.
                 row.store::<L, R>(x, &raw, self.dither.key(cell).wrapping_add(SECOND_ROUNDING));
             }
-            copies.store::<L, R>(first, &row.load::<L, R>(x), 0);
+            // The copy must have the grid's rounding.
+            if owned == 0 || row.half {
+                raw = row.load::<L, R>(x);
+            }
+            skin.copies().store::<L, R>(first as isize, &raw, 0);
         }
     }
 }
@@ -187,7 +204,13 @@ impl<L: Lattice, T: Scalar> Kernel for Mend<L, T> {
 
     #[inline(always)]
     unsafe fn run(&self, item: usize) {
-        // SAFETY: the caller's promise.
-        unsafe { self.run_lanes::<T>(item) }
+        let skin = &self.recall.skin;
+        // SAFETY: the caller's promise; no two cells share a slot.
+        unsafe {
+            match skin.slots.values.is_null() {
+                true => self.run_lanes::<T>(item),
+                false => self.complete::<T>(item, skin.arriving(item, (*skin.cells.add(item)).owned)),
+            }
+        }
     }
 }

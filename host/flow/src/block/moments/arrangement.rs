@@ -97,12 +97,6 @@ impl Arrangement {
         slabs
     }
 
-    /// The planes that a step takes before its last slab, and that slab's.
-    pub fn early_and_late(&self, step: u64) -> [Range<usize>; 2] {
-        let last = self.slabs(step).pop().expect("a block has a plane");
-        [if step.is_multiple_of(2) { 0..last.start } else { last.end..self.layout.size[2] }, last]
-    }
-
     /// The values of a box of cells.
     pub fn pieces(&self, Piece { start: [x, y, z], size: [length, rows, planes], .. }: Piece) -> Vec<Piece> {
         let mut groups: Vec<_> = (0..self.words).map(|word| group(word, self.words, self.widest)).collect();

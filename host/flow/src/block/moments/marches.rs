@@ -1,4 +1,4 @@
-//! A GPU's step. What other ranks need of the earlier slabs travels while the last slab is stepped.
+//! A GPU's step. What other ranks need of a slab travels while the next is stepped.
 
 use super::super::conditions::Conditions;
 use super::super::list::{ALL_GROUPS, Runner};
@@ -17,23 +17,29 @@ type Launcher<T> = unsafe fn(&Gpu, MomentStep<T>, Marches, Blocks) -> Result<()>
 pub struct Marching<'a, T> {
     launcher: (&'a Gpu, Launcher<T>, Limits),
     tile: GpuTile,
-    /// After an even and an odd step, the early and the late part.
-    exchanges: [[Exchange<'a, T>; 2]; 2],
+    /// After an even and an odd step, one for each slab and then one for the face that the step ends at. Ranks along z
+    /// may differ in their slabs, but not in their first and last exchange.
+    exchanges: [Vec<Exchange<'a, T>>; 2],
 }
 
 impl<'a, T: Float> Marching<'a, T> {
     pub fn new<L: Lattice>(gpu: &'a Gpu, moments: &Moments<'a, L, T>, conditions: &Conditions<T>) -> Result<Self> {
-        let exchange = |step: u64, late: bool| {
-            let planes = &moments.arrangement.early_and_late(step)[usize::from(late)];
-            moments.exchange(step + 1, |way, Piece { array, start: [x, y, z], size: [length, rows, _] }| {
-                // An even step begins with a block's first plane, which is a ghost of the block below.
-                let is_late = (way[2] > 0) != step.is_multiple_of(2);
-                let (z, planes) =
-                    if way[2] == 0 { (planes.start as isize, planes.len()) } else { (z, (late == is_late).into()) };
-                Piece { array, start: [x, y, z], size: [length, rows, planes] }
-            })
+        let exchanges = |step: u64| -> Result<Vec<_>> {
+            let slabs = moments.arrangement.slabs(step);
+            let exchange = |number: usize| {
+                moments.exchange(step + 1, |way, Piece { array, start: [x, y, z], size: [length, rows, _] }| {
+                    // An even step begins with a block's first plane, which is a ghost of the block below.
+                    let turn = if (way[2] > 0) == step.is_multiple_of(2) { 0 } else { slabs.len() };
+                    let (z, planes) = match way[2] {
+                        0 => slabs.get(number).map_or((0, 0), |slab| (slab.start as isize, slab.len())),
+                        _ => (z, (number == turn).into()),
+                    };
+                    Piece { array, start: [x, y, z], size: [length, rows, planes] }
+                })
+            };
+            (0..=slabs.len()).map(exchange).collect()
         };
-        let exchanges = [[exchange(0, false)?, exchange(0, true)?], [exchange(1, false)?, exchange(1, true)?]];
+        let exchanges = [exchanges(0)?, exchanges(1)?];
 
         let (arguments, slab) = (moments.arguments(conditions, 0), moments.arrangement.slabs(0).remove(0));
         let (launch, limits) = kernel::<L, T>(&arguments);
@@ -60,43 +66,40 @@ impl<'a, T: Float> Marching<'a, T> {
     }
 
     pub fn step<L: Lattice>(&self, moments: &Moments<L, T>, conditions: &Conditions<T>, step: u64) -> Result<()> {
-        let (device, arguments, [early, late]) =
+        let (device, arguments, exchanges) =
             (conditions.device, moments.arguments(conditions, step), &self.exchanges[step as usize % 2]);
-        let (runner, [_, rows, planes]) = ((device, Queue::Main), moments.arrangement.layout.size);
+        let (runner, [.., planes]) = ((device, Queue::Main), moments.arrangement.layout.size);
         let take = |slabs: &[Range<usize>], planes: Range<usize>| {
             slabs.iter().try_for_each(|slab| march(self.launcher, self.tile, arguments, slab.clone()))?;
-            let rows = planes.start * rows..planes.end * rows;
             // SAFETY: the grid and the conditions are this block's.
             unsafe {
                 for layer in &moments.skin.layers {
-                    runner.run(layer.mend(&arguments), layer.cells.groups(rows.clone()))?;
+                    runner.run(layer.mend(&arguments), layer.cells.groups(planes.clone()))?;
                 }
-                moments.skin.listen(runner, conditions, rows)
+                moments.skin.listen(runner, conditions, planes)
             }
         };
 
         // SAFETY: as above.
         unsafe {
             moments.skin.depart(runner, conditions, step)?;
-            moments.skin.receive(runner, conditions, step, ALL_GROUPS)?;
+            conditions.arrive(runner, moments.skin.arrivals(), step, ALL_GROUPS)?;
         }
         let slabs = moments.arrangement.slabs(step);
-        if slabs.len() == 1 || early.is_empty() {
+        if exchanges.iter().all(Exchange::is_empty) {
             take(&slabs, 0..planes)?;
-            early.at_once(Way::Fill)?;
         } else {
-            let [earlier, last] = moments.arrangement.early_and_late(step);
-            take(&slabs[..slabs.len() - 1], earlier)?;
-            device.order(Queue::Main, Queue::Halo)?;
-            let packed = early.start(Way::Fill)?;
-            take(&slabs[slabs.len() - 1..], last)?;
-            early.trade(Way::Fill, packed)?;
-            // A ghost plane may lie where the last slab reads.
-            device.order(Queue::Main, Queue::Halo)?;
-            early.unpack(Way::Fill)?;
+            let mut packed = None;
+            for number in 0..=exchanges.len() {
+                slabs.get(number).map_or(Ok(()), |slab| take(std::slice::from_ref(slab), slab.clone()))?;
+                packed.take().map_or(Ok(()), |packed| exchanges[number - 1].trade(Way::Fill, packed))?;
+                device.order(Queue::Main, Queue::Halo)?;
+                packed = exchanges.get(number).map(|exchange| exchange.start(Way::Fill)).transpose()?;
+            }
+            // No sooner, as a ghost plane may lie where the last slab reads.
+            exchanges.iter().try_for_each(|exchange| exchange.unpack(Way::Fill))?;
             device.order(Queue::Halo, Queue::Main)?;
         }
-        late.at_once(Way::Fill)?;
         moments.wrap(step + 1)?;
         // SAFETY: as above.
         unsafe { moments.skin.follow_ghosts(runner, conditions, arguments.to) }

@@ -1,6 +1,7 @@
 //! Moment storage. The grid is stepped by `sweeps` on a CPU and by `marches` on a GPU, and its boundaries by a skin.
 
 mod arrangement;
+mod cell_set;
 mod marches;
 mod patches;
 mod skin;

@@ -137,7 +137,7 @@ impl<L: Lattice, T: Float> BlockSkin<L, T> {
         }
     }
 
-    /// Works out what the boundaries send to some rows, once every cell has departed.
+    /// On a CPU, works out what the boundaries send to some rows, once every cell has departed.
     #[inline(always)]
     pub unsafe fn receive(
         &self,
@@ -153,7 +153,7 @@ impl<L: Lattice, T: Float> BlockSkin<L, T> {
         }
     }
 
-    /// What comes after those rows have been mended.
+    /// What comes after some groups of cells have been mended.
     #[inline(always)]
     pub unsafe fn listen(&self, runner: impl Runner, conditions: &Conditions<T>, rows: Range<usize>) -> Result<()> {
         let listen = conditions.listen::<L>(self.arrivals(), self.slotted().copies);

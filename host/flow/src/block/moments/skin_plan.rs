@@ -6,16 +6,17 @@
 
 use super::super::Setup;
 use super::super::slots::Source;
+use super::cell_set::CellSet;
 use crate::case::Face;
 use rheon_kernels::MOST_LANES;
 use rheon_kernels::flow::{Lattice, Offsets, Site, SkinCell, directions_in};
-use rheon_kernels::grid::{flatten, signed, unflatten};
+use rheon_kernels::grid::{signed, unflatten};
 use std::array::from_fn;
 use std::collections::HashMap;
 
 pub struct SkinPlan {
     pub plain: Vec<SkinCell>,
-    /// The block's own in the order of its rows, and then ghosts.
+    /// The block's own in the order of its lists, and then ghosts.
     pub slotted: Vec<SkinCell>,
     pub classes: Vec<u32>,
     pub table: Vec<Offsets>,
@@ -33,7 +34,9 @@ impl SkinPlan {
         let rests = |face: &Face| {
             face.velocity().is_some_and(|velocity| velocity.iter().all(|part| part.as_constant() == Some(0.)))
         };
-        let (mut bounded, mut members) = (CellSet::new(size), CellSet::new(size));
+        // In rows, the cells of an inlet and an outlet would take turns, and each kernel use half of what it fetches.
+        let by_columns = setup.place.device.is_gpu() && flow.boundary.0[0].iter().all(Face::is_opening);
+        let (mut bounded, mut members) = (CellSet::new(size, false), CellSet::new(size, by_columns));
         let at_faces = flow.boundary.faces().filter(|face| is_open_to_the_skin(face));
         let at_faces = at_faces.flat_map(|face| setup.fluid_on(face).map(move |cell| (cell, !rests(face))));
         let at_bodies =
@@ -117,61 +120,5 @@ impl Links {
                 Source::new::<L>(&setup.flow.boundary, &block, arriving, from_fn(|axis| cell[axis] == entry(axis)));
             (arriving, array, from_fn(|axis| cell[axis] as i32 + shift[axis] as i32))
         })
-    }
-}
-
-/// Cells of a block and ghosts, a bit each, in that order.
-struct CellSet {
-    /// With the ghosts.
-    size: [usize; 3],
-    words: Vec<u64>,
-    /// How many come before each word.
-    before: Vec<usize>,
-}
-
-impl CellSet {
-    fn new(size: [usize; 3]) -> Self {
-        let size = size.map(|cells| cells + 2);
-        Self { size, words: vec![0; (2 * size.iter().product::<usize>()).div_ceil(64)], before: Vec::new() }
-    }
-
-    fn is_ghost(&self, cell: [i32; 3]) -> bool {
-        (0..3).any(|axis| cell[axis] as usize >= self.size[axis] - 2)
-    }
-
-    fn place(&self, cell: [i32; 3]) -> (usize, u64) {
-        let [x, y, z] = cell.map(|at| (at + 1) as usize);
-        let bit = flatten([x, y, z + usize::from(self.is_ghost(cell)) * self.size[2]], self.size);
-        (bit / 64, 1 << (bit % 64))
-    }
-
-    fn insert(&mut self, cell: [i32; 3]) {
-        let (word, bit) = self.place(cell);
-        self.words[word] |= bit;
-    }
-
-    fn contains(&self, cell: [i32; 3]) -> bool {
-        let (word, bit) = self.place(cell);
-        self.words[word] & bit != 0
-    }
-
-    /// Makes `index` work, after the last insertion.
-    fn number(&mut self) {
-        let count = |total: &mut usize, word: &u64| Some(std::mem::replace(total, *total + word.count_ones() as usize));
-        self.before = self.words.iter().scan(0, count).collect();
-    }
-
-    fn index(&self, cell: [i32; 3]) -> usize {
-        let (word, bit) = self.place(cell);
-        assert!(self.words[word] & bit != 0);
-        self.before[word] + (self.words[word] & (bit - 1)).count_ones() as usize
-    }
-
-    fn iter(&self) -> impl Iterator<Item = [i32; 3]> {
-        let used = self.words.iter().enumerate().filter(|&(_, &word)| word != 0);
-        let bits = used.flat_map(|(number, word)| {
-            (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| 64 * number + bit)
-        });
-        bits.map(|bit| unflatten(bit, self.size)).map(|[x, y, z]| [x, y, z % self.size[2]].map(|at| at as i32 - 1))
     }
 }

@@ -46,9 +46,11 @@ pub fn shapes(
     let mut shapes: Vec<_> =
         heights.flat_map(|rows| lengths.iter().map(move |&planes| GpuTile { rows, planes, slab: None })).collect();
     shapes.sort_by_key(|&tile| {
-        let (blocks, planes) = (tiles(tile, slab).iter().product::<usize>(), tile.planes + 2 * (dimensions - 2));
-        let busiest = (blocks.div_ceil(capacity.multiprocessors) * tile.rows / 2).max(BUSY_WARPS);
-        (busiest * planes, blocks * tile.rows * planes)
+        // Starting a march takes about as long as a plane.
+        let ([along_x, along_y, marches], planes) = (tiles(tile, slab), tile.planes + 2 * (dimensions - 2) + 1);
+        let busiest =
+            ((along_x * along_y * marches).div_ceil(capacity.multiprocessors) * tile.rows / 2).max(BUSY_WARPS);
+        (busiest * planes, (slab[1] + 2 * along_y) * marches * planes)
     });
     shapes.truncate(CANDIDATES);
     shapes

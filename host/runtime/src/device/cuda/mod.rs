@@ -110,7 +110,7 @@ impl Gpu {
         &self.streams[queue as usize]
     }
 
-    pub(super) fn load<T: Copy>(&self, ptx: &'static str, symbol: &CStr, constants: &[T]) -> Result<()> {
+    pub(super) fn load<T: Copy>(&self, ptx: &str, symbol: &CStr, constants: &[T]) -> Result<()> {
         if self.module.get().is_none() {
             let module = Module::from_ptx(ptx, &[]).context("the GPU cannot load the kernels, which need sm_70")?;
             let _ = self.module.set(module);
