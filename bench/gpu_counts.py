@@ -40,7 +40,10 @@ def sass_lengths(ptx: str, kernel: str, folder: Path) -> tuple[int, int]:
     lines = [(int(at, 16) // 16, text) for at, text in re.findall(r"/\*([0-9a-f]{4,})\*/\s+([^;]+);", listing)]
     jumps = [(int(to[1], 16) // 16, at) for at, text in lines if (to := re.search(r"BRA.* 0x([0-9a-f]+)", text))]
     start, end = max(jumps, key=lambda jump: jump[1] - jump[0])
-    return start, end + 1 - start
+    # A reciprocal branches past a call that only a density near 0 or infinity would take.
+    calls = [at for at, text in lines[start:end] if "CALL" in text]
+    skipped = sum(min(to - at - 1 for to, at in jumps if at < place < to) for place in calls)
+    return start, end + 1 - start - skipped
 
 
 def instructions(step: list[Launch], size: int, ptx: str, folder: Path) -> float:

@@ -124,6 +124,8 @@ fn bench_has_a_packing_and_a_pipe() {
 #[test]
 fn bench_hands_the_storage_to_the_case() {
     bench(&Scratch::new(""), "cpu", "--size 16 --storage nonsense").exit(2).mentions(&["flow.storage"]);
+    let report = bench(&Scratch::new(""), "cpu", "--size 16 --precision f16 --geometry box --json").succeed().json();
+    assert_eq!(column(&report, "bytes_per_update"), json!([40]));
 }
 
 #[test]

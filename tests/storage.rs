@@ -79,6 +79,12 @@ fn flows_that_16_bits_cannot_resolve_are_refused() {
     let refused = |scratch: Scratch, why: &str| scratch.check().exit(2).mentions(&["flow.precision", why, "f32"]);
     refused(shear_wave("[8, 64]", 0.501, 0.05), "relaxation time");
     refused(shear_wave("[8, 64]", 0.6, 1e-6), "this slow");
+    let weak = shear_wave("[8, 64]", 0.6, 0.);
+    weak.check()
+        .set("flow.reference_velocity=0.05")
+        .set("flow.acceleration=[1e-11, 0]")
+        .exit(2)
+        .mentions(&["weakly driven"]);
     let pressed = shear_wave("[8, 64]", 0.6, 1e-4);
     pressed.check().set("initial.pressure=1e-3 * sin(x)").exit(2).mentions(&["flow.precision", "pressure differences"]);
     shear_wave("[8, 64]", 0.501, 0.05).check().set("flow.turbulence=smagorinsky").succeed();
@@ -93,4 +99,15 @@ fn a_value_past_the_range_of_16_bits_stops_the_run() {
     );
     scratch.run().exit(1).mentions(&["not a number", "cell [3, 3]", "f16"]);
     assert_eq!(scratch.summary()["status"], "diverged");
+}
+
+#[test]
+fn a_flow_in_16_bits_is_found_steady_through_its_noise() {
+    let scratch = Scratch::bundled("schaefer-turek-2d1");
+    let [half, single] = ["f16", "f32"].map(|precision| {
+        scratch.run().set("domain.cell_size=0.01").set(format!("flow.precision={precision}")).succeed();
+        assert_eq!(scratch.summary()["steady"], true, "{precision}");
+        scratch.finding("/bodies/cylinder/cx/last")
+    });
+    assert_close(half, single, 0.01);
 }

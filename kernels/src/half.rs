@@ -30,10 +30,16 @@ impl Dither {
     /// # Safety
     /// The seed must be live.
     #[inline(always)]
-    pub unsafe fn key(&self, [x, y, z]: [i32; 3]) -> u32 {
-        let place = self.strides[0].wrapping_mul(y as u32).wrapping_add(self.strides[1].wrapping_mul(z as u32));
+    pub unsafe fn key(&self, cell: [i32; 3]) -> u32 {
         // SAFETY: the caller's promise.
-        unsafe { *self.seed }.wrapping_add(self.first).wrapping_add(place).wrapping_add(x as u32)
+        self.key_with(unsafe { *self.seed }, cell)
+    }
+
+    /// For a seed that was read before.
+    #[inline(always)]
+    pub fn key_with(&self, seed: u32, [x, y, z]: [i32; 3]) -> u32 {
+        let place = self.strides[0].wrapping_mul(y as u32).wrapping_add(self.strides[1].wrapping_mul(z as u32));
+        seed.wrapping_add(self.first).wrapping_add(place).wrapping_add(x as u32)
     }
 }
 
@@ -57,7 +63,7 @@ impl Draw {
         Self(numbers)
     }
 
-    /// Rounds value number `PART` of each cell to the digits of an `f16`.
+    /// Rounds value number `PART` of each cell to the digits of a normal `f16`. A subnormal one has fewer.
     #[inline(always)]
     pub fn round<R: Real, const PART: usize>(&self, value: R) -> R {
         let (lanes, factor) = (value.lanes(), const { 0x2c1b_3c6d_u32.wrapping_pow(PART as u32 + 1) });

@@ -61,7 +61,7 @@ pub struct Hardware {
     /// Threads for each rank [default: its share of the node's cores]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
     pub threads: Option<u16>,
-    /// Steps in a CPU's time tile; 1 turns tiling off [default: chosen from the grid]
+    /// Steps in a CPU's time tile in population storage; 1 turns tiling off [default: chosen from the grid]
     #[arg(long, env = "RHEON_TILE_STEPS", value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     pub tile_steps: Option<u8>,
     /// A GPU's tile in moment storage, and optionally the planes in a launch [default: chosen by a brief trial]

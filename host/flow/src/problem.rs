@@ -177,22 +177,25 @@ impl Problem for Flow {
         let listed =
             self.boundary.faces().filter(|face| block.sides[face.axis][face.side] == Side::Remote || face.is_opening());
         let face_cells: usize = listed.map(|face| cells / block.region.size[face.axis]).sum();
-        // A body's surface is taken to be that of its box, and an image's to pass through one cell in ten.
+        // A body's surface is taken to be that of its box, and an image's to pass through one cell in five.
         let surface = |body: &Body| match body.bounds.cells_around(rheon_kernels::grid::Region::whole(self.grid.cells))
         {
-            part if body.table.is_voxels() => part.cells() / 10,
+            part if body.table.is_voxels() => part.cells() / 5,
             part => (0..self.grid.dimensions).map(|axis| 2 * part.cells() / part.size[axis].max(1)).sum(),
         };
         let wall_cells = self.bodies.list.iter().map(surface).sum::<usize>() / (self.grid.total() / cells);
-        let links =
-            (face_cells * BYTES_PER_FACE_LINK + wall_cells.min(cells / 2) * BYTES_PER_WALL_LINK) * directions / 3;
+        // While a block is set up, the host holds its own copy of each list.
+        let copies = if on_gpu { 1 } else { 2 };
+        let links = (face_cells * BYTES_PER_FACE_LINK + copies * wall_cells.min(cells / 2) * BYTES_PER_WALL_LINK)
+            * directions
+            / 3;
         let closed = self.boundary.faces().filter(|face| block.sides[face.axis][face.side] == Side::Closed);
         let flat: usize =
             closed.filter(|face| face.velocity().is_some()).map(|face| cells / block.region.size[face.axis]).sum();
         let slotted = face_cells + (SKIN_CELLS_PER_WALL_CELL * wall_cells).min(cells);
         let skin = (flat + slotted) * VALUES_PER_SKIN_CELL * bytes
             + slotted * directions * bytes
-            + wall_cells.min(cells / 2) * size_of::<Offsets>();
+            + copies * wall_cells.min(cells / 2) * size_of::<Offsets>();
         let skin = if self.fluid.storage == Storage::Moments { skin } else { 0 };
         (block::state_bytes(self, block, on_gpu) + cells * per_cell + links + skin) as u64
     }

@@ -15,6 +15,8 @@ const MOST_COMPRESSION: [f64; 2] = [0.04, 0.15];
 const CROSSINGS_TO_SETTLE: f64 = 24.;
 /// Past this Reynolds number of a cell, an instability is likelier than a flow that is really that fast.
 const COARSE_CELL: f64 = 20.;
+/// How much a steady flow's forces flicker in 16 bits.
+const HALF_NOISE: f64 = 0.02;
 
 impl Flow {
     pub(crate) fn report_tables(&self) -> Vec<Table> {
@@ -114,12 +116,13 @@ impl Flow {
             row("openings", &face.label, &[&[reading.flow * cell_area * speed, pressure(&reading)]])
         }));
 
+        let noise = if self.fluid.precision == Precision::F16 { HALF_NOISE } else { 0. };
         let typical_speed = (survey.twice_energy / survey.cells).sqrt();
         let forces = || loads.iter().flat_map(|Sums(sums)| &sums[..3]).copied();
         let strongest = forces().map(f64::abs).fold(0., f64::max);
         let speeds =
-            mean_velocity.into_iter().chain([typical_speed]).map(|value| Signal { value, scale: typical_speed });
-        let signals = speeds.chain(forces().map(|value| Signal { value, scale: strongest })).collect();
+            mean_velocity.into_iter().chain([typical_speed]).map(|value| Signal { value, scale: typical_speed, noise });
+        let signals = speeds.chain(forces().map(|value| Signal { value, scale: strongest, noise })).collect();
         Sample { step, rows, signals, verdict: self.trouble(step, survey).map_or(Verdict::Healthy, Verdict::Diverged) }
     }
 

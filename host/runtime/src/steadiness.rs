@@ -16,6 +16,8 @@ pub struct Steady {
 pub struct Signal {
     pub value: f64,
     pub scale: f64,
+    /// The share of the scale by which rounding alone moves it. If there is any, the tolerance holds for its mean.
+    pub noise: f64,
 }
 
 /// The range of each signal in the present window. Windows depend on the step alone.
@@ -23,11 +25,15 @@ pub struct Signal {
 pub struct Window {
     start: u64,
     ranges: Vec<(f64, f64)>,
+    samples: usize,
+    means: Vec<f64>,
+    /// Those of the window before.
+    earlier_means: Vec<f64>,
 }
 
 impl Window {
     pub fn starting_at(step: u64) -> Self {
-        Self { start: step, ranges: Vec::new() }
+        Self { start: step, ..Self::default() }
     }
 
     /// The step at which it is decided.
@@ -44,10 +50,22 @@ impl Window {
         for ((low, high), signal) in self.ranges.iter_mut().zip(signals) {
             (*low, *high) = (low.min(signal.value), high.max(signal.value));
         }
+        self.samples += 1;
+        self.means.resize(signals.len(), 0.);
+        self.means
+            .iter_mut()
+            .zip(signals)
+            .for_each(|(mean, signal)| *mean += (signal.value - *mean) / self.samples as f64);
         if step < self.end(steady) {
             return false;
         }
-        let closed = std::mem::replace(self, Self { start: step, ranges: points() });
-        closed.ranges.iter().zip(signals).all(|((low, high), signal)| high - low <= steady.tolerance * signal.scale)
+        let next = Self { ranges: points(), earlier_means: self.means.clone(), ..Self::starting_at(step) };
+        let Self { ranges, means, earlier_means, .. } = std::mem::replace(self, next);
+        signals.iter().enumerate().all(|(number, &Signal { scale, noise, .. })| {
+            let (low, high) = ranges[number];
+            let rests = |earlier: &f64| (means[number] - earlier).abs() <= steady.tolerance * scale;
+            high - low <= (steady.tolerance + noise) * scale
+                && (noise == 0. || earlier_means.get(number).is_some_and(rests))
+        })
     }
 }

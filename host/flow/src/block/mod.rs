@@ -67,7 +67,11 @@ pub fn state_bytes(flow: &Flow, block: &Block, on_gpu: bool) -> usize {
     bytes
         * match fluid.storage {
             Storage::Populations => slots::layout(block, fluid.lattice.velocities().len(), bytes, on_gpu).length,
-            Storage::Moments => moments::Arrangement::new(flow, block, on_gpu, None).layout.length,
+            Storage::Moments => {
+                let arrangement = moments::Arrangement::new(flow, block, on_gpu, None);
+                arrangement.layout.length
+                    + if on_gpu { 0 } else { moments::working_values(&arrangement, flow.grid.dimensions) }
+            }
         }
 }
 

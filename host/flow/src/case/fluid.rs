@@ -150,11 +150,11 @@ impl FluidTable {
         let storage = self.storage.unwrap_or(if needs_more { Storage::Populations } else { Storage::Moments });
         let half = self.precision == Precision::F16;
         if needs_more && (half || storage == Storage::Moments) {
-            let (key, subject) =
-                if half { ("flow.precision", "f16 stores only moments, which") } else { ("flow.storage", "moments") };
-            let name = format!("{collision:?}").to_lowercase();
-            let why = if self.collision.is_none() { ", the default for a voxel image" } else { "" };
-            return Err(Invalid::new(key, format!("{subject} are too few for the collision {name}{why}"))
+            let (key, name) =
+                (if half { "flow.precision" } else { "flow.storage" }, format!("{collision:?}").to_lowercase());
+            let why = if self.collision.is_none() { " (the default for a voxel image)" } else { "" };
+            let but = if half { ", but f16 stores only moments" } else { "" };
+            return Err(Invalid::new(key, format!("the collision {name}{why} needs populations{but}"))
                 .help(r#"remove this, or set collision = "cumulant" or "regularised""#));
         }
         if half && storage == Storage::Populations {

@@ -10,11 +10,15 @@ use rheon_runtime::case::rounded;
 const LEAST_TAU: f64 = 0.505;
 /// On the lattice. Below this, the stress has too few digits above the smallest `f16`.
 const LEAST_SPEED: f64 = 1e-5;
+/// Below the smallest normal `f16`, rounding is to the nearest. This keeps a force 300 of those last digits.
+const LEAST_ACCELERATION: f64 = 1e-9;
 /// The density's noise stirs the fluid, so its range may be only this many times the speed.
 const MOST_COMPRESSION_PER_SPEED: f64 = 10.;
 
 pub fn check(fluid: &Fluid, units: &Units) -> Result<(), Invalid> {
     let speed = units.top_speed / units.velocity();
+    let drive = ((units.prescribed_speed / units.velocity()).max(units.compression) / LEAST_SPEED)
+        .max(units.acceleration / LEAST_ACCELERATION);
     let (problem, cure) = match fluid.precision {
         Precision::F32 | Precision::F64 => return Ok(()),
         // A model's viscosity damps the noise with the smallest eddies.
@@ -32,12 +36,17 @@ pub fn check(fluid: &Fluid, units: &Units) -> Result<(), Invalid> {
             ),
             "drive a creeping flow harder and scale the result",
         ),
+        // The reference velocity is only a guess, so what drives the flow must be large enough too.
+        _ if (f64::MIN_POSITIVE..1.).contains(&drive) => (
+            format!("a flow this weakly driven: the drive must be {} times as strong", rounded(1. / drive, 2)),
+            "drive a creeping flow harder and scale the result",
+        ),
         _ if units.compression > MOST_COMPRESSION_PER_SPEED * speed => (
             format!(
                 "a flow this slow under such pressure differences: their rounding would be {}% of the speed",
                 rounded(100. * units.compression / 4096. / speed, 2)
             ),
-            "take the weight of the fluid out of the case",
+            "drive the flow by `acceleration` along a periodic axis, and leave out gravity",
         ),
         _ => return Ok(()),
     };

@@ -39,7 +39,11 @@ pub struct Units {
     pub ambient_pressure: f64,
     pub reference_velocity: f64,
     /// The fastest speed that the case prescribes, in m/s.
+    pub prescribed_speed: f64,
+    /// That or the reference velocity.
     pub top_speed: f64,
+    /// The strongest, on the lattice.
+    pub acceleration: f64,
     /// About the speed at which the inlets' flow leaves the outlets, in m/s.
     pub outflow_speed: f64,
     pub tau: f64,
@@ -228,7 +232,9 @@ impl Scene<'_> {
                 initial.middle()
             },
             reference_velocity: fluid.reference_velocity.unwrap_or(top_speed),
+            prescribed_speed: prescribed,
             top_speed,
+            acceleration: self.speed("flow.acceleration", &fluid.acceleration, None, duration)? * dt * dt / dx,
             planned_for: duration,
             outflow_speed: if inflow > 0. { top_speed.min(inflow / drains) } else { top_speed },
             compression: 3. * difference * (dt / dx).powi(2),

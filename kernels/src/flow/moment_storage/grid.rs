@@ -78,7 +78,8 @@ impl<T: Scalar> MomentRow<T> {
         self.start.wrapping_offset(first as isize * self.pitch + x * width as isize + (word - first) as isize)
     }
 
-    /// The first `count` words, a constant, of `R::LANES` cells in the row that lies `shift` words on. `SHARED` is a GPU's shared memory.
+    /// The first `count` words, a constant, of `R::LANES` cells in the row that lies `shift` bytes on.
+    /// `SHARED` is a GPU's shared memory.
     #[inline(always)]
     pub(super) unsafe fn read_words<R: Real<Scalar = T>, const SHARED: bool>(
         &self,
@@ -87,7 +88,7 @@ impl<T: Scalar> MomentRow<T> {
         shift: isize,
     ) -> Words<R> {
         let mut words = [R::of(0.); 10];
-        let mut _words = Strides::new(self.start.wrapping_offset(x + shift), self.pitch);
+        let mut _words = Strides::new(self.start.wrapping_offset(x).wrapping_byte_offset(shift), self.pitch);
         up_to!(WORD < 10, {
             if WORD < count
                 && let (WORD, _width) = group(WORD, count, Self::WIDEST)
@@ -96,7 +97,7 @@ impl<T: Scalar> MomentRow<T> {
                 unsafe {
                     cfg_select! {
                         target_arch = "nvptx64" => {{
-                            let values = crate::gpu::memory::load::<T, SHARED>(self.word(WORD, count, x).wrapping_offset(shift), _width);
+                            let values = crate::gpu::memory::load::<T, SHARED>(self.word(WORD, count, x).wrapping_byte_offset(shift), _width);
                             unroll!(N in [0, 1, 2, 3] { if N < _width { words[(WORD + N) % 10] = R::splat(values[N]) } });
                         }}
                         _ => { words[WORD] = R::load(_words.next()) }
@@ -115,7 +116,7 @@ impl<T: Scalar> MomentRow<T> {
         shift: isize,
         words: &Words<R>,
     ) {
-        let mut _words = Strides::new(self.start.wrapping_offset(x + shift), self.pitch);
+        let mut _words = Strides::new(self.start.wrapping_offset(x).wrapping_byte_offset(shift), self.pitch);
         up_to!(WORD < 10, {
             if WORD < count
                 && let (WORD, _width) = group(WORD, count, Self::WIDEST)
@@ -126,7 +127,7 @@ impl<T: Scalar> MomentRow<T> {
                         target_arch = "nvptx64" => {{
                             let value = |n: usize| words[(WORD + n) % 10].lanes()[0];
                             let values = [value(0), value(1), value(2), value(3)];
-                            crate::gpu::memory::store::<T, SHARED>(self.word(WORD, count, x).wrapping_offset(shift), _width, values);
+                            crate::gpu::memory::store::<T, SHARED>(self.word(WORD, count, x).wrapping_byte_offset(shift), _width, values);
                         }}
                         _ => { words[WORD].store(_words.next()) }
                     }

@@ -111,15 +111,15 @@ mod block {
             let mailbox = |number: isize| own.shifted(2 * number * Self::MAILBOX as isize);
 
             // Two dimensions have no planes around.
-            let (reach, stride) = (L::DIMENSIONS as i32 - 2, step.from.strides[1]);
+            let (reach, stride) = (L::DIMENSIONS as i32 - 2, step.from.strides[1] * size_of::<T>() as isize);
             let (mut z, mut turn, mut wakes) = (first - reach, 0, [Wake::empty(); 2]);
             let (mut along_z, last) = (step.source::<2>(z), step.source::<2>(end));
             let rows = [step.from.row(along_y[0].0, 0), step.from.row(along_y[1].0, 0)];
-            let mut to = step.to.row(0, z - reach).start.addr().wrapping_sub(step.from.first.start.addr()) as isize
-                / size_of::<T>() as isize;
+            let mut to = step.to.row(0, z - reach).start.addr().wrapping_sub(step.from.first.start.addr()) as isize;
             // SAFETY: the caller's promise; sources lie in the grid or its ghosts, and whole warps come this far.
             unsafe {
                 let read = |row: usize, z: i32| rows[row].read::<L, T>(along_x.0 as isize, z as isize * stride);
+                let seed = if HALF { *step.dither.seed } else { 0 };
                 let mut words = [read(0, along_z.0), read(1, along_z.0)];
                 loop {
                     let lower = self.across(&words[0], [along_x, along_y[0], along_z]);
@@ -142,14 +142,14 @@ mod block {
                         }
                         // A cell that is stored is its own source.
                         if stores[ROW] & (z - reach >= first) {
-                            let key = if HALF { step.dither.key([along_x.0, along_y[ROW].0, z - reach]) } else { 0 };
+                            let key = if HALF { step.dither.key_with(seed, [along_x.0, along_y[ROW].0, z - reach]) } else { 0 };
                             rows[ROW].store_scaled::<L, T>(along_x.0 as isize, memory::opaque(to), &raw, key);
                         }
                     });
                     if L::DIMENSIONS == 2 || z == end {
                         return;
                     }
-                    (z, turn, to) = (z + 1, Self::MAILBOX as isize - turn, to + stride);
+                    (z, turn, to) = (z + 1, (Self::MAILBOX * size_of::<T>()) as isize - turn, to + stride);
                 }
             }
         }

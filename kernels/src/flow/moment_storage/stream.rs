@@ -12,6 +12,7 @@ use crate::flow::{Lattice, Moments};
 use core::mem::replace;
 
 /// The orders along the other two axes. A smaller lattice, or a later axis, needs only the first few.
+/// The last only pads the table to the length of `up_to!`.
 const LINES: [[usize; 2]; 10] = [[0, 0], [1, 0], [2, 0], [0, 1], [0, 2], [1, 1], [2, 1], [1, 2], [2, 2], [0, 0]];
 
 /// How many lines an axis has. After z, no moment above the second order is wanted.

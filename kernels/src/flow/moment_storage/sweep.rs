@@ -79,8 +79,9 @@ impl<L: Lattice, T: Scalar> Sweep<L, T> {
     const REACH: i32 = L::DIMENSIONS as i32 - 2;
 
     /// For a patch of this size.
-    pub fn scratch_length([length, _, planes]: [usize; 3], strip_rows: usize) -> usize {
-        let each = (size_of::<Split<T>>() + (planes + 2) * size_of::<Trail<T>>()) / size_of::<T>();
+    pub fn scratch_length([length, rows, planes]: [usize; 3], strip_rows: usize) -> usize {
+        let trails = if strip_rows < rows + 2 { planes + 2 } else { 1 };
+        let each = (size_of::<Split<T>>() + trails * size_of::<Trail<T>>()) / size_of::<T>();
         (length.next_multiple_of(MOST_LANES) + 2 * MARGIN * MOST_LANES) * (each + strip_rows * Self::WAKE)
     }
 

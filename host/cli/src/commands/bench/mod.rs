@@ -101,9 +101,11 @@ fn size(arguments: &Bench) -> Result<Vec<usize>, BadInput> {
 
 fn methods(arguments: &Bench, dimensions: usize) -> Vec<Method<'_>> {
     let (precision, storage) = (&arguments.precision, arguments.storage.as_deref());
+    let in_moments =
+        precision.eq_ignore_ascii_case("f16") || storage.is_some_and(|name| name.eq_ignore_ascii_case("moments"));
     let method = |lattice, collision| Method { lattice, collision, precision, storage };
     match (arguments.lattice.as_deref(), arguments.collision.as_deref()) {
-        (None, None) if dimensions == 3 => vec![method("D3Q19", "srt"), method("D3Q27", "cumulant")],
+        (None, None) if dimensions == 3 && !in_moments => vec![method("D3Q19", "srt"), method("D3Q27", "cumulant")],
         (lattice, collision) => {
             let usual = if dimensions == 2 { "D2Q9" } else { "D3Q27" };
             vec![method(lattice.unwrap_or(usual), collision.unwrap_or("cumulant"))]

@@ -2,7 +2,7 @@
 
 use super::super::conditions::Conditions;
 use super::super::list::{ALL_GROUPS, Runner};
-use super::Moments;
+use super::Stored;
 use super::trial::{self, Limits};
 use anyhow::Result;
 use rheon_kernels::flow::{BOUNDED, Beyond, GENERAL, Lattice, March, Marches, MomentStep, PERIODIC};
@@ -23,7 +23,7 @@ pub struct Marching<'a, T> {
 }
 
 impl<'a, T: Float> Marching<'a, T> {
-    pub fn new<L: Lattice>(gpu: &'a Gpu, moments: &Moments<'a, L, T>, conditions: &Conditions<T>) -> Result<Self> {
+    pub fn new<L: Lattice>(gpu: &'a Gpu, moments: &Stored<'a, L, T>, conditions: &Conditions<T>) -> Result<Self> {
         let exchanges = |step: u64| -> Result<Vec<_>> {
             let slabs = moments.arrangement.slabs(step);
             let exchange = |number: usize| {
@@ -65,7 +65,7 @@ impl<'a, T: Float> Marching<'a, T> {
         self.exchanges[(step + 1) as usize % 2].iter().try_for_each(|exchange| exchange.at_once(Way::Fill))
     }
 
-    pub fn step<L: Lattice>(&self, moments: &Moments<L, T>, conditions: &Conditions<T>, step: u64) -> Result<()> {
+    pub fn step<L: Lattice>(&self, moments: &Stored<L, T>, conditions: &Conditions<T>, step: u64) -> Result<()> {
         let (device, arguments, exchanges) =
             (conditions.device, moments.arguments(conditions, step), &self.exchanges[step as usize % 2]);
         let (runner, [.., planes]) = ((device, Queue::Main), moments.arrangement.layout.size);

@@ -11,6 +11,7 @@ mod trial;
 
 pub use arrangement::Arrangement;
 pub use skin_plan::SkinPlan;
+pub use sweeps::working_values;
 
 use super::conditions::Conditions;
 use super::{Setup, Store};
@@ -29,7 +30,7 @@ use sweeps::Sweeping;
 
 pub struct MomentStore<'a, L, T> {
     walk: Walk<'a, T>,
-    moments: Moments<'a, L, T>,
+    moments: Stored<'a, L, T>,
 }
 
 enum Walk<'a, T> {
@@ -38,7 +39,7 @@ enum Walk<'a, T> {
 }
 
 /// What both walks work on.
-struct Moments<'a, L, T> {
+struct Stored<'a, L, T> {
     place: Place<'a>,
     arrangement: Arrangement,
     values: Buffer<T>,
@@ -50,7 +51,7 @@ impl<'a, L: Lattice, T: Float> MomentStore<'a, L, T> {
         let slab = place.tuning.gpu_tile.and_then(|tile| tile.slab);
         let arrangement = Arrangement::new(setup.flow, &place.block(), place.device.is_gpu(), slab);
         let values = Buffer::zeroed(place.device, arrangement.layout.length)?;
-        let moments = Moments { place, arrangement, values, skin: BlockSkin::new(setup, plan)? };
+        let moments = Stored { place, arrangement, values, skin: BlockSkin::new(setup, plan)? };
         let walk = match place.device {
             Device::Cpu(cpu) => Walk::Cpu(Sweeping::new(cpu, &moments, conditions)?),
             Device::Gpu(gpu, _) => Walk::Gpu(Box::new(Marching::new(gpu, &moments, conditions)?)),
@@ -59,7 +60,7 @@ impl<'a, L: Lattice, T: Float> MomentStore<'a, L, T> {
     }
 }
 
-impl<'a, L: Lattice, T: Float> Moments<'a, L, T> {
+impl<'a, L: Lattice, T: Float> Stored<'a, L, T> {
     fn grid(&self, step: u64) -> MomentGrid<T> {
         self.arrangement.grid(self.values.pointer(), step)
     }

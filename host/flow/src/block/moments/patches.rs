@@ -5,11 +5,16 @@ use std::ops::Range;
 /// Rows along y and z.
 type Patch = [Range<usize>; 2];
 
-/// At most `most` patches of about the same cost, with few rows around them. `cost` is a row's, by its number.
-pub fn patches([_, rows, planes]: [usize; 3], most: usize, cost: impl Fn(usize) -> usize) -> Vec<Patch> {
+/// How many of at most `most` patches lie along y and z, so that they have few rows around them.
+pub fn counts([_, rows, planes]: [usize; 3], most: usize) -> [usize; 2] {
     let shapes = (1..=most.min(planes)).map(|along_z| [(most / along_z).min(rows), along_z]);
     let visits = |&[along_y, along_z]: &[usize; 2]| (rows.div_ceil(along_y) + 2) * (planes.div_ceil(along_z) + 2);
-    let [along_y, along_z] = shapes.rev().min_by_key(visits).expect("a block has a plane");
+    shapes.rev().min_by_key(visits).expect("a block has a plane")
+}
+
+/// At most `most` patches of about the same cost. `cost` is a row's, by its number.
+pub fn patches(size @ [_, rows, planes]: [usize; 3], most: usize, cost: impl Fn(usize) -> usize) -> Vec<Patch> {
+    let [along_y, along_z] = counts(size, most);
     let total = |[ys, zs]: Patch| zs.flat_map(|z| ys.clone().map(move |y| y + rows * z)).map(&cost).sum::<usize>();
     let layer = |zs: Range<usize>| {
         let parts = cut((0..rows).map(|y| total([y..y + 1, zs.clone()])), along_y);
@@ -20,8 +25,11 @@ pub fn patches([_, rows, planes]: [usize; 3], most: usize, cost: impl Fn(usize) 
 
 /// Each item goes to the part in which the middle of its cost falls. No cost is 0, and no part returned is empty.
 fn cut(costs: impl Iterator<Item = usize>, parts: usize) -> Vec<Range<usize>> {
-    let mut total = 0;
-    let middles: Vec<_> = costs.map(|cost| (total + cost / 2, total += cost).0).collect();
+    let (mut total, mut middles) = (0, Vec::new());
+    for cost in costs {
+        middles.push(total + cost / 2);
+        total += cost;
+    }
     let start = |part: usize| middles.partition_point(|middle| middle * parts < part * total);
     (0..parts).map(|part| start(part)..start(part + 1)).filter(|part| !part.is_empty()).collect()
 }

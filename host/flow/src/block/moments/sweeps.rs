@@ -3,13 +3,13 @@
 
 use super::super::conditions::Conditions;
 use super::super::list::Here;
-use super::patches::patches;
-use super::{Arrangement, Moments};
+use super::patches::{counts, patches};
+use super::{Arrangement, Stored};
 use anyhow::Result;
-use rheon_kernels::flow::{Lattice, MomentRow, MomentStep, Patch, Sweep};
+use rheon_kernels::flow::{D2Q9, D3Q27, Lattice, MomentRow, MomentStep, Patch, Sweep};
 use rheon_kernels::{MOST_LANES, Real};
 use rheon_runtime::device::simd::{self, Float, Task};
-use rheon_runtime::device::{Buffer, Cpu, Member};
+use rheon_runtime::device::{Buffer, Cpu, Member, Queue};
 use rheon_runtime::step::{Exchange, Way};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -41,9 +41,36 @@ struct Share<T> {
     scratch: Buffer<T>,
 }
 
+fn useful(threads: usize, size: [usize; 3]) -> usize {
+    threads.min(size.iter().product::<usize>() / CELLS_PER_THREAD).max(1)
+}
+
+/// The rows in a patch's strips, and the values in its frame and its scratch.
+fn room<L: Lattice, T: Float>(
+    &Arrangement { layout, words, .. }: &Arrangement,
+    [rows, planes]: [usize; 2],
+) -> (usize, [usize; 2]) {
+    let row_bytes = layout.row_stride * (words + Sweep::<L, T>::WAKE) * size_of::<T>();
+    let widest = if L::DIMENSIONS == 2 { usize::MAX } else { (STRIP_BYTES / row_bytes).max(NARROWEST_STRIP) };
+    let strip_rows = (rows + 2).div_ceil((rows + 2).div_ceil(widest));
+    let frame_rows = 2 * planes + 2 * (L::DIMENSIONS - 2) * (rows + 2);
+    let scratch = Sweep::<L, T>::scratch_length([layout.size[0], rows, planes], strip_rows);
+    (strip_rows, [frame_rows * words * layout.row_stride, scratch])
+}
+
+/// About how many values all of this machine's cores would need to sweep a block.
+pub fn working_values(arrangement: &Arrangement, dimensions: usize) -> usize {
+    let (size, cores) = (arrangement.layout.size, std::thread::available_parallelism().map_or(1, usize::from));
+    let [along_y, along_z] = counts(size, useful(cores, size));
+    let room = if dimensions == 2 { room::<D2Q9, f32> } else { room::<D3Q27, f32> };
+    along_y
+        * along_z
+        * room(arrangement, [size[1].div_ceil(along_y), size[2].div_ceil(along_z)]).1.iter().sum::<usize>()
+}
+
 impl<'a, T: Float> Sweeping<'a, T> {
-    pub fn new<L: Lattice>(cpu: &'a Cpu, moments: &Moments<'a, L, T>, conditions: &Conditions<T>) -> Result<Self> {
-        let (Arrangement { layout, words, .. }, device) = (moments.arrangement, moments.place.device);
+    pub fn new<L: Lattice>(cpu: &'a Cpu, moments: &Stored<'a, L, T>, conditions: &Conditions<T>) -> Result<Self> {
+        let (size, device) = (moments.arrangement.layout.size, moments.place.device);
         let cost = |row: usize| {
             let skins = moments
                 .skin
@@ -53,21 +80,12 @@ impl<'a, T: Float> Sweeping<'a, T> {
                 .map(|(layer, cost)| cost * layer.cells.groups(row..row + 1).len());
             ROW_COST + conditions.stretches.cells(row) + skins.sum::<usize>()
         };
-        let row_bytes = layout.row_stride * (words + Sweep::<L, T>::WAKE) * size_of::<T>();
-        let widest = if L::DIMENSIONS == 2 { usize::MAX } else { (STRIP_BYTES / row_bytes).max(NARROWEST_STRIP) };
         let share = |[ys, zs]: [Range<usize>; 2]| {
-            let strip_rows = (ys.len() + 2).div_ceil((ys.len() + 2).div_ceil(widest));
-            let scratch = Sweep::<L, T>::scratch_length([layout.size[0], ys.len(), zs.len()], strip_rows);
-            let frame_rows = 2 * zs.len() + 2 * (L::DIMENSIONS - 2) * (ys.len() + 2);
-            Ok(Share {
-                rows: [ys, zs].map(|range| range.start as i32..range.end as i32),
-                strip_rows,
-                frame: Buffer::zeroed(device, frame_rows * words * layout.row_stride)?,
-                scratch: Buffer::zeroed(device, scratch)?,
-            })
+            let (strip_rows, [frame, scratch]) = room::<L, T>(&moments.arrangement, [ys.len(), zs.len()]);
+            let (frame, scratch) = (Buffer::zeroed(device, frame)?, Buffer::zeroed(device, scratch)?);
+            Ok(Share { rows: [ys, zs].map(|range| range.start as i32..range.end as i32), strip_rows, frame, scratch })
         };
-        let threads = cpu.threads().min(layout.size.iter().product::<usize>() / CELLS_PER_THREAD).max(1);
-        let shares = patches(layout.size, threads, cost).into_iter().map(share).collect::<Result<_>>()?;
+        let shares = patches(size, useful(cpu.threads(), size), cost).into_iter().map(share).collect::<Result<_>>()?;
         Ok(Self { cpu, exchange: moments.exchange(0, |_, layer| layer)?, shares })
     }
 
@@ -77,7 +95,7 @@ impl<'a, T: Float> Sweeping<'a, T> {
 
     pub fn advance<L: Lattice>(
         &self,
-        moments: &Moments<L, T>,
+        moments: &Stored<L, T>,
         conditions: &Conditions<T>,
         mut steps: Range<u64>,
     ) -> Result<()> {
@@ -102,7 +120,7 @@ impl<'a, T: Float> Sweeping<'a, T> {
             steps.try_for_each(|step| {
                 take(step..step + 1);
                 self.fill_ghosts()?;
-                let runner = (conditions.device, rheon_runtime::device::Queue::Main);
+                let runner = (conditions.device, Queue::Main);
                 // SAFETY: the grid and the conditions are this block's.
                 unsafe { moments.skin.follow_ghosts(runner, conditions, moments.grid(step + 1)) }
             })
@@ -112,7 +130,7 @@ impl<'a, T: Float> Sweeping<'a, T> {
 
 /// One thread's part of a step.
 struct Work<'a, L, T> {
-    moments: &'a Moments<'a, L, T>,
+    moments: &'a Stored<'a, L, T>,
     conditions: &'a Conditions<'a, T>,
     share: &'a Share<T>,
     step: u64,
@@ -166,7 +184,7 @@ impl<L: Lattice, T: Float> Task<T> for Depart<'_, L, T> {
 
     #[inline(always)]
     fn run<R: Real<Scalar = T>>(self) {
-        let Self(&Work { moments: Moments { skin, .. }, conditions, step, .. }, member) = self;
+        let Self(&Work { moments: Stored { skin, .. }, conditions, step, .. }, member) = self;
         self.0.fill_frame::<R>();
         for layer in &skin.layers {
             let (emit, vectors) = (layer.emit(conditions, step), member.share(layer.count.div_ceil(MOST_LANES)));
@@ -196,7 +214,7 @@ impl<L: Lattice, T: Float> Task<T> for &Work<'_, L, T> {
         let Share { strip_rows, ref scratch, .. } = *self.share;
         let sweep =
             Sweep::<L, T> { step: self.arguments, strip_rows, scratch: scratch.pointer(), lattice: PhantomData };
-        let (Work { moments: Moments { skin, .. }, conditions, .. }, [ys, zs]) = (self, &self.share.rows);
+        let (Work { moments: Stored { skin, .. }, conditions, .. }, [ys, zs]) = (self, &self.share.rows);
         let planes = zs.clone().map(|z| self.number(ys.start, z)..self.number(ys.end, z));
         // SAFETY: the patch and the scratch are this thread's, and so are the slots of what arrives at its cells.
         unsafe {

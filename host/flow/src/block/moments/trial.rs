@@ -11,6 +11,7 @@ const ROUNDS: usize = 3;
 /// No launch of a trial starts later than this.
 const PATIENCE: Duration = Duration::from_millis(250);
 const MOST_MARCHES: usize = 16;
+const MOST_BLOCKS_ALONG_Y: usize = 65535;
 /// A multiprocessor with fewer warps than this waits for memory, and so is no sooner done.
 const BUSY_WARPS: usize = 12;
 
@@ -38,7 +39,11 @@ pub fn shapes(
     let warps =
         (2..=limits.warps).rev().find(|&warps| (limits.shared_bytes)(warps) <= capacity.shared_bytes).unwrap_or(2);
     if let Some(tile) = asked {
-        return vec![GpuTile { rows: tile.rows.min(2 * warps), ..tile }];
+        return vec![GpuTile {
+            rows: tile.rows.min(2 * warps),
+            planes: tile.planes.max(slab[2].div_ceil(MOST_BLOCKS_ALONG_Y)),
+            ..tile
+        }];
     }
     let mut lengths: Vec<_> = (1..=MOST_MARCHES).map(|marches| slab[2].div_ceil(marches)).collect();
     lengths.dedup();
@@ -48,8 +53,10 @@ pub fn shapes(
     shapes.sort_by_key(|&tile| {
         // Starting a march takes about as long as a plane.
         let ([along_x, along_y, marches], planes) = (tiles(tile, slab), tile.planes + 2 * (dimensions - 2) + 1);
-        let busiest =
-            ((along_x * along_y * marches).div_ceil(capacity.multiprocessors) * tile.rows / 2).max(BUSY_WARPS);
+        let (blocks, at_once) =
+            ((along_x * along_y * marches).div_ceil(capacity.multiprocessors), limits.warps / (tile.rows / 2));
+        let wave = |blocks: usize| if blocks == 0 { 0 } else { (blocks * tile.rows / 2).max(BUSY_WARPS) };
+        let busiest = blocks / at_once * wave(at_once) + wave(blocks % at_once);
         (busiest * planes, (slab[1] + 2 * along_y) * marches * planes)
     });
     shapes.truncate(CANDIDATES);
