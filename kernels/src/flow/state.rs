@@ -19,7 +19,6 @@ pub struct State<L, T> {
 }
 
 /// Cells along a row, for a CPU to read a vector at a time. The two at the ends of the block's row may be wrong.
-#[expect(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
 pub enum StateRow<T> {
     Populations([*mut T; MAX_Q]),
     Moments(MomentRow<T>, isize),
@@ -59,9 +58,10 @@ impl<L: Lattice, T: Scalar> State<L, T> {
         let [x, y, z] = signed(cell);
         match self.has_moments() {
             true => StateRow::Moments(self.moments.row(y, z), x as isize),
-            // SAFETY: the caller's promise.
             false => {
-                StateRow::Populations(unsafe { self.populations.slots::<L>(Site::new(&self.layout, cell).mid_row()) })
+                let site = Site::new(&self.layout, cell).mid_row();
+                // SAFETY: the caller's promise.
+                StateRow::Populations(unsafe { self.populations.slots::<L>(site) })
             }
         }
     }

@@ -34,8 +34,8 @@ pub struct MomentStore<'a, L, T> {
 }
 
 enum Walk<'a, T> {
-    Cpu(Sweeping<'a, T>),
-    Gpu(Box<Marching<'a, T>>),
+    Cpu(Box<Sweeping<'a, T>>),
+    Gpu(Marching<'a, T>),
 }
 
 /// What both walks work on.
@@ -53,8 +53,8 @@ impl<'a, L: Lattice, T: Float> MomentStore<'a, L, T> {
         let values = Buffer::zeroed(place.device, arrangement.layout.length)?;
         let moments = Stored { place, arrangement, values, skin: BlockSkin::new(setup, plan)? };
         let walk = match place.device {
-            Device::Cpu(cpu) => Walk::Cpu(Sweeping::new(cpu, &moments, conditions)?),
-            Device::Gpu(gpu, _) => Walk::Gpu(Box::new(Marching::new(gpu, &moments, conditions)?)),
+            Device::Cpu(cpu) => Walk::Cpu(Box::new(Sweeping::new(cpu, &moments, conditions)?)),
+            Device::Gpu(gpu, _) => Walk::Gpu(Marching::new(gpu, &moments, conditions)?),
         };
         Ok(Self { walk, moments })
     }
