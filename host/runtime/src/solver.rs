@@ -81,7 +81,8 @@ pub trait Solver {
     /// As for `export`.
     unsafe fn import(&mut self, step: u64, region: Region, arrays: *mut u8) -> Result<()>;
 
-    /// Takes the records of the block and of the cells next to it, in any order, and goes on from `step`. Not collective.
+    /// Takes the records of the block and of the cells next to it, in any order, and goes on from `step`.
+    /// Not collective.
     fn resume(&mut self, step: u64, records: Vec<Record>) -> Result<()>;
 }
 

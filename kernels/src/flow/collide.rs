@@ -27,8 +27,8 @@ pub trait Collision: Copy + Send + Sync + 'static {
     ) -> [R; MAX_Q];
 }
 
-/// Steps the occupied stretches of a region, solid cells too. An item is a cell; items past the block's rows, which pad the
-/// region to whole warps, do nothing.
+/// Steps the occupied stretches of a region, solid cells too. An item is a cell; items past the block's rows,
+/// which pad the region to whole warps, do nothing.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Collide<L, C, T> {

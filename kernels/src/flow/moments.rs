@@ -88,7 +88,8 @@ impl<R: Real> Moments<R> {
             *at_mut(&mut raw, const { unit(A) }) = density * u[A];
             thrice!(B {
                 let resting = if A == B { self.excess * R::of(1. / 3.) } else { R::of(0.) };
-                *at_mut(&mut raw, const { raised(unit(A), B) }) = density.mul_add(u[A].mul_add(u[B], self.stress(A, B)), resting);
+                let second = density.mul_add(u[A].mul_add(u[B], self.stress(A, B)), resting);
+                *at_mut(&mut raw, const { raised(unit(A), B) }) = second;
             });
         });
         raw

@@ -97,8 +97,11 @@ impl<T: Scalar> MomentRow<T> {
                 unsafe {
                     cfg_select! {
                         target_arch = "nvptx64" => {{
-                            let values = crate::gpu::memory::load::<T, SHARED>(self.word(WORD, count, x).wrapping_byte_offset(shift), _width);
-                            unroll!(N in [0, 1, 2, 3] { if N < _width { words[(WORD + N) % 10] = R::splat(values[N]) } });
+                            let at = self.word(WORD, count, x).wrapping_byte_offset(shift);
+                            let values = crate::gpu::memory::load::<T, SHARED>(at, _width);
+                            unroll!(N in [0, 1, 2, 3] {
+                                if N < _width { words[(WORD + N) % 10] = R::splat(values[N]) }
+                            });
                         }}
                         _ => { words[WORD] = R::load(_words.next()) }
                     }
@@ -127,7 +130,8 @@ impl<T: Scalar> MomentRow<T> {
                         target_arch = "nvptx64" => {{
                             let value = |n: usize| words[(WORD + n) % 10].lanes()[0];
                             let values = [value(0), value(1), value(2), value(3)];
-                            crate::gpu::memory::store::<T, SHARED>(self.word(WORD, count, x).wrapping_byte_offset(shift), _width, values);
+                            let at = self.word(WORD, count, x).wrapping_byte_offset(shift);
+                            crate::gpu::memory::store::<T, SHARED>(at, _width, values);
                         }}
                         _ => { words[WORD].store(_words.next()) }
                     }

@@ -133,16 +133,17 @@ mod block {
                     thread::sync_threads();
 
                     unroll!(ROW in [0, 1] {
+                        let mail = mailbox([-1, 2][ROW]).read_words::<T, true>(lines, lane, turn);
                         let mut raw = gather::<L, T, 1>(&match ROW {
-                            0 => Parts { up: mailbox(-1).read_words::<T, true>(lines, lane, turn), down: upper.down, ..lower },
-                            _ => Parts { down: mailbox(2).read_words::<T, true>(lines, lane, turn), up: lower.up, ..upper },
+                            0 => Parts { up: mail, down: upper.down, ..lower },
+                            _ => Parts { down: mail, up: lower.up, ..upper },
                         });
                         if const { L::DIMENSIONS == 3 } {
                             raw = wakes[ROW].shift::<L>(&raw);
                         }
                         // A cell that is stored is its own source.
                         if stores[ROW] & (z - reach >= first) {
-                            let key = if HALF { step.dither.key_with(seed, [along_x.0, along_y[ROW].0, z - reach]) } else { 0 };
+                            let key = step.dither.key_with(seed, [along_x.0, along_y[ROW].0, z - reach]);
                             rows[ROW].store_scaled::<L, T>(along_x.0 as isize, memory::opaque(to), &raw, key);
                         }
                     });

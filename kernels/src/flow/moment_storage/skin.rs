@@ -77,7 +77,9 @@ impl<L: Lattice, T: Scalar> Emit<L, T> {
             for (lane, owned) in owned[..R::LANES].iter_mut().enumerate() {
                 *owned = (*cells.add(first + lane)).owned;
             }
-            each_direction!(I in L, { turned[I] = turned[I] * R::from_lanes(|lane| T::of(if owned[lane] >> I & 1 == 1 { 1. } else { 0. })) });
+            each_direction!(I in L, {
+                turned[I] = turned[I] * R::from_lanes(|lane| T::of(if owned[lane] >> I & 1 == 1 { 1. } else { 0. }));
+            });
             copies.store::<L, R>(first as isize, &raw_moments::<L, R>(&turned), 0);
         }
     }

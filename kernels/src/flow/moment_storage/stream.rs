@@ -50,7 +50,8 @@ pub fn leaving<L: Lattice, R: Real>(moments: &Moments<R>, scale: R) -> Cube<R> {
     // Only in raw moments do D3Q19's resting lines stay apart from the moving ones.
     if const { L::Q == 19 } {
         thrice!(AXIS { up_to!(LINE < moving::<L>(AXIS), {
-            *at_mut(&mut g, const { order(AXIS, LINE, 2) }) = raw_second(triple!(N => at(&g, const { order(AXIS, LINE, N) })));
+            let line = triple!(N => at(&g, const { order(AXIS, LINE, N) }));
+            *at_mut(&mut g, const { order(AXIS, LINE, 2) }) = raw_second(line);
         }); });
     }
     g
@@ -140,7 +141,8 @@ impl<R: Real> Wake<R> {
             const PLACE: usize = [0, 1, 0, 2, 1, 2][LINE];
             let ([down, rest, up], line) = (scatter_line::<L, R, 2, LINE>(next), &mut raw[ORDERS[0]][ORDERS[1]]);
             if const { ORDERS[0] + ORDERS[1] < 2 } {
-                *line = merged(down, replace(&mut self.held[LINE], rest), replace(&mut self.rising[parity & 1][PLACE], up));
+                let risen = replace(&mut self.rising[parity & 1][PLACE], up);
+                *line = merged(down, replace(&mut self.held[LINE], rest), risen);
             } else if const { LINE < moving::<L>(2) } {
                 line[0] = replace(&mut self.held[LINE], rest + replace(&mut self.up[PLACE], up)) + down;
             } else {

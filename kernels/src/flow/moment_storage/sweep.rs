@@ -95,7 +95,7 @@ impl<L: Lattice, T: Scalar> Sweep<L, T> {
             (length.div_ceil(R::LANES) + 2 * MARGIN, step.beyond[0].map(|beyond| beyond == Beyond::Ghosts));
         // The next strip goes on from each plane's trail.
         let trail_stride = if self.strip_rows < ys.len() + 2 { vectors } else { 0 };
-        // SAFETY: the caller's promise; `scratch_length` has room for all this, and a row with ghosts for their vectors.
+        // SAFETY: the caller's promise; the scratch has room for all this, and a row for its ghosts' vectors.
         unsafe {
             let splits = self.scratch.cast::<Split<R>>();
             let wakes = splits.add(vectors).cast::<Wake<R>>();
@@ -219,7 +219,9 @@ impl<L: Lattice, T: Scalar> Sweep<L, T> {
                     (lane(entering[SIDE].0, entering[SIDE].1), [[leaving_up, leaving_down], [leaving_down, leaving_up]][SIDE]);
                 match self.step.beyond[0][SIDE] {
                     Beyond::Ghosts => {}
-                    Beyond::Nothing => { up_to!(LINE < moving::<L>(0), { *to.add(LINE * R::LANES) = T::of(0.) }); }
+                    Beyond::Nothing => {
+                        up_to!(LINE < moving::<L>(0), { *to.add(LINE * R::LANES) = T::of(0.) });
+                    }
                     beyond => {
                         let from = if beyond == Beyond::Wrap { wrapped } else { mirrored };
                         up_to!(LINE < moving::<L>(0), { *to.add(LINE * R::LANES) = *from.add(LINE * R::LANES) });

@@ -57,7 +57,8 @@ pub fn shapes(
             ((along_x * along_y * marches).div_ceil(capacity.multiprocessors), limits.warps / (tile.rows / 2));
         let wave = |blocks: usize| if blocks == 0 { 0 } else { (blocks * tile.rows / 2).max(BUSY_WARPS) };
         let busiest = blocks / at_once * wave(at_once) + wave(blocks % at_once);
-        (busiest * planes, (slab[1] + 2 * along_y) * marches * planes)
+        // The busiest multiprocessor and the memory that all share count alike.
+        (busiest * capacity.multiprocessors + along_x * (slab[1] / 2 + along_y) * marches) * planes
     });
     shapes.truncate(CANDIDATES);
     shapes
