@@ -38,8 +38,13 @@ impl<K> Deref for Shared<K> {
 }
 
 impl Cpu {
+    /// The calling thread becomes one of them, so that handing out work never puts it to sleep. It can do so once.
     pub fn new(threads: usize) -> Result<Self> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|n| format!("worker-{n}")).build();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .use_current_thread()
+            .thread_name(|n| format!("worker-{n}"))
+            .build();
         Ok(Self { pool: pool.with_context(|| format!("cannot start {threads} threads"))? })
     }
 
