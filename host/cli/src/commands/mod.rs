@@ -65,8 +65,10 @@ fn describe(machine: &Machine) -> String {
 }
 
 /// A line on standard output. A reader that has gone, such as `head`, is no error.
-fn print(line: impl std::fmt::Display) -> Result<()> {
-    match writeln!(std::io::stdout(), "{line}") {
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    // A long write reaches Open MPI's `mpirun` in pieces, and it sometimes drops the part of a line that ends one.
+    match text.to_string().split('\n').try_for_each(|line| std::io::stdout().write_all(format!("{line}\n").as_bytes()))
+    {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
