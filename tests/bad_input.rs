@@ -76,7 +76,7 @@ fn a_case_too_large_for_memory_is_planned_but_not_run() {
     let scratch = Scratch::new(CHANNEL);
     let plan = scratch.check().set("domain.cell_size=1e-6").succeed().json();
     assert_eq!(plan["cells"], 1_000_000_000_000u64);
-    assert_close(plan["memory_bytes"].as_f64().unwrap(), 1e12 * (36. + 2. * 20.), 0.01);
+    assert_close(plan["memory_bytes"].as_f64().unwrap(), 1e12 * (24. + 2. * 20.), 0.01);
     scratch.run().set("domain.cell_size=1e-6").exit(2).mentions(&["TiB of memory", "free"]);
     assert!(!scratch.path("case.out").exists());
 }

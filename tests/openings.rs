@@ -143,3 +143,18 @@ fn the_time_step_allows_for_an_orifice_and_a_closed_way_is_refused() {
     assert!(*scratch.column("history", "max_speed").last().unwrap() > 5.);
     scratch.check().set("body[0].box.max=[0.6, 0.7]").exit(2).mentions(&["no way through"]);
 }
+
+/// Interpolated walls gain mass in the outlet's layer, which must not count as flow along the face.
+#[test]
+fn an_absorbing_outlet_holds_its_pressure_where_a_body_cuts_it() {
+    let scratch = Scratch::new(
+        "[domain]\nsize = [24, 16, 12]\ncell_size = 1\n[time]\nsteps = 20000\n[flow]\nviscosity = 0.03\ndensity = 1\n\
+         [boundary]\nx_min = { type = 'inlet', flow_rate = 20 }\nx_max = 'outlet'\ny = 'wall'\nz = 'wall'\n\
+         [[body]]\ncontainer = true\ncylinder = { from = [-24, 8.1, 6.2], to = [48, 8.1, 6.2], radius = 3.6 }",
+    );
+    for storage in ["flow.storage=moments", "flow.storage=populations"] {
+        scratch.run().set(storage).succeed();
+        let [inlet, outlet] = ["x_min", "x_max"].map(|name| scratch.finding(&format!("/openings/{name}/pressure")));
+        assert!(outlet.abs() < 0.008 * inlet, "{outlet} Pa at the outlet, and {inlet} Pa at the inlet");
+    }
+}

@@ -18,6 +18,8 @@ pub struct WallCell {
     pub cut: u32,
     /// Those of them whose wall is less than half a link away.
     pub near: u32,
+    /// Those whose gain of mass it makes up for.
+    pub returned: u32,
     /// Whether it may keep any of the mass that its links gain.
     pub may_keep: bool,
 }
@@ -112,7 +114,9 @@ impl<T: Scalar> Kernel for Reflect<T> {
                 };
                 let correction = link.blend * difference;
                 *populations.slot(cell.site, arriving) = bounced + correction;
-                gained = gained + correction;
+                if cell.returned >> arriving & 1 == 1 {
+                    gained = gained + correction;
+                }
             }
             let (rest, mass) = (populations.slot(cell.site, 0), &mut *masses.add(item));
             *rest = *rest - (gained - mass.allowed);

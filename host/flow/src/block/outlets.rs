@@ -34,7 +34,7 @@ impl<T: Float> OpenFaces<T> {
         cells.dedup();
 
         let entry = |global: [usize; 3], site: Site| {
-            let face = outlets().find(|face| face.layer(&flow.grid).contains(global))?;
+            let face = flow.boundary.outlet_at(&flow.grid, global)?;
             Some((flatten(global, flow.grid.cells) as u64, outlet_cell::<L, T>(flow, global, site, face)))
         };
         let (mut numbers, own): (Vec<_>, Vec<_>) =

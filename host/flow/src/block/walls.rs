@@ -3,10 +3,11 @@
 use super::Setup;
 use super::list::{List, Order};
 use super::memory::{Kind, Memory};
+use crate::case::FaceKind;
 use crate::voxelise::Cut;
 use anyhow::Result;
 use rheon_kernels::flow::{
-    Allow, Lattice, Leak, LoadedLink, Populations, WallCell, WallLink, WallMass, Walls, opposite,
+    Allow, Lattice, Leak, LoadedLink, Populations, WallCell, WallLink, WallMass, Walls, directions_in, opposite,
 };
 use rheon_kernels::grid::unflatten;
 use rheon_kernels::reduce::Summary;
@@ -41,7 +42,12 @@ impl<T: Float> BodyWalls<T> {
             // Next to an opening all the mass goes on, so that the flow through it is exact.
             let may_keep =
                 !flow.boundary.faces().any(|face| face.is_opening() && face.layer(&flow.grid).contains(centre));
-            let mut wall = WallCell { site, first_link: links.len(), cut: mask, near: 0, may_keep };
+            // An absorbing outlet reads the flow along its face from the mass that lies in it, which walls must keep.
+            let outlet = flow.boundary.outlet_at(&flow.grid, centre);
+            let absorbing = outlet.filter(|face| matches!(face.kind, FaceKind::Outlet { absorb: true, .. }));
+            let is_returned = |&arriving: &usize| absorbing.is_none_or(|face| L::C[arriving][face.axis] == 0);
+            let returned = directions_in(mask).filter(is_returned).map(|arriving| 1 << arriving).sum();
+            let mut wall = WallCell { site, first_link: links.len(), cut: mask, near: 0, returned, may_keep };
             for cut @ &Cut { distance, .. } in cuts {
                 let (arriving, solid) = (cut.arriving(), &flow.bodies.solids[cut.solid()]);
                 let blend = match distance < 0.5 {

@@ -23,6 +23,11 @@ impl Upstream<'_> {
 }
 
 impl Boundary {
+    /// The first face with a pressure that a cell of the whole grid lies on.
+    pub fn outlet_at(&self, grid: &Grid, cell: [usize; 3]) -> Option<&Face> {
+        self.faces().find(|face| face.pressure().is_some() && face.layer(grid).contains(cell))
+    }
+
     /// `cell` is one of the whole grid's.
     pub fn upstream(&self, grid: &Grid, cell: [usize; 3], velocity: [isize; 3]) -> Upstream<'_> {
         let mut upstream = Upstream { cell, crossed: [None; 3] };

@@ -87,10 +87,11 @@ impl Arrangement {
         MomentGrid { first, strides: [row_stride as isize, plane_stride as isize] }
     }
 
-    /// In the order that a step takes them.
+    /// In the order that a step takes them. None is thicker than the lowest.
     pub fn slabs(&self, step: u64) -> Vec<Range<usize>> {
         let (planes, count) = (self.layout.size[2], self.layout.size[2].div_ceil(self.slab));
-        let mut slabs: Vec<_> = (0..count).map(|n| n * planes / count..(n + 1) * planes / count).collect();
+        let mut slabs: Vec<_> =
+            (0..count).map(|n| (n * planes).div_ceil(count)..((n + 1) * planes).div_ceil(count)).collect();
         if step % 2 == 1 {
             slabs.reverse();
         }
