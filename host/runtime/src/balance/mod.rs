@@ -80,10 +80,13 @@ mod tests {
     use super::*;
     use crate::CellCosts;
     use crate::decomposition::tests::grid;
+    use std::rc::Rc;
+
+    thread_local!(static CPU: Rc<Cpu> = Rc::new(Cpu::new(2).unwrap()));
 
     /// The best split of 200 x 150 x 130 cells, with its imbalance counted cell by cell, and the even split.
     fn split(is_fluid: fn([usize; 3]) -> bool, ranks: usize, on_gpu: bool) -> (Decomposition, f64, Decomposition) {
-        let (grid, cpu) = (grid([200, 150, 130], [false; 3]), Cpu::new(2).unwrap());
+        let (grid, cpu) = (grid([200, 150, 130], [false; 3]), CPU.with(Rc::clone));
         let cost = |cell: [usize; 3]| if is_fluid(cell) { 20 } else { 1 };
         let costs: CellCosts =
             Box::new(|ys, z| ys.iter().flat_map(|&y| (0..200).map(move |x| cost([x, y, z]))).collect());
