@@ -151,3 +151,48 @@ impl Samples {
 pub fn signed(cell: [usize; 3]) -> [i32; 3] {
     triple!(AXIS => cell[AXIS] as i32)
 }
+
+/// One value for each cell of a box, and perhaps for the cells around it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Cells<T> {
+    /// The first cell's; or null if there is no such array.
+    pub first: *mut T,
+    /// Between rows, and between planes.
+    pub strides: [isize; 2],
+}
+
+impl<T> Cells<T> {
+    pub const NONE: Self = Self { first: core::ptr::null_mut(), strides: [0; 2] };
+
+    /// With no gaps, for a box of `size`.
+    pub fn packed(first: *mut T, size: [usize; 3]) -> Self {
+        Self { first, strides: [size[0] as isize, (size[0] * size[1]) as isize] }
+    }
+
+    #[inline(always)]
+    pub fn exists(&self) -> bool {
+        !self.first.is_null()
+    }
+
+    #[inline(always)]
+    pub fn at(&self, [x, y, z]: [i32; 3]) -> *mut T {
+        self.first.wrapping_offset(x as isize + y as isize * self.strides[0] + z as isize * self.strides[1])
+    }
+
+    /// The same array, counted from another cell.
+    #[inline(always)]
+    pub fn from(&self, cell: [i32; 3]) -> Self {
+        Self { first: self.at(cell), strides: self.strides }
+    }
+
+    /// The values of `R::LANES` cells along a row, or `otherwise` if there is no array.
+    ///
+    /// # Safety
+    /// An array must hold those cells.
+    #[inline(always)]
+    pub unsafe fn load_or<R: crate::Real<Scalar = T>>(&self, cell: [i32; 3], otherwise: T) -> R {
+        // SAFETY: the caller's promise.
+        if self.exists() { unsafe { R::load(self.at(cell)) } } else { R::splat(otherwise) }
+    }
+}

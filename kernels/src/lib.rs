@@ -13,6 +13,7 @@ extern crate std;
 #[macro_use]
 mod unroll;
 
+pub mod arrays;
 pub mod flow;
 #[cfg(target_arch = "nvptx64")]
 mod gpu;

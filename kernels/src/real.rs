@@ -22,6 +22,9 @@ pub trait Real:
 
     fn abs(self) -> Self;
 
+    /// `value` where this is above zero, and zero elsewhere, even if `value` is not a number.
+    fn admit(self, value: Self) -> Self;
+
     /// # Safety
     /// `LANES` values must be readable at `from`.
     unsafe fn load(from: *const Self::Scalar) -> Self;
@@ -136,6 +139,11 @@ macro_rules! scalar {
             #[inline(always)]
             fn abs(self) -> Self {
                 $float::abs(self)
+            }
+
+            #[inline(always)]
+            fn admit(self, value: Self) -> Self {
+                if self > 0. { value } else { 0. }
             }
 
             #[inline(always)]

@@ -14,6 +14,7 @@ fn cases<L: Lattice>() -> impl Iterator<Item = (State, Physics<f64>)> {
             rate: 0.5 + 1.4 * random.f64(),
             magic: [0., random.f64()][random.usize(0..2)],
             acceleration,
+            forced: acceleration != [0.; 3],
             ..Physics::default()
         };
         (from_fn(|i| L::W[i] * (1. + 0.4 * (random.f64() - 0.5))), physics)
@@ -22,8 +23,9 @@ fn cases<L: Lattice>() -> impl Iterator<Item = (State, Physics<f64>)> {
 
 /// Takes and gives whole populations.
 fn collide<L: Lattice, C: Collision>(f: &State, physics: &Physics<f64>) -> State {
-    let stored = from_fn(|i| f[i] - L::W[i]);
-    let after = C::leaving::<L, f64>(&C::relax::<L, f64>(&stored, physics.rate, physics), &stored, physics);
+    let (stored, force) = (from_fn(|i| f[i] - L::W[i]), physics.acceleration);
+    let after =
+        C::leaving::<L, f64>(&C::relax::<L, f64>(&stored, physics.rate, force, physics), &stored, force, physics);
     from_fn(|i| after[i] + L::W[i])
 }
 

@@ -39,6 +39,7 @@ impl Flow {
             acceleration: self.acceleration(step).map(T::from_f64),
             tuned: Tuned::for_rate(if collision == CollisionKind::Cumulant4 { rate } else { 2. }),
             regularised: collision == CollisionKind::Regularised,
+            forced: self.acceleration(step) != [0.; 3] || self.has_own_forces().contains(&true),
         }
     }
 
@@ -55,6 +56,11 @@ impl Flow {
     /// Whether each cell has a relaxation rate of its own.
     pub(crate) fn has_own_rates(&self) -> bool {
         self.fluid.turbulence == Turbulence::Wale || self.boundary.faces().any(|face| face.sponge.is_some())
+    }
+
+    /// Whether each cell has an acceleration of its own along each axis.
+    pub(crate) fn has_own_forces(&self) -> [bool; 3] {
+        [false; 3]
     }
 
     fn body_facts(&self) -> Fact {

@@ -25,20 +25,24 @@ impl<const TWO_RATES: bool> Collision for Bgk<TWO_RATES> {
     type Relaxed<R: Real> = Cell<R>;
 
     #[inline(always)]
-    fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> Cell<R> {
+    fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, force: [R; 3], physics: &Physics<R::Scalar>) -> Cell<R> {
         let Moments { excess, velocity, .. } = Moments::of::<L>(f);
         let slope = R::splat(physics.magic).mul_add(R::of(2.), R::of(-0.5));
         let odd_rate = if TWO_RATES { (R::of(2.) - rate) / rate.mul_add(slope, R::of(1.)) } else { rate };
-        let u = triple!(A => R::splat(physics.acceleration[A]).mul_add(R::of(0.5), velocity[A]));
+        let u = triple!(A => force[A].mul_add(R::of(0.5), velocity[A]));
         Cell { excess, u, rate, odd_rate }
     }
 
     #[inline(always)]
-    fn leaving<L: Lattice, R: Real>(cell: &Cell<R>, f: &[R; MAX_Q], physics: &Physics<R::Scalar>) -> [R; MAX_Q] {
-        let force = triple!(A => R::splat(physics.acceleration[A]));
-        match physics.acceleration == [Real::of(0.); 3] {
-            true => Self::pairs::<L, R, false>(cell, f, force),
-            false => Self::pairs::<L, R, true>(cell, f, force),
+    fn leaving<L: Lattice, R: Real>(
+        cell: &Cell<R>,
+        f: &[R; MAX_Q],
+        force: [R; 3],
+        physics: &Physics<R::Scalar>,
+    ) -> [R; MAX_Q] {
+        match physics.forced {
+            false => Self::pairs::<L, R, false>(cell, f, force),
+            true => Self::pairs::<L, R, true>(cell, f, force),
         }
     }
 }

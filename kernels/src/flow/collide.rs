@@ -1,7 +1,7 @@
 //! The stepping kernel: read what arrives, collide, and write what leaves into the same slots.
 
 use super::slots::{load, prefetch};
-use super::{Lattice, MAX_Q, Moments, Physics, Populations, Rates, Site, opposite};
+use super::{Lattice, Locals, MAX_Q, Moments, Physics, Populations, Site, opposite};
 use crate::grid::{Layout, Region, signed};
 use crate::occupancy::Occupancy;
 use crate::{Kernel, Real, Scalar};
@@ -17,12 +17,19 @@ pub trait Collision: Copy + Send + Sync + 'static {
     const NAME: &str;
     type Relaxed<R: Real>: Copy;
 
-    fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> Self::Relaxed<R>;
+    /// `force` is the cell's acceleration.
+    fn relax<L: Lattice, R: Real>(
+        f: &[R; MAX_Q],
+        rate: R,
+        force: [R; 3],
+        physics: &Physics<R::Scalar>,
+    ) -> Self::Relaxed<R>;
 
     /// The populations that leave a cell where `f` arrived.
     fn leaving<L: Lattice, R: Real>(
         relaxed: &Self::Relaxed<R>,
         f: &[R; MAX_Q],
+        force: [R; 3],
         physics: &Physics<R::Scalar>,
     ) -> [R; MAX_Q];
 }
@@ -38,7 +45,7 @@ pub struct Collide<L, C, T> {
     /// Where the rows of the region really end.
     pub row_end: usize,
     pub physics: Physics<T>,
-    pub rates: Rates<T>,
+    pub locals: Locals<T>,
     pub occupancy: Occupancy,
     pub method: PhantomData<(L, C)>,
 }
@@ -58,29 +65,24 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
 
     /// Steps a whole row, a vector at a time.
     ///
-    /// Vectors take every cell to be in mid-row, and so reach one slot past each end. The real slots of the end
-    /// cells lend their values to those spare places meanwhile.
-    ///
     /// # Safety
     /// The row's slots must be in use by nothing else, and each row be followed by a spare vector.
     #[inline(always)]
     pub unsafe fn update_row<R: Real<Scalar = T>>(&self, y: usize, z: usize) {
         let (populations, length) = (self.populations, self.layout.size[0]);
-        let ends = [Site::new(&self.layout, [0, y, z]), Site::new(&self.layout, [length - 1, y, z])];
         // SAFETY: the caller's promise.
         unsafe {
             let mask = self.occupancy.mask(y + self.layout.size[1] * z);
             if mask == 0 {
                 return;
             }
-            let slots = populations.slots::<L>(ends[0].mid_row());
-            self.lend(ends, &slots, false);
+            let slots = populations.open_row::<L>(&self.layout, y, z);
             for run in self.occupancy.runs(mask, length) {
                 for first in run.clone().step_by(BATCH * R::LANES) {
                     self.update_batch::<R>(&slots, [first, y, z], BATCH.min((run.end - first).div_ceil(R::LANES)));
                 }
             }
-            self.lend(ends, &slots, true);
+            populations.lend::<L>(&self.layout, [y, z], &slots, true);
         }
     }
 
@@ -96,38 +98,28 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
         let mut relaxed = [const { MaybeUninit::uninit() }; BATCH];
         // SAFETY: as for `update_row`.
         unsafe {
-            if !self.rates.values.is_null() || physics.has_eddies() {
+            if self.locals.rates.exists() || physics.has_eddies() {
                 for (n, rate) in rates.iter_mut().enumerate().take(count) {
-                    let given = physics.rate_at(&self.rates, signed([shift(n), y, z]));
+                    let given = physics.rate_at(&self.locals, signed([shift(n), y, z]));
                     *rate = physics.with_eddies::<L, R>(given, &Moments::of::<L>(&load::<L, R>(slots, shift(n))));
                 }
             }
             for n in 0..count {
-                relaxed[n].write(C::relax::<L, R>(&load::<L, R>(slots, shift(n)), rates[n], physics));
+                let force = self.force([shift(n), y, z]);
+                relaxed[n].write(C::relax::<L, R>(&load::<L, R>(slots, shift(n)), rates[n], force, physics));
             }
             for (n, relaxed) in relaxed.iter().enumerate().take(count) {
                 prefetch::<L, T>(slots, self.layout.row_stride + shift(n));
-                let leaving = C::leaving::<L, R>(relaxed.assume_init_ref(), &load::<L, R>(slots, shift(n)), physics);
-                self.send(leaving, slots, shift(n));
+                let (f, force) = (load::<L, R>(slots, shift(n)), self.force([shift(n), y, z]));
+                self.send(C::leaving::<L, R>(relaxed.assume_init_ref(), &f, force, physics), slots, shift(n));
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn lend(&self, ends: [Site; 2], slots: &[*mut T; MAX_Q], back: bool) {
-        if self.populations.parity == 0 {
-            return;
-        }
-        each_direction!(I in L, {
-            if const { L::C[I][0] != 0 } {
-                let (end, x) = if const { L::C[I][0] > 0 } { (ends[0], 0) } else { (ends[1], self.layout.size[0] - 1) };
-                // SAFETY: as for `update_row`.
-                unsafe {
-                    let (real, spare) = (self.populations.slot(end, I), slots[I].add(x));
-                    if back { *real = *spare } else { *spare = *real }
-                }
-            }
-        });
+    unsafe fn force<R: Real<Scalar = T>>(&self, first: [usize; 3]) -> [R; 3] {
+        // SAFETY: as for `update_row`.
+        unsafe { self.locals.push(signed(first), 1., self.physics.force()) }
     }
 }
 
@@ -146,11 +138,12 @@ impl<L: Lattice, C: Collision, T: Scalar> Kernel for Collide<L, C, T> {
             }
             let slots = self.populations.slots::<L>(Site::new(&self.layout, cell));
             let f = load::<L, T>(&slots, 0);
-            let mut rate = self.physics.rate_at(&self.rates, signed(cell));
+            let mut rate = self.physics.rate_at(&self.locals, signed(cell));
             if self.physics.has_eddies() {
                 rate = self.physics.with_eddies::<L, T>(rate, &Moments::of::<L>(&f));
             }
-            self.send(C::leaving::<L, T>(&C::relax::<L, T>(&f, rate, &self.physics), &f, &self.physics), &slots, 0);
+            let (force, physics) = (self.force(cell), &self.physics);
+            self.send(C::leaving::<L, T>(&C::relax::<L, T>(&f, rate, force, physics), &f, force, physics), &slots, 0);
         }
     }
 }

@@ -17,22 +17,32 @@ impl Collision for Cumulant {
     type Relaxed<R: Real> = Moments<R>;
 
     #[inline(always)]
-    fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> Moments<R> {
-        relax::<L, R>(&Moments::of::<L>(f), rate, physics)
+    fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, force: [R; 3], physics: &Physics<R::Scalar>) -> Moments<R> {
+        relax::<L, R>(&Moments::of::<L>(f), rate, force, physics)
     }
 
     #[inline(always)]
-    fn leaving<L: Lattice, R: Real>(relaxed: &Moments<R>, _: &[R; MAX_Q], _: &Physics<R::Scalar>) -> [R; MAX_Q] {
+    fn leaving<L: Lattice, R: Real>(
+        relaxed: &Moments<R>,
+        _: &[R; MAX_Q],
+        _: [R; 3],
+        _: &Physics<R::Scalar>,
+    ) -> [R; MAX_Q] {
         relaxed.populations::<L>()
     }
 }
 
 #[inline(always)]
-pub(super) fn relax<L: Lattice, R: Real>(before: &Moments<R>, rate: R, physics: &Physics<R::Scalar>) -> Moments<R> {
+pub(super) fn relax<L: Lattice, R: Real>(
+    before: &Moments<R>,
+    rate: R,
+    force: [R; 3],
+    physics: &Physics<R::Scalar>,
+) -> Moments<R> {
     let keep = R::of(1.) - rate;
     let mut after = Moments {
         excess: before.excess,
-        velocity: triple!(A => before.velocity[A] + R::splat(physics.acceleration[A])),
+        velocity: triple!(A => before.velocity[A] + force[A]),
         normal: triple!(A => keep * before.normal[A]),
         shear: triple!(A => keep * before.shear[A]),
     };

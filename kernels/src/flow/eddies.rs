@@ -62,7 +62,7 @@ impl<L: Lattice, T: Scalar> Kernel for SetRates<L, T> {
                 let gradient = self.motion.gradient(cell, &view.strain(cell, &view.moments(cell)));
                 tau = tau + T::of(3.) * self.wale * self.wale * wale_rate(&gradient);
             }
-            *view.rates.of(signed(cell)) = T::of(1.) / tau;
+            *view.locals.rates.at(signed(cell)) = T::of(1.) / tau;
         }
     }
 }

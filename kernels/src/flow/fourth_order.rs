@@ -40,10 +40,15 @@ impl Collision for FourthOrder {
     type Relaxed<R: Real> = (R, Cube<R>);
 
     #[inline(always)]
-    fn relax<L: Lattice, R: Real>(f: &[R; MAX_Q], rate: R, physics: &Physics<R::Scalar>) -> (R, Cube<R>) {
+    fn relax<L: Lattice, R: Real>(
+        f: &[R; MAX_Q],
+        rate: R,
+        force: [R; 3],
+        physics: &Physics<R::Scalar>,
+    ) -> (R, Cube<R>) {
         let raw = raw_moments::<L, R>(f);
         let before = Moments::from_raw::<L>(&raw);
-        let mut after = cumulant::relax::<L, R>(&before, rate, physics).cumulants();
+        let mut after = cumulant::relax::<L, R>(&before, rate, force, physics).cumulants();
 
         let (u, volume, keep) = (before.velocity, R::of(1.) / (R::of(1.) + before.excess), physics.tuned.keep);
         thrice!(A {
@@ -75,6 +80,7 @@ impl Collision for FourthOrder {
     fn leaving<L: Lattice, R: Real>(
         (excess, cumulants): &(R, Cube<R>),
         _: &[R; MAX_Q],
+        _: [R; 3],
         _: &Physics<R::Scalar>,
     ) -> [R; MAX_Q] {
         from_cumulants::<L, R, 4>(*excess, cumulants)

@@ -44,18 +44,14 @@ impl<L: Lattice, T: Scalar> Gauges<L, T> {
     /// moments no longer tell that, minus what is about to leave.
     #[inline(always)]
     unsafe fn crossing(&self, cell: [usize; 3]) -> [T; MAX_Q] {
-        let View { state, physics, rates, .. } = &self.view;
+        let View { state, physics, locals, .. } = &self.view;
         // SAFETY: as for `Kernel::run`.
         unsafe {
             if !state.has_moments() {
                 return state.populations.chosen::<L>(Site::new(&state.layout, cell), u32::MAX);
             }
-            let leaving = collided::<L, T>(
-                &Moments::from_raw::<L>(&state.raw(cell)),
-                physics.rate_at(rates, signed(cell)),
-                physics,
-            )
-            .populations::<L>();
+            let arrived = Moments::from_raw::<L>(&state.raw(cell));
+            let leaving = collided::<L, T>(&arrived, signed(cell), physics, locals).populations::<L>();
             let mut f = leaving;
             each_direction!(I in L, { f[I] = -leaving[const { opposite(I) }] });
             f

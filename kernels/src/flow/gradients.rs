@@ -3,7 +3,7 @@
 use super::view::Tensor;
 use super::{Lattice, View};
 use crate::grid::{Layout, flatten, unflatten};
-use crate::{Kernel, Scalar};
+use crate::{Kernel, Real, Scalar};
 
 /// The nearest wall of a cell that has one along an axis.
 #[repr(C)]
@@ -142,8 +142,8 @@ impl<L: Lattice, T: Scalar> Kernel for Derive<L, T> {
 
 /// The sum of the products of two tensors' parts.
 #[inline(always)]
-pub(super) fn contract<T: Scalar>(first: &Tensor<T>, second: &Tensor<T>) -> T {
-    let mut sum = T::of(0.);
+pub(super) fn contract<R: Real>(first: &Tensor<R>, second: &Tensor<R>) -> R {
+    let mut sum = R::of(0.);
     thrice!(A { thrice!(B { sum = sum + first[A][B] * second[A][B] }); });
     sum
 }

@@ -1,6 +1,7 @@
 //! What a collision needs to know of the fluid.
 
 use super::{Lattice, Moments, Tuned};
+use crate::grid::Cells;
 use crate::{Real, Scalar};
 
 #[repr(C)]
@@ -17,22 +18,45 @@ pub struct Physics<T> {
     pub tuned: Tuned<T>,
     /// For [`Cumulant`](super::Cumulant).
     pub regularised: bool,
+    /// Whether any cell may feel a force.
+    pub forced: bool,
 }
 
-/// Each cell's shear rate, eddies aside, if they differ.
+/// What differs from cell to cell. These arrays have ghost cells, and a vector to spare at each end of a row.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Rates<T> {
-    /// The block's first cell's; or null if all have the rate of the `Physics`.
-    pub values: *mut T,
-    /// Between rows, and between planes. There are ghost cells, and a vector to spare at each end of a row.
-    pub strides: [isize; 2],
+pub struct Locals<T> {
+    /// The shear rate, eddies aside, in place of that of the `Physics`.
+    pub rates: Cells<T>,
+    /// An acceleration along each axis, besides that of the `Physics`.
+    pub forces: [Cells<T>; 3],
+    /// Whether any of those exists.
+    pub forced: bool,
 }
 
-impl<T> Rates<T> {
+impl<T: Scalar> Locals<T> {
+    pub const NONE: Self = Self { rates: Cells::NONE, forces: [Cells::NONE; 3], forced: false };
+
     #[inline(always)]
-    pub fn of(&self, [x, y, z]: [i32; 3]) -> *mut T {
-        self.values.wrapping_offset(x as isize + y as isize * self.strides[0] + z as isize * self.strides[1])
+    pub fn exist(&self) -> bool {
+        self.rates.exists() || self.forced
+    }
+
+    /// Adds `share` of the acceleration of `R::LANES` cells along a row to a vector.
+    ///
+    /// # Safety
+    /// The arrays must hold those cells.
+    #[inline(always)]
+    pub unsafe fn push<R: Real<Scalar = T>>(&self, first: [i32; 3], share: f64, mut vector: [R; 3]) -> [R; 3] {
+        if self.forced {
+            thrice!(A {
+                if self.forces[A].exists() {
+                    // SAFETY: the caller's promise.
+                    vector[A] = unsafe { R::load(self.forces[A].at(first)) }.mul_add(R::of(share), vector[A]);
+                }
+            });
+        }
+        vector
     }
 }
 
@@ -40,11 +64,17 @@ impl<T: Scalar> Physics<T> {
     /// The shear rate, eddies aside, of `R::LANES` cells along a row.
     ///
     /// # Safety
-    /// Rates that are not null must hold those cells.
+    /// As for [`Locals::push`].
     #[inline(always)]
-    pub unsafe fn rate_at<R: Real<Scalar = T>>(&self, rates: &Rates<T>, first: [i32; 3]) -> R {
+    pub unsafe fn rate_at<R: Real<Scalar = T>>(&self, locals: &Locals<T>, first: [i32; 3]) -> R {
         // SAFETY: the caller's promise.
-        if rates.values.is_null() { R::splat(self.rate) } else { unsafe { R::load(rates.of(first)) } }
+        unsafe { locals.rates.load_or(first, self.rate) }
+    }
+
+    /// The acceleration that all cells share.
+    #[inline(always)]
+    pub fn force<R: Real<Scalar = T>>(&self) -> [R; 3] {
+        triple!(A => R::splat(self.acceleration[A]))
     }
 
     #[inline(always)]

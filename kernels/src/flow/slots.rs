@@ -132,6 +132,50 @@ impl<T> Populations<T> {
     }
 }
 
+impl<T: Copy> Populations<T> {
+    /// The slots from which a CPU reads a row as vectors.
+    ///
+    /// Vectors take every cell to be in mid-row, and so reach one slot past each end. The real slots of the end
+    /// cells lend their values to those spare places.
+    ///
+    /// # Safety
+    /// The row must be the block's, and its slots be written by nothing else.
+    #[inline(always)]
+    pub(super) unsafe fn open_row<L: Lattice>(&self, layout: &Layout, y: usize, z: usize) -> [*mut T; MAX_Q] {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let slots = self.slots::<L>(Site::new(layout, [0, y, z]).mid_row());
+            self.lend::<L>(layout, [y, z], &slots, false);
+            slots
+        }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn lend<L: Lattice>(
+        &self,
+        layout: &Layout,
+        [y, z]: [usize; 2],
+        slots: &[*mut T; MAX_Q],
+        back: bool,
+    ) {
+        if self.parity == 0 {
+            return;
+        }
+        let last = layout.size[0] - 1;
+        let ends = [Site::new(layout, [0, y, z]), Site::new(layout, [last, y, z])];
+        each_direction!(I in L, {
+            if const { L::C[I][0] != 0 } {
+                let (end, x) = if const { L::C[I][0] > 0 } { (ends[0], 0) } else { (ends[1], last) };
+                // SAFETY: as for `open_row`.
+                unsafe {
+                    let (real, spare) = (self.slot(end, I), slots[I].add(x));
+                    if back { *real = *spare } else { *spare = *real }
+                }
+            }
+        });
+    }
+}
+
 /// Reads the slots that lie `shift` cells along the row from `slots`.
 ///
 /// # Safety

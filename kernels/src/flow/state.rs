@@ -18,10 +18,10 @@ pub struct State<L, T> {
     pub lattice: PhantomData<L>,
 }
 
-/// Cells along a row, for a CPU to read a vector at a time. The two at the ends of the block's row may be wrong.
+/// A row, for a CPU to read a vector at a time.
 pub enum StateRow<T> {
     Populations([*mut T; MAX_Q]),
-    Moments(MomentRow<T>, isize),
+    Moments(MomentRow<T>),
 }
 
 impl<L: Lattice, T: Scalar> State<L, T> {
@@ -51,41 +51,63 @@ impl<L: Lattice, T: Scalar> State<L, T> {
         }
     }
 
-    /// # Safety
-    /// As for [`Self::raw`].
+    /// The first moments alone.
     #[inline(always)]
-    pub unsafe fn row_from(&self, cell: [usize; 3]) -> StateRow<T> {
+    pub(super) unsafe fn momentum(&self, cell: [usize; 3]) -> [T; 3] {
         let [x, y, z] = signed(cell);
-        match self.has_moments() {
-            true => StateRow::Moments(self.moments.row(y, z), x as isize),
-            false => {
-                let site = Site::new(&self.layout, cell).mid_row();
-                // SAFETY: the caller's promise.
-                StateRow::Populations(unsafe { self.populations.slots::<L>(site) })
+        // SAFETY: as for `raw`.
+        unsafe {
+            match self.has_moments() {
+                true => self.moments.row(y, z).momentum::<L, T>(x as isize),
+                false => first_moments(&self.raw(cell)),
             }
         }
     }
 
-    /// The raw moments of `R::LANES` cells, from `shift` cells along the row.
-    ///
     /// # Safety
-    /// The first of them must be the block's.
+    /// The row must be the block's, and the state live.
     #[inline(always)]
-    pub(super) unsafe fn raw_along<R: Real<Scalar = T>>(&self, row: &StateRow<T>, shift: usize) -> Cube<R> {
+    pub unsafe fn row(&self, y: usize, z: usize) -> StateRow<T> {
+        match self.has_moments() {
+            true => StateRow::Moments(self.moments.row(y as i32, z as i32)),
+            // SAFETY: the caller's promise.
+            false => StateRow::Populations(unsafe { self.populations.open_row::<L>(&self.layout, y, z) }),
+        }
+    }
+
+    /// The raw moments of `R::LANES` cells of a row, the first of which must be the block's.
+    #[inline(always)]
+    pub(super) unsafe fn raw_along<R: Real<Scalar = T>>(&self, row: &StateRow<T>, x: usize) -> Cube<R> {
         // SAFETY: the caller's promise; a vector can run past the end of any row.
         unsafe {
             match row {
                 StateRow::Populations(slots) => {
-                    prefetch::<L, T>(slots, self.layout.row_stride + shift);
-                    raw_moments::<L, R>(&load::<L, R>(slots, shift))
+                    prefetch::<L, T>(slots, self.layout.row_stride + x);
+                    raw_moments::<L, R>(&load::<L, R>(slots, x))
                 }
-                StateRow::Moments(row, first) => {
-                    let above = first + self.moments.strides[0] + shift as isize;
+                StateRow::Moments(row) => {
+                    let above = self.moments.strides[0] + x as isize;
                     row.prefetch::<L>(above, false);
                     row.prefetch::<L>(above, true);
-                    row.load::<L, R>(first + shift as isize)
+                    row.load::<L, R>(x as isize)
                 }
             }
         }
     }
+
+    #[inline(always)]
+    pub(super) unsafe fn momentum_along<R: Real<Scalar = T>>(&self, row: &StateRow<T>, x: usize) -> [R; 3] {
+        // SAFETY: as for `raw_along`.
+        unsafe {
+            match row {
+                StateRow::Populations(_) => first_moments(&self.raw_along(row, x)),
+                StateRow::Moments(row) => row.momentum::<L, R>(x as isize),
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn first_moments<R: Real>(raw: &Cube<R>) -> [R; 3] {
+    [raw[1][0][0], raw[0][1][0], raw[0][0][1]]
 }

@@ -1,16 +1,15 @@
 //! A block's state to and from a checkpoint.
 
-use super::{Lattice, Rates, Site, State};
+use super::{Lattice, Site, State};
 use crate::grid::{Region, signed};
 use crate::{Kernel, Scalar};
 
-/// Copies between the state of a region and plain arrays: one for each direction or each word of moments, and then
-/// one for the rates if there are any. An item is a cell.
+/// Copies between the state of a region and plain arrays: one for each direction or each word of moments. An item
+/// is a cell.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Transfer<L, T> {
     pub state: State<L, T>,
-    pub rates: Rates<T>,
     pub region: Region,
     pub arrays: *mut T,
     pub import: bool,
@@ -24,13 +23,12 @@ impl<L: Lattice, T: Scalar> Kernel for Transfer<L, T> {
     unsafe fn run(&self, item: usize) {
         let (cell, state) = (self.region.cell(item), &self.state);
         let ([x, y, z], stored) = (signed(cell), state.arrays());
-        for array in 0..stored + usize::from(!self.rates.values.is_null()) {
+        for array in 0..stored {
             // SAFETY: the caller's promise; no two cells share a value.
             unsafe {
-                let own = match array < stored {
-                    true if state.has_moments() => state.moments.row(y, z).word(array, stored, x as isize),
-                    true => state.populations.slot(Site::new(&state.layout, cell), array),
-                    false => self.rates.of([x, y, z]),
+                let own = match state.has_moments() {
+                    true => state.moments.row(y, z).word(array, stored, x as isize),
+                    false => state.populations.slot(Site::new(&state.layout, cell), array),
                 };
                 let plain = self.arrays.add(array * self.region.cells() + item);
                 if self.import { *own = *plain } else { *plain = *own }

@@ -1,7 +1,6 @@
 //! Reading a block's state between steps.
 
-use super::moments::Cube;
-use super::{Lattice, Moments, Physics, Rates, State, StateRow, cross};
+use super::{Lattice, Locals, Moments, Physics, State, StateRow, cross};
 use crate::grid::{flatten, signed};
 use crate::{Real, Scalar};
 
@@ -19,7 +18,7 @@ pub struct View<L, T> {
     /// For each solid: a body, or a periodic image of one.
     pub motions: *const BodyMotion,
     pub physics: Physics<T>,
-    pub rates: Rates<T>,
+    pub locals: Locals<T>,
 }
 
 impl<L: Lattice, T: Scalar> View<L, T> {
@@ -40,24 +39,25 @@ impl<L: Lattice, T: Scalar> View<L, T> {
     /// The fluid's velocity includes half a step of the force. Adding also drops the sign of a zero, which is the
     /// one thing that devices may differ in.
     #[inline(always)]
-    fn fluid<R: Real<Scalar = T>>(&self, raw: &Cube<R>) -> Moments<R> {
-        let (moments, zero) = (Moments::from_raw::<L>(raw), R::of(0.));
+    pub(super) unsafe fn fluid<R: Real<Scalar = T>>(&self, first: [usize; 3], moments: Moments<R>) -> Moments<R> {
+        // SAFETY: the callers name cells of the block.
+        let (velocity, zero) = (unsafe { self.locals.push(signed(first), 0.5, moments.velocity) }, R::of(0.));
         Moments {
             excess: moments.excess + zero,
-            velocity: triple!(A => moments.velocity[A] + R::splat(self.physics.acceleration[A] * T::of(0.5) + T::of(0.))),
+            velocity: triple!(A => velocity[A] + R::splat(self.physics.acceleration[A] * T::of(0.5) + T::of(0.))),
             normal: triple!(A => moments.normal[A] + zero),
             shear: triple!(A => moments.shear[A] + zero),
         }
     }
 
-    /// The moments of `R::LANES` cells, from `shift` cells along the row.
+    /// The moments of `R::LANES` cells of a row.
     ///
     /// # Safety
     /// The first of them must be the block's.
     #[inline(always)]
-    pub unsafe fn moments_along<R: Real<Scalar = T>>(&self, row: &StateRow<T>, shift: usize) -> Moments<R> {
+    pub unsafe fn moments_along<R: Real<Scalar = T>>(&self, row: &StateRow<T>, first: [usize; 3]) -> Moments<R> {
         // SAFETY: the caller's promise.
-        self.fluid(&unsafe { self.state.raw_along(row, shift) })
+        unsafe { self.fluid(first, Moments::from_raw::<L>(&self.state.raw_along(row, first[0]))) }
     }
 
     /// # Safety
@@ -65,18 +65,18 @@ impl<L: Lattice, T: Scalar> View<L, T> {
     #[inline(always)]
     pub unsafe fn moments(&self, cell: [usize; 3]) -> Moments<T> {
         // SAFETY: the caller's promise.
-        self.fluid(&unsafe { self.state.raw(cell) })
+        unsafe { self.fluid(cell, Moments::from_raw::<L>(&self.state.raw(cell))) }
     }
 
-    /// The relaxation rate of a cell with these moments.
+    /// The relaxation rate of cells with these moments.
     ///
     /// # Safety
     /// As for [`Self::owner`].
     #[inline(always)]
-    pub unsafe fn rate(&self, cell: [usize; 3], moments: &Moments<T>) -> T {
+    pub unsafe fn rate<R: Real<Scalar = T>>(&self, cell: [usize; 3], moments: &Moments<R>) -> R {
         // SAFETY: the caller's promise.
-        let rate = unsafe { self.physics.rate_at(&self.rates, signed(cell)) };
-        self.physics.with_eddies::<L, T>(rate, moments)
+        let rate = unsafe { self.physics.rate_at(&self.locals, signed(cell)) };
+        self.physics.with_eddies::<L, R>(rate, moments)
     }
 
     /// The rate of strain, which the stress gives to second order without any neighbour.
@@ -84,9 +84,9 @@ impl<L: Lattice, T: Scalar> View<L, T> {
     /// # Safety
     /// As for [`Self::owner`].
     #[inline(always)]
-    pub unsafe fn strain(&self, cell: [usize; 3], moments: &Moments<T>) -> Tensor<T> {
+    pub unsafe fn strain<R: Real<Scalar = T>>(&self, cell: [usize; 3], moments: &Moments<R>) -> Tensor<R> {
         // SAFETY: the caller's promise.
-        let (scale, normal) = (T::of(-1.5) * unsafe { self.rate(cell, moments) }, moments.deviator::<L>());
+        let (scale, normal) = (R::of(-1.5) * unsafe { self.rate(cell, moments) }, moments.deviator::<L>());
         triple!(A => triple!(B => scale * if A == B { normal[A] } else { moments.stress(A, B) }))
     }
 }

@@ -3,14 +3,14 @@
 use super::Setup;
 use super::drives::{self, Term};
 use super::list::{ALL_GROUPS, Runner};
+use super::locals::LocalArrays;
 use super::occupancy::Stretches;
 use super::outlets::OpenFaces;
-use super::rates::OwnRates;
 use super::walls::BodyWalls;
 use crate::Flow;
 use crate::case::Precision;
 use anyhow::Result;
-use rheon_kernels::flow::{Capture, Lattice, Listen, MomentRow, Outflow, Physics, Populations, Rates, Reflect};
+use rheon_kernels::flow::{Capture, Lattice, Listen, MomentRow, Outflow, Physics, Populations, Reflect};
 use rheon_kernels::grid::flatten;
 use rheon_kernels::half::Dither;
 use rheon_kernels::{AHEAD, Put, Scalar};
@@ -25,7 +25,7 @@ pub struct Conditions<'a, T> {
     terms: Vec<Term<T>>,
     pub outlets: OpenFaces<T>,
     pub walls: BodyWalls<T>,
-    pub own_rates: Option<OwnRates<'a, T>>,
+    pub locals: LocalArrays<'a, T>,
     pub stretches: Stretches,
     /// The last step whose arriving populations were completed before it began.
     pub settled: u64,
@@ -46,7 +46,7 @@ impl<'a, T: Float> Conditions<'a, T> {
             terms: drives::terms::<L, T>(setup)?,
             outlets: OpenFaces::new::<L>(setup)?,
             walls,
-            own_rates: flow.has_own_rates().then(|| OwnRates::new(place, L::DIMENSIONS)).transpose()?,
+            locals: LocalArrays::new(flow, place)?,
             stretches: Stretches::new(setup)?,
             settled: 0,
             first: 0,
@@ -86,11 +86,6 @@ impl<'a, T: Float> Conditions<'a, T> {
         let [length, rows, _] = self.flow.grid.cells;
         let seed = self.seeds.pointer().cast::<u32>().wrapping_add(self.ahead(step));
         Dither { seed, first: self.first_cell as u32, strides: [length as u32, (length * rows) as u32] }
-    }
-
-    #[inline(always)]
-    pub fn rates(&self) -> Rates<T> {
-        self.own_rates.as_ref().map_or(OwnRates::NONE, OwnRates::arguments)
     }
 
     /// Gives the boundaries their memory of the first state, as if it had always been so.

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use rayon::prelude::*;
+use rheon_kernels::Real;
 use rheon_kernels::flow::{Lattice, Moments, Observe};
-use rheon_kernels::{Kernel, Real};
 use rheon_runtime::device::simd::{self, Float, Task};
 use rheon_runtime::device::{Device, Queue, Shared};
 
 /// # Safety
-/// As for [`Kernel::run`].
+/// As for `Kernel::run`.
 pub unsafe fn observe<L: Lattice, T: Float>(device: &Device, kernel: Observe<L, T>) -> Result<()> {
     let samples = kernel.samples;
     // SAFETY: the caller's promise; rows have no sample in common.
@@ -36,9 +36,9 @@ impl<L: Lattice, T: Float> Task<T> for Row<'_, L, T> {
         let (first_item, [start, y, z]) = (self.1 * count, kernel.samples.cell(self.1 * count));
         // SAFETY: the cells are the block's, and the layout pads rows by a vector.
         unsafe {
-            let row = view.state.row_from([start, y, z]);
+            let row = view.state.row(y, z);
             for first in (0..count).step_by(R::LANES) {
-                let Moments { excess, velocity, normal, shear } = view.moments_along::<R>(&row, first);
+                let Moments { excess, velocity, normal, shear } = view.moments_along::<R>(&row, [start + first, y, z]);
                 let (excess, vectors) =
                     (excess.lanes(), [velocity, normal, shear].map(|[x, y, z]| [x.lanes(), y.lanes(), z.lanes()]));
                 for lane in 0..R::LANES.min(count - first) {
@@ -47,9 +47,6 @@ impl<L: Lattice, T: Float> Task<T> for Row<'_, L, T> {
                     kernel.write(first_item + first + lane, [start + first + lane, y, z], moments);
                 }
             }
-            // The ends of a block's row have slots of their own.
-            kernel.run(first_item);
-            kernel.run(first_item + count - 1);
         }
     }
 }

@@ -123,7 +123,7 @@ impl<L: Lattice, C: Collision, T: Float> Stepping<'_, L, C, T> {
             region: region.with_range(0, region.start[0]..region.start[0] + warps),
             row_end: region.end(0),
             physics: self.conditions.physics(step),
-            rates: self.conditions.rates(),
+            locals: self.conditions.locals.arguments(),
             occupancy: self.conditions.stretches.arguments(),
             method: PhantomData,
         }

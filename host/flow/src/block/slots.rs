@@ -6,18 +6,9 @@ use rheon_kernels::flow::{CLASSES, Lattice, Offsets, Site, direction, opposite};
 use rheon_kernels::grid::{Layout, Region};
 use rheon_runtime::decomposition::{Block, Decomposition, Side};
 use rheon_runtime::device::simd::WIDEST;
-use rheon_runtime::step::{Neighbour, Piece};
+use rheon_runtime::step::{Neighbour, Piece, staggered};
 use std::array::from_fn;
 use std::collections::BTreeSet;
-
-const PAGE_BYTES: usize = 4096;
-/// Arrays start this far apart within a page, so that a cell's values fall in different cache sets.
-const STAGGER_BYTES: usize = 384;
-
-/// The room for an array of so many values, and for a vector to run past its end.
-pub fn staggered(values: usize, value_bytes: usize) -> usize {
-    ((values * value_bytes).next_multiple_of(PAGE_BYTES) + STAGGER_BYTES) / value_bytes
-}
 
 /// One array for each direction. Only axes that are split have ghost layers, but a CPU's rows always have a spare
 /// vector between them, which lets a vector run past their ends.

@@ -13,10 +13,11 @@ use crate::case::{LatticeKind, Precision, Storage, Turbulence};
 use crate::voxelise::Voxelised;
 use anyhow::Result;
 use rheon_kernels::flow::*;
-use rheon_kernels::grid::{Region, Samples};
+use rheon_kernels::grid::{Cells, Region, Samples, signed};
 use rheon_kernels::reduce::Summary;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue, Replays};
+use rheon_runtime::step::copy_box;
 use rheon_runtime::{BadInput, Field, Place, Record, Sample, Solver, StateShape, Target};
 use std::ops::Range;
 use std::ptr::null_mut;
@@ -145,13 +146,7 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         let kernel = SetRates { view, sponge: self.conditions.flow.sponge(), wale: T::from_f64(wale), motion };
         // SAFETY: the view is this block's, and has rates.
         unsafe { self.place.device.for_each(Queue::Main, kernel, 0..self.place.block().region.cells())? };
-        self.share_rates()
-    }
-
-    fn share_rates(&self) -> Result<()> {
-        let rates =
-            self.conditions.own_rates.as_ref().filter(|_| self.conditions.flow.fluid.storage == Storage::Moments);
-        rates.map_or(Ok(()), |rates| rates.fill_ghosts())
+        self.conditions.locals.rates.fill_ghosts()
     }
 
     fn settle(&mut self) -> Result<()> {
@@ -166,7 +161,7 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
             owners: if self.owners.is_empty() { null_mut() } else { self.owners.pointer() },
             motions: self.motions.pointer(),
             physics: self.conditions.flow.physics(self.step),
-            rates: self.conditions.rates(),
+            locals: self.conditions.locals.arguments(),
         })
     }
 
@@ -185,15 +180,23 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
     /// # Safety
     /// `arrays` must be device memory for the region's state.
     unsafe fn transfer(&self, step: u64, region: Region, arrays: *mut u8, import: bool) -> Result<()> {
-        let kernel = Transfer {
-            state: self.store.state(step),
-            rates: self.conditions.rates(),
-            region,
-            arrays: arrays.cast(),
-            import,
-        };
+        let (device, state, arrays) = (self.place.device, self.store.state(step), arrays.cast::<T>());
         // SAFETY: the caller's promise.
-        unsafe { self.place.device.for_each(Queue::Main, kernel, 0..region.cells()) }
+        unsafe {
+            device.for_each(Queue::Main, Transfer { state, region, arrays, import }, 0..region.cells())?;
+            for (own, number) in self.plain_arrays(step).into_iter().zip(state.arrays()..) {
+                let own = own.from(signed(region.start));
+                let packed = Cells::packed(arrays.add(number * region.cells()), region.size);
+                let [from, to] = if import { [packed, own] } else { [own, packed] };
+                copy_box(device, from, to, region.size)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What follows the flow's own state in a checkpoint.
+    fn plain_arrays(&self, _step: u64) -> Vec<Cells<T>> {
+        self.conditions.locals.all().collect()
     }
 }
 
@@ -233,7 +236,8 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
     fn advance(&mut self, steps: u64) -> Result<()> {
         if std::mem::take(&mut self.imported) {
             self.store.refresh(self.step)?;
-            self.share_rates()?;
+            self.conditions.locals.rates.fill_ghosts()?;
+            self.conditions.locals.forces.fill_ghosts()?;
         }
         let (end, wale) = (self.step + steps, self.conditions.flow.fluid.constant_of(Turbulence::Wale));
         while self.step < end {
@@ -337,7 +341,7 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
     }
 
     fn state(&self) -> StateShape {
-        let arrays = self.store.state(0).arrays() + usize::from(self.conditions.own_rates.is_some());
+        let arrays = self.store.state(0).arrays() + self.plain_arrays(0).len();
         StateShape { arrays, value_bytes: size_of::<T>() }
     }
 

@@ -62,26 +62,21 @@ impl<L: Lattice, T: Float> Task<T> for Share<'_, L, T> {
         let Self(inspect @ Inspect { view, shares, .. }, share) = self;
         let [length, rows, planes] = view.size();
         let mut lanes = Lanes::default();
-        let mut ends = Survey::default();
         for row in share * rows * planes / shares..(share + 1) * rows * planes / shares {
             let cell = |x: usize| [x, row % rows, row / rows];
             let number = flatten(from_fn(|axis| view.start[axis] + cell(0)[axis]), inspect.grid);
             // SAFETY: the cells are the block's, and the layout pads rows to whole vectors.
             unsafe {
-                // The two ends of a row have slots of their own.
-                for x in (0..length).step_by(length.max(2) - 1) {
-                    ends = ends.merge(inspect.cell(cell(x)));
-                }
-                let cells = view.state.row_from(cell(0));
+                let cells = view.state.row(row % rows, row / rows);
                 let owners = match view.owners.is_null() {
                     true => &[][..],
                     false => std::slice::from_raw_parts(view.owners.add(row * length), length),
                 };
                 for first in (0..length).step_by(R::LANES) {
-                    let moments = view.moments_along::<R>(&cells, first);
+                    let moments = view.moments_along::<R>(&cells, cell(first));
                     let [u, v, w] = moments.velocity;
                     let values = [moments.excess.lanes(), u.lanes(), v.lanes(), w.lanes()];
-                    let mut fluid: [bool; MOST_LANES] = from_fn(|lane| (1..length - 1).contains(&(first + lane)));
+                    let mut fluid: [bool; MOST_LANES] = from_fn(|lane| first + lane < length);
                     for (fluid, &owner) in fluid.iter_mut().zip(owners.get(first..).unwrap_or(&[])) {
                         *fluid &= owner == 0;
                     }
@@ -93,7 +88,7 @@ impl<L: Lattice, T: Float> Task<T> for Share<'_, L, T> {
                 }
             }
         }
-        (0..R::LANES).map(|lane| lanes.get(lane)).fold(ends, Survey::merge)
+        (0..R::LANES).map(|lane| lanes.get(lane)).fold(Survey::default(), Survey::merge)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Runs generic formulas on the widest vectors that the processor has.
 
 use super::subnormals::FlushToZero;
-use fearless_simd::{Level, Simd, SimdFloat};
+use fearless_simd::{Level, Select, Simd, SimdFloat};
 use rheon_kernels::{Real, Scalar};
 use std::marker::PhantomData;
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -141,6 +141,12 @@ impl<S: Simd, V: SimdFloat<S, Element: Scalar>> Real for Vector<S, V> {
     #[inline(always)]
     fn abs(self) -> Self {
         Self::new(self.0.abs())
+    }
+
+    #[inline(always)]
+    fn admit(self, value: Self) -> Self {
+        let zero = Self::of(0.).0;
+        Self::new(self.0.simd_gt(zero).select(value.0, zero))
     }
 
     #[inline(always)]

@@ -1,10 +1,12 @@
 //! Taking many steps of a stencil that reaches one cell: in time tiles on a CPU, and with the exchange hidden
 //! behind the interior on a GPU.
 
+mod arrays;
 mod exchange;
 mod neighbours;
 mod tiles;
 
+pub use arrays::{CellArrays, Halo, array_layout, copy_box, staggered};
 pub use exchange::{Exchange, Route, Way};
 pub use neighbours::{Neighbour, Piece};
 

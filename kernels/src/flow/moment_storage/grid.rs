@@ -13,6 +13,8 @@ use crate::{Real, Scalar};
 /// The orders of the stored moments; part of the checkpoint format. Two dimensions have the first six.
 const ORDERS: [[usize; 3]; 10] =
     [[0, 0, 0], [1, 0, 0], [0, 1, 0], [2, 0, 0], [0, 2, 0], [1, 1, 0], [0, 0, 1], [0, 0, 2], [1, 0, 1], [0, 1, 1]];
+/// The places of the first moments among them.
+const MOMENTUM: [usize; 3] = [1, 2, 6];
 
 /// An `f16` holds a moment times this, which puts its range at 4e-9 to 4. Past that it is infinite.
 const HALF_SCALE: f64 = 16384.;
@@ -178,6 +180,23 @@ impl<T: Scalar> MomentRow<T> {
         // SAFETY: the caller's promise.
         let scaled = self.decode::<L, R>(&unsafe { self.read::<L, R>(x, 0) });
         if self.is_half() { times(&scaled, 1. / HALF_SCALE) } else { scaled }
+    }
+
+    /// The first moments alone.
+    ///
+    /// # Safety
+    /// As for [`Self::load`].
+    #[inline(always)]
+    pub(in crate::flow) unsafe fn momentum<L: Lattice, R: Real<Scalar = T>>(&self, x: isize) -> [R; 3] {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.is_half() {
+                let raw = self.load::<L, R>(x);
+                return [raw[1][0][0], raw[0][1][0], raw[0][0][1]];
+            }
+            let words = const { stored_words(L::DIMENSIONS, false) };
+            triple!(A => if A < L::DIMENSIONS { R::load(self.word(MOMENTUM[A], words, x)) } else { R::of(0.) })
+        }
     }
 
     /// `key` is the first cell's, from the step's `Dither`.

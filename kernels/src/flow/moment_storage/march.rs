@@ -80,7 +80,7 @@ mod block {
             (self.step.from.first.half, self.step.to.first.half) = (HALF, HALF);
             if KIND < GENERAL {
                 (self.step.physics.smagorinsky, self.step.physics.regularised) = (T::of(0.), false);
-                self.step.rates.values = core::ptr::null_mut();
+                self.step.locals = crate::flow::Locals::NONE;
             }
             if KIND < BOUNDED {
                 self.step.occupancy.masks = core::ptr::null();
@@ -161,8 +161,8 @@ mod block {
             let step = &self.step;
             // SAFETY: as for `run`.
             unsafe {
-                let rate = step.physics.rate_at(&step.rates, triple!(A => source[A].0));
-                let mut moments = collided::<L, T>(&step.from.first.moments::<L, T>(words), rate, &step.physics);
+                let (arrived, cell) = (step.from.first.moments::<L, T>(words), triple!(A => source[A].0));
+                let mut moments = collided::<L, T>(&arrived, cell, &step.physics, &step.locals);
                 if KIND > PERIODIC && (source[0].1 + source[1].1 + source[2].1) != T::of(3.) {
                     moments = reflected(&moments, triple!(A => source[A].1));
                 }

@@ -15,7 +15,7 @@ pub use march::{BOUNDED, GENERAL, March, Marches, PERIODIC};
 pub use skin::{Emit, Mend, Recall, Receive, Skin, SkinCell};
 pub use sweep::{Patch, Sweep};
 
-use super::{Lattice, Moments, Physics, Rates, cumulant};
+use super::{Lattice, Locals, Moments, Physics, cumulant};
 use crate::half::Dither;
 use crate::occupancy::Occupancy;
 use crate::{Real, Scalar};
@@ -44,7 +44,7 @@ pub struct MomentStep<T> {
     /// The lower and upper face along each axis.
     pub beyond: [[Beyond; 2]; 3],
     pub physics: Physics<T>,
-    pub rates: Rates<T>,
+    pub locals: Locals<T>,
     pub occupancy: Occupancy,
     pub dither: Dither,
 }
@@ -68,10 +68,28 @@ impl<T: Scalar> MomentStep<T> {
     }
 }
 
-/// The moments that leave a cell. `rate` leaves out eddies.
+/// The moments that leave a cell, but for a force of its own. `rate` leaves out eddies.
 #[inline(always)]
-pub(super) fn collided<L: Lattice, R: Real>(arrived: &Moments<R>, rate: R, physics: &Physics<R::Scalar>) -> Moments<R> {
-    cumulant::relax::<L, R>(arrived, physics.with_eddies::<L, R>(rate, arrived), physics)
+fn relaxed<L: Lattice, R: Real>(arrived: &Moments<R>, rate: R, physics: &Physics<R::Scalar>) -> Moments<R> {
+    cumulant::relax::<L, R>(arrived, physics.with_eddies::<L, R>(rate, arrived), physics.force(), physics)
+}
+
+/// The moments that leave `R::LANES` cells along a row.
+///
+/// # Safety
+/// As for [`Locals::push`].
+#[inline(always)]
+pub(super) unsafe fn collided<L: Lattice, R: Real>(
+    arrived: &Moments<R>,
+    first: [i32; 3],
+    physics: &Physics<R::Scalar>,
+    locals: &Locals<R::Scalar>,
+) -> Moments<R> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let moments = relaxed::<L, R>(arrived, physics.rate_at(locals, first), physics);
+        Moments { velocity: locals.push(first, 1., moments.velocity), ..moments }
+    }
 }
 
 /// A cell's image in the axes whose sign is -1. If any sign is 0, it is a cell that sends nothing.

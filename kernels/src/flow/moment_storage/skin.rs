@@ -4,9 +4,10 @@
 //! boundaries then work on them as they do in population storage, and [`Mend`] puts what arrives into the grid.
 //! Each cell keeps a copy of its moments in the order of the list, so that only `Mend` has to reach for the grid.
 
-use super::{MomentGrid, MomentRow, collided};
+use super::{MomentGrid, MomentRow, relaxed};
 use crate::flow::moments::{Cube, raw_moments};
-use crate::flow::{Lattice, Moments, Physics, Populations, Rates, Site, opposite};
+use crate::flow::{Lattice, Locals, Moments, Physics, Populations, Site, opposite};
+use crate::grid::Cells;
 use crate::half::Dither;
 use crate::{Kernel, MOST_LANES, Real, Scalar};
 use core::marker::PhantomData;
@@ -43,12 +44,18 @@ pub struct Skin<L, T> {
 pub struct Emit<L, T> {
     pub skin: Skin<L, T>,
     pub physics: Physics<T>,
-    pub rates: Rates<T>,
+    pub locals: Locals<T>,
     /// Otherwise the slots get what has arrived, as the first state's do in population storage.
     pub collide: bool,
 }
 
 impl<L: Lattice, T: Scalar> Emit<L, T> {
+    #[inline(always)]
+    unsafe fn gather<R: Real<Scalar = T>>(&self, array: &Cells<T>, first: usize) -> R {
+        // SAFETY: as for `Kernel::run`.
+        R::from_lanes(|lane| unsafe { *array.at((*self.skin.cells.add(first + lane)).cell) })
+    }
+
     /// Does `R::LANES` items.
     ///
     /// # Safety
@@ -58,12 +65,17 @@ impl<L: Lattice, T: Scalar> Emit<L, T> {
         let (Skin { cells, slots, .. }, copies) = (self.skin, self.skin.copies());
         // SAFETY: the caller's promise.
         unsafe {
-            let arrived = Moments::from_raw::<L>(&copies.load::<L, R>(first as isize));
-            let rate = match self.rates.values.is_null() {
-                true => R::splat(self.physics.rate),
-                false => R::from_lanes(|lane| *self.rates.of((*cells.add(first + lane)).cell)),
-            };
-            let moments = if self.collide { collided::<L, R>(&arrived, rate, &self.physics) } else { arrived };
+            let mut moments = Moments::from_raw::<L>(&copies.load::<L, R>(first as isize));
+            if self.collide {
+                let Locals { rates, forces, .. } = &self.locals;
+                let rate = if rates.exists() { self.gather(rates, first) } else { R::splat(self.physics.rate) };
+                moments = relaxed::<L, R>(&moments, rate, &self.physics);
+                thrice!(A {
+                    if forces[A].exists() {
+                        moments.velocity[A] = moments.velocity[A] + self.gather(&forces[A], first);
+                    }
+                });
+            }
             let leaving = moments.populations::<L>();
             let mut turned = leaving;
             if self.collide {

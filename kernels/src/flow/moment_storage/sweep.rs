@@ -182,10 +182,11 @@ impl<L: Lattice, T: Scalar> Sweep<L, T> {
         x: isize,
         [(y, y_sign), (z, z_sign)]: [(i32, T); 2],
     ) -> Moments<R> {
-        let MomentStep { physics, rates, .. } = &self.step;
+        let MomentStep { physics, locals, .. } = &self.step;
         // SAFETY: as for `run`.
-        let (words, rate) = unsafe { (row.read::<L, R>(x, 0), physics.rate_at(rates, [x as i32, y, z])) };
-        let moments = collided::<L, R>(&row.moments::<L, R>(&words), rate, physics);
+        let moments = unsafe {
+            collided::<L, R>(&row.moments::<L, R>(&row.read::<L, R>(x, 0)), [x as i32, y, z], physics, locals)
+        };
         if y_sign + z_sign == T::of(2.) { moments } else { reflected(&moments, [T::of(1.), y_sign, z_sign]) }
     }
 

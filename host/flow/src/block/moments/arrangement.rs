@@ -3,14 +3,13 @@
 //! A CPU steps them in place. A GPU's blocks run in any order, so it takes a *slab* of planes at a time and writes
 //! it just clear of what is still to be read. The state thus moves down in even steps, and back up in odd ones.
 
-use super::super::slots::staggered;
 use crate::Flow;
 use crate::case::{FaceKind, Precision};
 use rheon_kernels::flow::{Beyond, MomentGrid, MomentRow, group, stored_words, widest_group};
 use rheon_kernels::grid::Layout;
 use rheon_runtime::decomposition::{Block, Side};
 use rheon_runtime::device::simd::WIDEST;
-use rheon_runtime::step::Piece;
+use rheon_runtime::step::{Piece, staggered};
 use std::array::from_fn;
 use std::ops::Range;
 

@@ -141,8 +141,7 @@ fn kernel<L: Lattice, T: Float>(step: &MomentStep<T>) -> (Launcher<T>, Limits) {
             },
         )
     }
-    let general =
-        size_of::<T>() > 4 || step.physics.has_eddies() || step.physics.regularised || !step.rates.values.is_null();
+    let general = size_of::<T>() > 4 || step.physics.has_eddies() || step.physics.regularised || step.locals.exist();
     let is_closed = |beyond: &Beyond| matches!(beyond, Beyond::Mirror | Beyond::Nothing);
     let bounded = step.beyond[..L::DIMENSIONS].iter().flatten().any(is_closed) || !step.occupancy.masks.is_null();
     match (step.from.first.half, general, bounded) {

@@ -72,7 +72,7 @@ impl<'a, L: Lattice, T: Float> Stored<'a, L, T> {
             size: signed(self.arrangement.layout.size),
             beyond: self.arrangement.beyond,
             physics: conditions.physics(step),
-            rates: conditions.rates(),
+            locals: conditions.locals.arguments(),
             occupancy: conditions.stretches.arguments(),
             dither: conditions.dither(step),
         }
@@ -91,20 +91,12 @@ impl<'a, L: Lattice, T: Float> Stored<'a, L, T> {
     fn wrap(&self, step: u64) -> Result<()> {
         let Some(lead) = self.arrangement.wrapping_lead else { return Ok(()) };
         let Layout { origin, plane_stride, size, .. } = self.arrangement.layout_at(step);
-        // SAFETY: such an arrangement has ghost planes.
-        unsafe { wrap_planes(self.place.device, self.values.pointer().add(origin - lead), plane_stride, size[2]) }
-    }
-}
-
-/// Copies the first and the last of `count` planes to the ghost planes at the other end.
-///
-/// # Safety
-/// All these must be device memory that only the main queue uses.
-pub unsafe fn wrap_planes<T: Copy>(device: &Device, first: *mut T, stride: usize, count: usize) -> Result<()> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        device.copy(Queue::Main, first, first.add(count * stride), stride)?;
-        device.copy(Queue::Main, first.add((count - 1) * stride), first.sub(stride), stride)
+        let (device, first) = (self.place.device, self.values.pointer().wrapping_add(origin - lead));
+        // SAFETY: such an arrangement has ghost planes, which only the main queue uses.
+        unsafe {
+            device.copy(Queue::Main, first, first.add(size[2] * plane_stride), plane_stride)?;
+            device.copy(Queue::Main, first.add((size[2] - 1) * plane_stride), first.sub(plane_stride), plane_stride)
+        }
     }
 }
 

@@ -61,7 +61,12 @@ impl<L: Lattice, T: Float> Layer<L, T> {
 
     #[inline(always)]
     pub fn emit(&self, conditions: &Conditions<T>, step: u64) -> Emit<L, T> {
-        Emit { skin: self.arguments(), physics: conditions.physics(step), rates: conditions.rates(), collide: true }
+        Emit {
+            skin: self.arguments(),
+            physics: conditions.physics(step),
+            locals: conditions.locals.arguments(),
+            collide: true,
+        }
     }
 
     /// Asks a CPU for what mending will need in the rows above this one, which lie `rows` apart.

@@ -116,14 +116,11 @@ impl<'a, T: Float> Sweeping<'a, T> {
             take(steps);
             return Ok(());
         }
-        self.cpu.install(|| {
-            steps.try_for_each(|step| {
-                take(step..step + 1);
-                self.fill_ghosts()?;
-                let runner = (conditions.device, Queue::Main);
-                // SAFETY: the grid and the conditions are this block's.
-                unsafe { moments.skin.follow_ghosts(runner, conditions, moments.grid(step + 1)) }
-            })
+        steps.try_for_each(|step| {
+            take(step..step + 1);
+            self.fill_ghosts()?;
+            // SAFETY: the grid and the conditions are this block's.
+            unsafe { moments.skin.follow_ghosts((conditions.device, Queue::Main), conditions, moments.grid(step + 1)) }
         })
     }
 }

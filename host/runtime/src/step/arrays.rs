@@ -1,0 +1,135 @@
+//! Plain arrays of a block's cells, with one layer of ghosts.
+
+use super::{Exchange, Neighbour, Piece, Way};
+use crate::Place;
+use crate::decomposition::Side;
+use crate::device::simd::{Float, WIDEST};
+use crate::device::{Buffer, Device, Queue, Shared};
+use anyhow::Result;
+use rheon_kernels::arrays::CopyBox;
+use rheon_kernels::grid::{Cells, Layout};
+use std::array::from_fn;
+
+const PAGE_BYTES: usize = 4096;
+/// Arrays start this far apart within a page, so that a cell's values fall in different cache sets.
+const STAGGER_BYTES: usize = 384;
+
+/// The room for an array of so many values, and for a vector to run past its end.
+pub fn staggered(values: usize, value_bytes: usize) -> usize {
+    ((values * value_bytes).next_multiple_of(PAGE_BYTES) + STAGGER_BYTES) / value_bytes
+}
+
+/// Rows start at a vector's boundary, and have a spare one between them.
+pub fn array_layout(size: [usize; 3], dimensions: usize, arrays: usize, value_bytes: usize) -> Layout {
+    let (lanes, ghost_planes) = (WIDEST / value_bytes, usize::from(dimensions == 3));
+    let row_stride = size[0].next_multiple_of(lanes) + lanes;
+    let plane_stride = row_stride * (size[1] + 2);
+    let array_stride = staggered(lanes + plane_stride * (size[2] + 2 * ghost_planes), value_bytes);
+    let origin = lanes + row_stride + ghost_planes * plane_stride;
+    Layout { size, origin, row_stride, plane_stride, array_stride, length: arrays * array_stride }
+}
+
+pub struct CellArrays<T> {
+    pub values: Buffer<T>,
+    pub layout: Layout,
+    pub count: usize,
+    dimensions: usize,
+}
+
+impl<T: Float> CellArrays<T> {
+    pub fn zeroed(place: Place, dimensions: usize, count: usize) -> Result<Self> {
+        let layout = array_layout(place.block().region.size, dimensions, count, size_of::<T>());
+        Ok(Self { values: Buffer::zeroed(place.device, layout.length)?, layout, count, dimensions })
+    }
+
+    /// One of the arrays; or none, past the last.
+    #[inline(always)]
+    pub fn get(&self, array: usize) -> Cells<T> {
+        let Layout { origin, row_stride, plane_stride, array_stride, .. } = self.layout;
+        let first = self.values.pointer().wrapping_add(origin + array * array_stride);
+        if array < self.count {
+            Cells { first, strides: [row_stride as isize, plane_stride as isize] }
+        } else {
+            Cells::NONE
+        }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Cells<T>> {
+        (0..self.count).map(|array| self.get(array))
+    }
+}
+
+/// From where, to where, and how many.
+type Move<T> = ([Cells<T>; 2], [usize; 3]);
+
+/// Brings some values of [`CellArrays`] from other ranks, and then copies some within them.
+pub struct Halo<'a, T> {
+    device: &'a Device,
+    exchange: Exchange<'a, T>,
+    copies: Shared<Vec<Move<T>>>,
+}
+
+impl<'a, T: Float> Halo<'a, T> {
+    /// Each copy is from its first piece to its second.
+    ///
+    /// # Safety
+    /// The arrays must outlive the halo, and hold every piece.
+    pub unsafe fn new(
+        place: Place<'a>,
+        arrays: &CellArrays<T>,
+        neighbours: &[Neighbour],
+        copies: &[[Piece; 2]],
+    ) -> Result<Self> {
+        let cells = |piece: Piece| arrays.get(piece.array).from(piece.start.map(|at| at as i32));
+        Ok(Self {
+            device: place.device,
+            // SAFETY: the caller's promise.
+            exchange: unsafe { Exchange::new(place, arrays.values.pointer(), arrays.layout, neighbours)? },
+            // SAFETY: they are only addresses, until `fill` follows them.
+            copies: unsafe { Shared::new(copies.iter().map(|pieces| (pieces.map(cells), pieces[0].size)).collect()) },
+        })
+    }
+
+    /// Every ghost cell that stands for a cell of the grid.
+    ///
+    /// # Safety
+    /// As for [`Self::new`].
+    pub unsafe fn around(place: Place<'a>, arrays: &CellArrays<T>) -> Result<Self> {
+        let (block, each) =
+            (place.block(), |piece: Piece| (0..arrays.count).map(move |array| Piece { array, ..piece }));
+        let neighbours = Neighbour::around(place.decomposition, place.world.rank(), |_, layer| each(layer).collect());
+        let mut copies = Vec::new();
+        for axis in (0..arrays.dimensions).filter(|&axis| block.sides[axis][0] == Side::Wrapped) {
+            // A layer takes the ghosts along the other axes with it, which fills the corners.
+            let margin = |other: usize| usize::from(other < arrays.dimensions);
+            let layer = |at: isize| Piece {
+                array: 0,
+                start: from_fn(|other| if other == axis { at } else { -(margin(other) as isize) }),
+                size: from_fn(|other| if other == axis { 1 } else { block.region.size[other] + 2 * margin(other) }),
+            };
+            let end = block.region.size[axis] as isize;
+            for [from, to] in [[0, end], [end - 1, -1]] {
+                copies.extend(each(layer(from)).zip(each(layer(to))).map(<[_; 2]>::from));
+            }
+        }
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(place, arrays, &neighbours, &copies) }
+    }
+
+    /// In order with the work on the main queue. Collective.
+    pub fn fill(&self) -> Result<()> {
+        self.exchange.at_once(Way::Fill)?;
+        // SAFETY: `new` was promised that the arrays hold the pieces.
+        self.copies.iter().try_for_each(|&([from, to], size)| unsafe { copy_box(self.device, from, to, size) })
+    }
+}
+
+/// Copies on the main queue.
+///
+/// # Safety
+/// Both must be device memory for a box of `size`, and not overlap.
+pub unsafe fn copy_box<T: Float>(device: &Device, from: Cells<T>, to: Cells<T>, size: [usize; 3]) -> Result<()> {
+    let (size, width) = if device.is_gpu() { (size, 1) } else { ([1, size[1], size[2]], size[0]) };
+    // SAFETY: the caller's promise.
+    unsafe { device.for_each(Queue::Main, CopyBox { from, to, size, width }, 0..size.iter().product()) }
+}
