@@ -196,3 +196,10 @@ impl<T> Cells<T> {
         if self.exists() { unsafe { R::load(self.at(cell)) } } else { R::splat(otherwise) }
     }
 }
+
+/// The largest whole number that is not above a place.
+#[inline(always)]
+pub fn floor(place: f64) -> i32 {
+    let whole = place as i32;
+    whole.wrapping_sub(i32::from(f64::from(whole) > place))
+}

@@ -14,6 +14,8 @@ extern crate std;
 mod unroll;
 
 pub mod arrays;
+mod atomic;
+pub mod curve;
 pub mod flow;
 #[cfg(target_arch = "nvptx64")]
 mod gpu;

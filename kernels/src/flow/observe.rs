@@ -15,6 +15,8 @@ pub struct Scales<T> {
     pub pressure: T,
     pub ambient_pressure: f64,
     pub density: T,
+    /// Dynamic, per unit of the relaxation time.
+    pub viscosity: T,
 }
 
 /// Fills the arrays that are not null. An item is a sample.
@@ -35,6 +37,7 @@ pub struct Observe<L, T> {
     pub vorticity: [*mut T; 3],
     pub q_criterion: *mut T,
     pub strain_rate: *mut T,
+    pub viscosity: *mut T,
     pub wall_shear_stress: [*mut T; 3],
     pub cell_type: *mut i32,
 }
@@ -72,6 +75,10 @@ impl<L: Lattice, T: Scalar> Observe<L, T> {
             put(self.wide_pressure, item, (moments.excess * scales.pressure).to_f64() + scales.ambient_pressure);
             put(self.density, item, moments.excess * scales.density + scales.density);
             put(self.cell_type, item, body);
+            if !self.viscosity.is_null() {
+                let tau = if owner == 0 { T::of(1.) / view.rate(cell, &moments) } else { T::of(0.5) };
+                put(self.viscosity, item, (tau - T::of(0.5)) * scales.viscosity);
+            }
             if self.motion.values.is_null() && self.strain_rate.is_null() {
                 return;
             }

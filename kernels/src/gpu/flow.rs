@@ -13,7 +13,14 @@ macro_rules! of_lattice {
         entry!(Listen<$lattice, $real>: listen $name $real);
         entry!(Gauges<$lattice, $real>: gauges $name $real);
         entry!(Derive<$lattice, $real>: derive $name $real);
-        entry!(SetRates<$lattice, $real>: set_rates $name $real);
+        entry!(Pass<$lattice, $real, SetRates<$real>>: set_rates $name $real);
+        entry!(Pass<$lattice, $real, Diffuse<$real>>: diffuse $name $real);
+        entry!(Pass<$lattice, $real, AverageFlow<$real>>: average_flow $name $real);
+        entry!(Pass<$lattice, $real, AverageScalar<$real>>: average_scalar $name $real);
+        entry!(Pass<$lattice, $real, StoreVelocity<$real>>: store_velocity $name $real);
+        entry!(ModelWalls<$lattice, $real>: model_walls $name $real);
+        entry!(Sense<$lattice, $real>: markers_sense $name $real);
+        entry!(Exert<$lattice, $real>: markers_exert $name $real);
         entry!(Inspect<$lattice, $real>: inspect $name $real);
         entry!(Emit<$lattice, $real>: emit $name $real);
         entry!(Mend<$lattice, $real>: mend $name $real);
@@ -35,6 +42,17 @@ macro_rules! of_precision {
         entry!(Drive<$real>: drive $real);
         entry!(Capture<$real>: capture $real);
         entry!(Reflect<$real>: reflect $real);
+        entry!(Slide<$real>: slide $real);
+        entry!(Show<$real>: show $real);
+        entry!(Depart<$real>: scalar_depart $real);
+        entry!(Arrive<$real>: scalar_arrive $real);
+        entry!(SurveyScalar<$real>: scalar_survey $real);
+        entry!(TallyScalar<$real>: scalar_tally $real);
+        entry!(Advect<$real>: advect $real);
+        entry!(Release<$real>: markers_release $real);
+        entry!(Locate<$real>: markers_locate $real);
+        entry!(Correct<$real>: markers_correct $real);
+        entry!(Feel<$real>: markers_feel $real);
     };
 }
 
@@ -55,3 +73,4 @@ of_precision!(f32);
 of_precision!(f64);
 entry!(Fold<Survey>: fold survey);
 entry!(Fold<Leak>: fold leak);
+entry!(Fold<Extent>: fold extent);

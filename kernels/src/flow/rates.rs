@@ -1,10 +1,12 @@
-//! Viscosity that differs from cell to cell: sponge layers, and the WALE model of Nicoud and Ducros (1999).
+//! Viscosity that differs from cell to cell: a non-Newtonian fluid's, sponge layers, and the WALE model of Nicoud
+//! and Ducros (1999).
 
 use super::gradients::{contract, transposed};
 use super::view::Tensor;
-use super::{Lattice, Motion, View};
-use crate::grid::{signed, unflatten};
-use crate::{Kernel, Scalar};
+use super::{CellWork, Lattice, Moments, Motion, View};
+use crate::curve::Curve;
+use crate::grid::signed;
+use crate::{Real, Scalar};
 
 /// The relaxation time at the outer edge of a sponge.
 const SPONGE_TAU: f64 = 1.;
@@ -16,6 +18,7 @@ pub struct Sponge {
     pub grid: [usize; 3],
     /// In cells, for the lower and upper face along each axis; 0 for none.
     pub depths: [[f64; 2]; 3],
+    pub exists: bool,
 }
 
 impl Sponge {
@@ -32,37 +35,49 @@ impl Sponge {
     }
 }
 
-/// Sets each cell's relaxation rate. An item is a cell.
+/// Sets each cell's relaxation rate.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct SetRates<L, T> {
-    pub view: View<L, T>,
+pub struct SetRates<T> {
+    /// A non-Newtonian fluid's relaxation time, by the square of the shear rate.
+    pub rheology: Curve<T>,
     pub sponge: Sponge,
     /// WALE's constant, or 0 to leave `motion` unread.
     pub wale: T,
     pub motion: Motion<T>,
 }
 
-impl<L: Lattice, T: Scalar> Kernel for SetRates<L, T> {
-    type Scalar = T;
-    const NAME: &[&str] = &["set_rates", L::NAME, T::NAME];
+impl<T: Scalar> CellWork<T> for SetRates<T> {
+    const NAME: &str = "set_rates";
 
     #[inline(always)]
-    unsafe fn run(&self, item: usize) {
-        let view = &self.view;
-        let cell = unflatten(item, view.size());
-        let mut tau = T::of(1.) / view.physics.rate;
-        if tau < T::of(SPONGE_TAU) {
-            tau = tau
-                + (T::of(SPONGE_TAU) - tau) * T::from_f64(self.sponge.strength(triple!(A => view.start[A] + cell[A])));
-        }
+    unsafe fn cells<L: Lattice, R: Real<Scalar = T>>(&self, view: &View<L, T>, first: [usize; 3], flow: &Moments<R>) {
+        let [x, y, z] = first;
         // SAFETY: the caller's promise; a cell reads no rate but its own.
         unsafe {
-            if self.wale > T::of(0.) && view.owner(cell) == 0 {
-                let gradient = self.motion.gradient(cell, &view.strain(cell, &view.moments(cell)));
-                tau = tau + T::of(3.) * self.wale * self.wale * wale_rate(&gradient);
+            let strain = view.strain(first, flow);
+            let mut taus = (R::of(1.) / R::splat(view.physics.rate)).lanes();
+            if !self.rheology.0.is_null() {
+                let squares = (R::of(2.) * contract(&strain, &strain)).lanes();
+                for lane in 0..R::LANES {
+                    taus[lane] = self.rheology.at(squares[lane]);
+                }
             }
-            *view.locals.rates.at(signed(cell)) = T::of(1.) / tau;
+            if self.sponge.exists || self.wale > T::of(0.) {
+                let strains = triple!(A => triple!(B => strain[A][B].lanes()));
+                for lane in (0..R::LANES).filter(|lane| x + lane < view.size()[0]) {
+                    let (cell, tau) = ([x + lane, y, z], &mut taus[lane]);
+                    if self.sponge.exists && *tau < T::of(SPONGE_TAU) {
+                        let strength = self.sponge.strength(triple!(A => view.start[A] + cell[A]));
+                        *tau = *tau + (T::of(SPONGE_TAU) - *tau) * T::from_f64(strength);
+                    }
+                    if self.wale > T::of(0.) && view.owner(cell) == 0 {
+                        let gradient = self.motion.gradient(cell, &triple!(A => triple!(B => strains[A][B][lane])));
+                        *tau = *tau + T::of(3.) * self.wale * self.wale * wale_rate(&gradient);
+                    }
+                }
+            }
+            (R::of(1.) / R::load(taus.as_ptr())).store(view.locals.rates.at(signed(first)));
         }
     }
 }

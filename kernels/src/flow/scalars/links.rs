@@ -1,0 +1,72 @@
+//! A scalar's boundaries. What arrives along a link is a sum of three of its cell's populations and a given term.
+
+use crate::{Kernel, Scalar};
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ScalarLink<T> {
+    /// In an even and an odd step, the index of the cell's slot on this link and of the one opposite.
+    pub slots: [[usize; 2]; 2],
+    /// The share of what leaves along the link, of what leaves the opposite way, and of what comes from there.
+    pub shares: [T; 3],
+    /// Whether it is only watched: what arrives is what the next cell sends.
+    pub open: bool,
+    /// What left along it.
+    pub sent: T,
+    /// The first two shares, between `Depart` and `Arrive`; and then what came in, less what left.
+    pub balance: T,
+}
+
+/// An item is a link.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Depart<T> {
+    pub values: *const T,
+    pub links: *mut ScalarLink<T>,
+    pub parity: usize,
+}
+
+impl<T: Scalar> Kernel for Depart<T> {
+    type Scalar = T;
+    const NAME: &[&str] = &["scalar_depart", T::NAME];
+
+    #[inline(always)]
+    unsafe fn run(&self, item: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let link = &mut *self.links.add(item);
+            let [own, opposite] = link.slots[self.parity & 1];
+            link.sent = *self.values.add(own);
+            link.balance = link.shares[0] * link.sent + link.shares[1] * *self.values.add(opposite);
+        }
+    }
+}
+
+/// An item is a link.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Arrive<T> {
+    pub values: *mut T,
+    pub links: *mut ScalarLink<T>,
+    pub terms: *const T,
+    pub parity: usize,
+}
+
+impl<T: Scalar> Kernel for Arrive<T> {
+    type Scalar = T;
+    const NAME: &[&str] = &["scalar_arrive", T::NAME];
+
+    #[inline(always)]
+    unsafe fn run(&self, item: usize) {
+        // SAFETY: the caller's promise; a link has no third share if the opposite one is listed too.
+        unsafe {
+            let link = &mut *self.links.add(item);
+            let [own, opposite] = link.slots[self.parity & 1];
+            if !link.open {
+                let behind = if link.shares[2] == T::of(0.) { T::of(0.) } else { link.shares[2] * *self.values.add(opposite) };
+                *self.values.add(own) = link.balance + behind + *self.terms.add(item);
+            }
+            link.balance = *self.values.add(own) - link.sent;
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Walls whose boundary layer the cells do not resolve.
+//!
+//! The law of the wall gives the friction, and the velocity's slope, from the speed in a wall's cell. The cell gets
+//! the viscosity at which that slope carries that friction, and its wall slides at the speed that leaves that slope.
+//! In the viscous sublayer the wall then rests, and the viscosity is the fluid's.
+
+use super::{Lattice, View};
+use crate::curve::Curve;
+use crate::grid::signed;
+use crate::{Kernel, Scalar};
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ModelledCell<T> {
+    pub cell: [usize; 3],
+    pub normal: [T; 3],
+    pub distance: T,
+    pub wall_velocity: [T; 3],
+}
+
+/// Sets each cell's rate, and the speed at which its wall slides. An item is a cell.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ModelWalls<L, T> {
+    pub view: View<L, T>,
+    pub cells: *const ModelledCell<T>,
+    pub slides: *mut [T; 3],
+    pub viscosity: T,
+    /// By the Reynolds number of the cell's speed and distance: the slope, over the speed per distance.
+    pub steepness: Curve<T>,
+    /// By the same: the viscosity, eddies included, over the fluid's.
+    pub mixing: Curve<T>,
+}
+
+impl<L: Lattice, T: Scalar> Kernel for ModelWalls<L, T> {
+    type Scalar = T;
+    const NAME: &[&str] = &["model_walls", L::NAME, T::NAME];
+
+    #[inline(always)]
+    unsafe fn run(&self, item: usize) {
+        let dot = |a: [T; 3], b: [T; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+        // SAFETY: the caller's promise; no cell is listed twice.
+        unsafe {
+            let ModelledCell { cell, normal, distance, wall_velocity } = *self.cells.add(item);
+            let velocity = self.view.moments(cell).velocity;
+            let relative = triple!(A => velocity[A] - wall_velocity[A]);
+            let along = triple!(A => relative[A] - dot(relative, normal) * normal[A]);
+            let speed = dot(along, along).sqrt();
+            let reynolds = speed * distance / self.viscosity;
+            let steepness = self.steepness.at(reynolds);
+            *self.slides.add(item) = triple!(A => (T::of(1.) - steepness) * along[A]);
+
+            // The collision will add Smagorinsky's share.
+            let constant = self.view.physics.smagorinsky;
+            let wanted = self.viscosity * self.mixing.at(reynolds) - constant * constant * steepness * speed / distance;
+            let viscosity = if wanted > self.viscosity { wanted } else { self.viscosity };
+            *self.view.locals.rates.at(signed(cell)) = T::of(1.) / (T::of(3.) * viscosity + T::of(0.5));
+        }
+    }
+}
+
+/// A link to a wall that slides.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct SlidingLink<T> {
+    /// What the wall adds to the population that comes back.
+    pub push: *mut T,
+    /// That, if it does not slide.
+    pub resting: T,
+    /// 6 w c.
+    pub gain: [T; 3],
+    /// The number of its `ModelledCell`.
+    pub cell: usize,
+}
+
+/// An item is a link.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Slide<T> {
+    pub links: *const SlidingLink<T>,
+    pub slides: *const [T; 3],
+}
+
+impl<T: Scalar> Kernel for Slide<T> {
+    type Scalar = T;
+    const NAME: &[&str] = &["slide", T::NAME];
+
+    #[inline(always)]
+    unsafe fn run(&self, item: usize) {
+        // SAFETY: the caller's promise; no link is listed twice.
+        unsafe {
+            let SlidingLink { push, resting, gain, cell } = *self.links.add(item);
+            let slide = *self.slides.add(cell);
+            *push = resting + (gain[0] * slide[0] + gain[1] * slide[1] + gain[2] * slide[2]);
+        }
+    }
+}
