@@ -73,6 +73,9 @@ impl World {
     /// Replaces each value with its sum over the ranks.
     pub fn sum(&self, _values: &mut [f64]) {}
 
+    /// Replaces each value with its sum over the ranks, which no order of adding can change.
+    pub fn sum_integers(&self, _values: &mut [i64]) {}
+
     /// Whether messages may lie in GPU memory.
     pub fn is_cuda_aware(&self) -> bool {
         false
@@ -87,6 +90,10 @@ impl World {
     }
 
     pub(crate) fn broadcast_bytes(&self, _from: usize, _bytes: &mut [u8]) {}
+
+    pub(crate) fn all_to_all(&self, counts: &[usize]) -> Vec<usize> {
+        counts.into()
+    }
 
     pub(crate) fn all_gather_bytes(&self, mine: &[u8], all: &mut [u8]) {
         all.copy_from_slice(mine);

@@ -36,6 +36,12 @@ pub struct Message {
     pub bytes: usize,
 }
 
+impl Message {
+    fn of<T>(peer: usize, start: *const T, length: usize) -> Self {
+        Self { peer, start: start.cast_mut().cast(), bytes: length * size_of::<T>() }
+    }
+}
+
 impl World {
     /// Whether this is the rank that speaks for the run and writes its small files.
     pub fn is_root(&self) -> bool {
@@ -67,22 +73,37 @@ impl World {
     /// Every rank's `values`, of any length, on the root; nothing on the others.
     pub fn gather<T: Pod>(&self, values: &[T]) -> Vec<Vec<T>> {
         let lengths = self.all_gather(&[values.len()]);
-        let message = |peer, start: *const T, length: usize| Message {
-            peer,
-            start: start.cast_mut().cast(),
-            bytes: length * size_of::<T>(),
-        };
         if !self.is_root() {
             // SAFETY: `values` is only read, and outlives the call.
-            unsafe { self.exchange(&[message(0, values.as_ptr(), values.len())], &[]) };
+            unsafe { self.exchange(&[Message::of(0, values.as_ptr(), values.len())], &[]) };
             return Vec::new();
         }
         let mut parts: Vec<Vec<T>> = lengths.iter().map(|&length| vec![T::zeroed(); length]).collect();
         parts[0].copy_from_slice(values);
         let others = parts.iter_mut().enumerate().skip(1);
-        let receives: Vec<_> = others.map(|(peer, part)| message(peer, part.as_mut_ptr(), part.len())).collect();
+        let receives: Vec<_> = others.map(|(peer, part)| Message::of(peer, part.as_mut_ptr(), part.len())).collect();
         // SAFETY: each message covers one of `parts`, which nothing else uses meanwhile.
         unsafe { self.exchange(&[], &receives) };
         parts
+    }
+
+    /// Takes a parcel for each rank, this one included, and returns all that came for this one, in rank order.
+    pub fn deliver<T: Pod>(&self, parcels: &[Vec<T>]) -> Vec<T> {
+        assert_eq!(parcels.len(), self.size(), "one parcel for each rank");
+        let lengths = self.all_to_all(&parcels.iter().map(Vec::len).collect::<Vec<_>>());
+        let mut all = vec![T::zeroed(); lengths.iter().sum()];
+        let (mut rest, mut sends, mut receives) = (&mut all[..], Vec::new(), Vec::new());
+        for (peer, (parcel, length)) in parcels.iter().zip(lengths).enumerate() {
+            let part = rest.split_off_mut(..length).expect("room for every parcel");
+            if peer == self.rank() {
+                part.copy_from_slice(parcel);
+            } else {
+                sends.extend((!parcel.is_empty()).then(|| Message::of(peer, parcel.as_ptr(), parcel.len())));
+                receives.extend((length > 0).then(|| Message::of(peer, part.as_mut_ptr(), length)));
+            }
+        }
+        // SAFETY: the parcels are only read, and each receive covers its own part of `all`.
+        unsafe { self.exchange(&sends, &receives) };
+        all
     }
 }

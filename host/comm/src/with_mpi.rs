@@ -172,6 +172,14 @@ impl World {
         }
     }
 
+    /// Replaces each value with its sum over the ranks, which no order of adding can change.
+    pub fn sum_integers(&self, values: &mut [i64]) {
+        if let Some(ranks) = &self.ranks {
+            let mine = values.to_vec();
+            ranks.all_reduce_into(&mine[..], values, mpi::collective::SystemOperation::sum());
+        }
+    }
+
     /// Whether messages may lie in GPU memory. The query is an extension, so it is looked up at run time.
     pub fn is_cuda_aware(&self) -> bool {
         let program = libloading::os::unix::Library::this();
@@ -216,6 +224,15 @@ impl World {
         if let Some(ranks) = &self.ranks {
             ranks.process_at_rank(from as c_int).broadcast_into(bytes);
         }
+    }
+
+    /// Gives each rank one of `counts`, and returns the one from each.
+    pub(crate) fn all_to_all(&self, counts: &[usize]) -> Vec<usize> {
+        let mut theirs = counts.to_vec();
+        if let Some(ranks) = &self.ranks {
+            ranks.all_to_all_into(counts, &mut theirs[..]);
+        }
+        theirs
     }
 
     pub(crate) fn all_gather_bytes(&self, mine: &[u8], all: &mut [u8]) {

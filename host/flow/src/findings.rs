@@ -34,7 +34,7 @@ impl Flow {
     fn loads(&self, body: &Body, series: &Series, from: f64) -> Value {
         let first = series.times.partition_point(|&time| time < from).min(series.times.len() - 1);
         let column = |name: &str| &series.column(name)[first..];
-        let mut loads: Map<_, _> = series.names.iter().map(|&name| (name.into(), statistics(column(name)))).collect();
+        let mut loads: Map<_, _> = series.names.iter().map(|name| (name.clone(), statistics(column(name)))).collect();
 
         let forces = ["fx", "fy", "fz"].map(column);
         let strongest = forces.iter().map(|force| mean(force).abs()).fold(self.dynamic_force(body), f64::max);

@@ -9,7 +9,7 @@ use rheon_kernels::Scalar;
 use rheon_kernels::flow::{BodyMotion, Offsets, Physics, Sponge, Tuned};
 use rheon_runtime::case::{AXES, Clock, Grid, rounded};
 use rheon_runtime::decomposition::{Block, Side};
-use rheon_runtime::{CellCosts, Fact, Field, Place, Problem, Records, Shape, Solver, Table};
+use rheon_runtime::{CellCosts, Fact, Field, Place, PointSet, Problem, Records, Shape, Solver, Table};
 use serde_json::{Map, Value, json};
 
 /// (tau_even - 1/2) (tau_odd - 1/2) for TRT. It puts a flat wall exactly halfway between cells.
@@ -113,7 +113,13 @@ impl Problem for Flow {
     fn fields(&self) -> Vec<Field> {
         let real = self.fluid.precision.element();
         let pressure = if self.units.ambient_pressure == 0. { real } else { Element::F64 };
-        let field = |name, unit, shape, element, by_default| Field { name, unit, shape, element, by_default };
+        let field = |name: &str, unit: &str, shape, element, by_default| Field {
+            name: name.into(),
+            unit: unit.into(),
+            shape,
+            element,
+            by_default,
+        };
         vec![
             field("velocity", "m/s", Shape::Vector, real, true),
             field("pressure", "Pa", Shape::Scalar, pressure, true),
@@ -124,6 +130,10 @@ impl Problem for Flow {
             field("wall_shear_stress", "Pa", Shape::Vector, real, false),
             field(Field::CELL_TYPE, "", Shape::Scalar, Element::I32, true),
         ]
+    }
+
+    fn point_sets(&self) -> Vec<PointSet> {
+        Vec::new()
     }
 
     fn tables(&self) -> Vec<Table> {

@@ -21,12 +21,12 @@ const HALF_NOISE: f64 = 0.02;
 impl Flow {
     pub(crate) fn report_tables(&self) -> Vec<Table> {
         let flat = self.grid.dimensions == 2;
-        let table = |name, label, rows, columns: &[_], plotted: &[_]| Table {
+        let table = |name, label, rows, columns: &[&str], plotted: &[(&str, &str)]| Table {
             name,
             label,
-            columns: columns.into(),
+            columns: columns.iter().map(|&column| column.into()).collect(),
             rows,
-            plotted: plotted.into(),
+            plotted: plotted.iter().map(|&(column, unit)| (column.into(), unit.into())).collect(),
             plotted_after: if name == "history" { 0. } else { 0.1 },
         };
         let history = [

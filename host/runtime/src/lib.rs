@@ -27,7 +27,8 @@ pub use plan::Plan;
 pub use results::{Records, Series};
 pub use run::{Deadline, Options, run, stored_case};
 pub use solver::{
-    CellCosts, Fact, Field, Problem, Record, Row, Sample, Shape, Solver, StateShape, Table, Target, Verdict,
+    CellCosts, Fact, Field, PointSet, Points, Problem, Record, Row, Sample, Shape, Solver, StateShape, Table, Target,
+    Verdict,
 };
 pub use steadiness::Signal;
 pub use summary::{Seconds, Status, Summary, versions};

@@ -16,6 +16,9 @@ pub trait Problem: Sync {
     /// What outputs can hold. The first is what a picture shows by default, and the last is the cell type.
     fn fields(&self) -> Vec<Field>;
 
+    /// The sets of points that outputs can hold.
+    fn point_sets(&self) -> Vec<PointSet>;
+
     /// The CSV files that samples fill.
     fn tables(&self) -> Vec<Table>;
 
@@ -44,7 +47,7 @@ pub trait Problem: Sync {
 /// Given some rising `ys` and a `z`, the relative cost of each cell of those rows: at least 1, and the same on every rank.
 pub type CellCosts<'a> = Box<dyn Fn(&[usize], usize) -> Vec<u8> + Sync + 'a>;
 
-/// One rank's block of a running case. Every method is collective, and only `collect` waits for the device.
+/// One rank's block of a running case. Every method is collective, and only `collect` and `points` wait for the device.
 pub trait Solver {
     fn advance(&mut self, steps: u64) -> Result<()>;
 
@@ -64,6 +67,9 @@ pub trait Solver {
     /// queue has done the work.
     unsafe fn observe(&mut self, samples: Samples, targets: &[Target]) -> Result<()>;
 
+    /// This rank's points of one of the problem's sets, in any order.
+    fn points(&mut self, set: &str) -> Result<Points>;
+
     fn state(&self) -> StateShape;
 
     /// Copies the state of some of the block's cells into plain arrays, on the main queue. Not collective.
@@ -81,8 +87,8 @@ pub trait Solver {
     /// As for `export`.
     unsafe fn import(&mut self, step: u64, region: Region, arrays: *mut u8) -> Result<()>;
 
-    /// Takes the records of the block and of the cells next to it, in any order, and goes on from `step`.
-    /// Not collective.
+    /// Takes the records of the block, of the cells next to it and of [`Record::EVERYWHERE`], in any order, and goes on
+    /// from `step`. Not collective.
     fn resume(&mut self, step: u64, records: Vec<Record>) -> Result<()>;
 }
 
@@ -110,10 +116,15 @@ pub struct Record {
     pub values: [f64; 3],
 }
 
+impl Record {
+    /// The `cell` of state that all ranks share. Each saves its copy, and gets back one or more copies.
+    pub const EVERYWHERE: u64 = u64::MAX;
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
-    pub name: &'static str,
-    pub unit: &'static str,
+    pub name: String,
+    pub unit: String,
     pub shape: Shape,
     pub element: Element,
     /// Whether an output that names no fields holds it.
@@ -126,6 +137,8 @@ pub enum Shape {
     Vector,
     /// A vector of rotation. A picture shows its part normal to the plane.
     Axial,
+    /// A symmetric tensor, in the order xx, yy, zz, yz, xz, xy. A picture shows its trace.
+    Tensor,
 }
 
 impl Field {
@@ -133,13 +146,45 @@ impl Field {
     pub const CELL_TYPE: &str = "cell_type";
 
     pub fn components(&self) -> usize {
-        if self.shape == Shape::Scalar { 1 } else { 3 }
+        self.suffixes().len()
+    }
+
+    /// The names of its components' arrays.
+    pub fn arrays(&self) -> impl Iterator<Item = String> {
+        self.suffixes().iter().map(|suffix| format!("{}{suffix}", self.name))
+    }
+
+    fn suffixes(&self) -> &'static [&'static str] {
+        match self.shape {
+            Shape::Scalar => &[""],
+            Shape::Vector | Shape::Axial => &["_x", "_y", "_z"],
+            Shape::Tensor => &["_xx", "_yy", "_zz", "_yz", "_xz", "_xy"],
+        }
     }
 }
 
+/// Points that move freely through the grid, each with a value of every field.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PointSet {
+    pub name: &'static str,
+    pub fields: Vec<Field>,
+    /// Whether its first and last states are written if no output names it.
+    pub by_default: bool,
+}
+
+/// One rank's part of a set.
+#[derive(Clone, Debug, Default)]
+pub struct Points {
+    /// No two points of a set have the same, on any rank.
+    pub ids: Vec<u64>,
+    pub positions: Vec<[f64; 3]>,
+    /// Point after point, every component of the set's fields.
+    pub values: Vec<f64>,
+}
+
 /// Where one component of a field goes.
-pub struct Target {
-    pub field: &'static str,
+pub struct Target<'a> {
+    pub field: &'a str,
     pub component: usize,
     pub values: *mut u8,
 }
@@ -149,11 +194,11 @@ pub struct Table {
     pub name: &'static str,
     /// The heading of the label, as in "body".
     pub label: Option<&'static str>,
-    pub columns: Vec<&'static str>,
+    pub columns: Vec<String>,
     /// How many rows a sample adds.
     pub rows: usize,
     /// The columns that `NAME.png` plots, each with its unit.
-    pub plotted: Vec<(&'static str, &'static str)>,
+    pub plotted: Vec<(String, String)>,
     /// The share of the run that the plot leaves out, where the start would dwarf the rest.
     pub plotted_after: f64,
 }

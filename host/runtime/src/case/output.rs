@@ -113,7 +113,7 @@ impl Output {
 
     /// What each of its frames holds.
     pub fn contents(&self) -> serde_json::Value {
-        let (fields, Samples { first, count, stride }) = (self.fields.iter().map(|field| field.name), self.cut.0);
+        let (fields, Samples { first, count, stride }) = (self.fields.iter().map(|field| &field.name), self.cut.0);
         json!({ "fields": fields.collect::<Vec<_>>(), "first_cell": first, "samples": count, "stride": stride })
     }
 
@@ -202,7 +202,7 @@ impl OutputTable {
 }
 
 fn choose_fields(key: &str, names: &[String], known: &[Field]) -> Result<Vec<Field>, Invalid> {
-    let all = || known.iter().map(|field| field.name);
+    let all = || known.iter().map(|field| field.name.as_str());
     let list = || format!("the fields are {}", all().collect::<Vec<_>>().join(", "));
     if names.is_empty() {
         return Err(Invalid::new(key, "names no field").help(list()));

@@ -96,7 +96,8 @@ pub fn read(folder: &Path, header: &Header, solver: &mut dyn Solver, place: Plac
         let rest = length.saturating_sub(offset + CHECKSUM_BYTES as u64) as usize;
         let theirs: Vec<Record> = bytemuck::pod_collect_to_vec(&get(chunks, offset, rest)?);
         let cell_of = |record: &Record| Region { start: unflatten(record.cell as usize, grid), size: [1; 3] };
-        records.extend(theirs.into_iter().filter(|record| touches(mine, cell_of(record), grid)));
+        let is_mine = |record: &Record| record.cell == Record::EVERYWHERE || touches(mine, cell_of(record), grid);
+        records.extend(theirs.into_iter().filter(is_mine));
     }
     solver.resume(step, records)
 }

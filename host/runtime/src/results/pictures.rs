@@ -43,6 +43,7 @@ pub fn draw_state(
             Shape::Scalar => components[0][sample],
             Shape::Axial => components[normal][sample],
             Shape::Vector => components.iter().map(|values| values[sample].powi(2)).sum::<f64>().sqrt(),
+            Shape::Tensor => components[..3].iter().map(|values| values[sample]).sum(),
         };
         [value as f32, owner as f32]
     };
@@ -66,9 +67,10 @@ pub fn draw_state(
         grid.coordinate(axis, first[axis] as f64 + (samples as f64 - 0.5) * stride as f64)
     };
     let name = match field.shape {
-        Shape::Scalar => field.name.into(),
+        Shape::Scalar => field.name.clone(),
         Shape::Axial => format!("{} {}", field.name, AXES[normal]),
         Shape::Vector => format!("{} magnitude", field.name),
+        Shape::Tensor => format!("{} trace", field.name),
     };
     let mut title = format!("{}: t = {} s", output.name, rounded(time, 4));
     if grid.dimensions == 3 {
@@ -77,7 +79,7 @@ pub fn draw_state(
     let axes = shown.map(|axis| label(AXES[axis], "m"));
     let picture = Heatmap {
         title: &title,
-        label: &label(&name, field.unit),
+        label: &label(&name, &field.unit),
         axes: [&axes[0], &axes[1]],
         min: shown.map(|axis| edge(axis, 0)),
         max: shown.map(|axis| edge(axis, count[axis])),

@@ -1,7 +1,7 @@
 //! From the solver's state to the writer thread, through a bounded number of host buffers.
 
 use super::writer::{Job, Snapshot, WriterThread};
-use crate::case::{AXES, Grid, Output};
+use crate::case::{Grid, Output};
 use crate::checkpoint::Series;
 use crate::device::{Buffer, HostBuffer, Queue};
 use crate::{Field, Place, Solver, Target};
@@ -55,29 +55,18 @@ impl Arrays {
     /// # Safety
     /// `buffer` must be device memory of `self.bytes()`, live until the main queue has done the work.
     pub unsafe fn fill(&self, solver: &mut dyn Solver, buffer: *mut u8) -> Result<()> {
-        let target = |((field, component), range): (&(Field, usize), &Range<usize>)| Target {
-            field: field.name,
+        let targets = self.components.iter().zip(&self.ranges).map(|((field, component), range)| Target {
+            field: &field.name,
             component: *component,
             values: buffer.wrapping_add(range.start),
-        };
+        });
         // SAFETY: the caller's promise.
-        unsafe {
-            solver.observe(self.samples, &self.components.iter().zip(&self.ranges).map(target).collect::<Vec<_>>())
-        }
+        unsafe { solver.observe(self.samples, &targets.collect::<Vec<_>>()) }
     }
+}
 
-    fn describe(&self) -> Vec<Array> {
-        let array = |(field, component): &(Field, usize)| Array {
-            name: if field.components() == 1 {
-                field.name.into()
-            } else {
-                format!("{}_{}", field.name, AXES[*component])
-            },
-            unit: field.unit.into(),
-            element: field.element,
-        };
-        self.components.iter().map(array).collect()
-    }
+fn describe(field: &Field) -> impl Iterator<Item = Array> {
+    field.arrays().map(|name| Array { name, unit: field.unit.clone(), element: field.element })
 }
 
 impl<'a> Snapshots<'a> {
@@ -108,7 +97,7 @@ impl<'a> Snapshots<'a> {
                 points: output.cut.0.count,
                 origin: grid.centre(output.cut.0.first),
                 spacing: grid.cell_size * output.cut.0.stride as f64,
-                arrays: arrays.describe(),
+                arrays: output.fields.iter().flat_map(describe).collect(),
                 pieces: (0..decomposition.ranks())
                     .map(|rank| output.cut.piece(&decomposition.block(rank).region))
                     .collect(),

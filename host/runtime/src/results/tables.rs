@@ -42,7 +42,8 @@ impl Tables {
             file.set_len(length).with_context(|| cannot_write(&path))?;
             let mut pending = csv::Writer::from_writer(Vec::new());
             if length == 0 {
-                pending.write_record(["time", table.label.unwrap_or("step")].iter().chain(&table.columns))?;
+                let columns = table.columns.iter().map(String::as_str);
+                pending.write_record(["time", table.label.unwrap_or("step")].into_iter().chain(columns))?;
             }
             Ok(CsvFile { table, path, file, length, pending })
         };
@@ -150,7 +151,7 @@ impl Records {
 pub struct Series {
     pub label: String,
     pub times: Vec<f64>,
-    pub names: Vec<&'static str>,
+    pub names: Vec<String>,
     columns: Vec<Vec<f64>>,
 }
 

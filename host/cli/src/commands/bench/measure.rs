@@ -65,6 +65,6 @@ fn healthy_sample(solver: &mut dyn Solver) -> Result<Sample> {
 
 fn mass(plan: &Plan, sample: &Sample) -> Option<f64> {
     let history = plan.problem.tables().into_iter().find(|table| table.name == "history")?;
-    let column = history.columns.iter().position(|&column| column == "mass")?;
+    let column = history.columns.iter().position(|column| column == "mass")?;
     Some(sample.rows.iter().find(|row| row.table == history.name)?.values[column])
 }
