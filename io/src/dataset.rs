@@ -30,6 +30,15 @@ impl Element {
             Self::I32 => each(bytes, values, |bytes| i32::from_ne_bytes(bytes).into()),
         }
     }
+
+    /// The inverse of `widen`.
+    pub(crate) fn narrow(self, values: impl Iterator<Item = f64>) -> Vec<u8> {
+        match self {
+            Self::F32 => values.flat_map(|value| (value as f32).to_ne_bytes()).collect(),
+            Self::F64 => values.flat_map(f64::to_ne_bytes).collect(),
+            Self::I32 => values.flat_map(|value| (value as i32).to_ne_bytes()).collect(),
+        }
+    }
 }
 
 /// One value at each point. A vector is three arrays: `NAME_x`, `NAME_y` and `NAME_z`.
@@ -38,6 +47,11 @@ pub struct Array {
     pub name: String,
     pub unit: String,
     pub element: Element,
+}
+
+impl Array {
+    /// The names that a frame's time and step take, in the files or in ParaView's readers.
+    pub const RESERVED: [&str; 3] = ["time", "TIME", "step"];
 }
 
 /// The box of points that one rank holds. It may be empty.
@@ -107,9 +121,7 @@ pub struct Frame<'a> {
 impl Dataset {
     pub(crate) fn check(&self, ranks: usize) -> Result<(), String> {
         let Self { name, points, origin, spacing, arrays, pieces, .. } = self;
-        if name.is_empty() || name.contains(std::path::is_separator) {
-            return Err(format!("{name:?} is not a plain file name"));
-        }
+        check_names(name, arrays, &[])?;
         if !(*spacing > 0.0 && spacing.is_finite() && origin.iter().all(|x| x.is_finite())) {
             return Err(format!("a grid cannot have origin {origin:?} and spacing {spacing}"));
         }
@@ -128,11 +140,7 @@ impl Dataset {
         if arrays.is_empty() {
             return Err("there are no arrays".into());
         }
-        let mut taken = HashSet::from(["", "time", "step"]);
-        match arrays.iter().find(|array| !taken.insert(&array.name)) {
-            Some(array) => Err(format!("the array name {:?} is reserved or used twice", array.name)),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     pub(crate) fn check_frame(&self, frame: &Frame, rank: usize) -> Result<(), String> {
@@ -146,5 +154,17 @@ impl Dataset {
             }
         }
         Ok(())
+    }
+}
+
+/// Checks the names of a dataset and of its arrays, which must leave the `reserved` ones too.
+pub(crate) fn check_names(name: &str, arrays: &[Array], reserved: &[&str]) -> Result<(), String> {
+    if name.is_empty() || name.contains(std::path::is_separator) {
+        return Err(format!("{name:?} is not a plain file name"));
+    }
+    let mut taken: HashSet<_> = [""].iter().chain(&Array::RESERVED).chain(reserved).copied().collect();
+    match arrays.iter().find(|array| !taken.insert(&array.name)) {
+        Some(array) => Err(format!("the array name {:?} is reserved or used twice", array.name)),
+        None => Ok(()),
     }
 }

@@ -1,7 +1,7 @@
 //! Rheon's output: fields as ADIOS2 files and streams or as VTK image data, and [`picture`]s of them.
 //!
 //! A [`Dataset`] describes a series of fields on one grid, and a [`Writer`] adds a [`Frame`] at a time to it.
-//! A [`Reader`] gives them back, and [`view`] draws them.
+//! A [`Reader`] gives them back, and [`view`] draws them. A [`PointWriter`] writes points that lie on no grid.
 //! BP5 and SST need the feature `adios2`, and on several ranks the feature `mpi` too.
 
 #[cfg_attr(feature = "adios2", path = "adios/mod.rs")]
@@ -13,6 +13,7 @@ mod disk;
 mod error;
 mod format;
 pub mod picture;
+mod points;
 mod reader;
 mod settings;
 mod vector;
@@ -25,6 +26,7 @@ pub use adios::adios2_version;
 pub use dataset::{Array, Dataset, Element, Frame, Piece};
 pub use error::Error;
 pub use format::Format;
+pub use points::{PointDataset, PointFrame, PointWriter};
 pub use reader::{Reader, Stamp};
 pub use settings::{Compression, Settings, check, check_output};
 pub use writer::Writer;

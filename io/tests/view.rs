@@ -6,25 +6,18 @@ use rheon_io::{Array, Dataset, Element, Format, Frame, Piece, Writer};
 use std::path::Path;
 use tiny_skia::Pixmap;
 
+fn dataset(arrays: Vec<Array>) -> Dataset {
+    let (points, format) = ([4, 3, 2], Format::default());
+    let (pieces, attributes, settings) = (vec![Piece { start: [0; 3], size: points }], Vec::new(), Default::default());
+    Dataset { name: "v".into(), format, points, origin: [0.5; 3], spacing: 1.0, arrays, pieces, attributes, settings }
+}
+
 /// Five frames of 4 x 3 x 2 cells, in which the speed equals the time. The lower layer is solid.
 fn request(dir: &Path, output: &str) -> Request {
     let array = |name: &str, element| Array { name: name.into(), unit: "m/s".into(), element };
     let mut arrays = vec![array("cell_type", Element::I32)];
     arrays.extend(["velocity_x", "velocity_y", "velocity_z"].map(|name| array(name, Element::F32)));
-    let (points, format) = ([4, 3, 2], Format::default());
-    let (pieces, attributes, settings) = (vec![Piece { start: [0; 3], size: points }], Vec::new(), Default::default());
-    let dataset = Dataset {
-        name: "v".into(),
-        format,
-        points,
-        origin: [0.5; 3],
-        spacing: 1.0,
-        arrays,
-        pieces,
-        attributes,
-        settings,
-    };
-    let mut writer = Writer::create(dir, dataset, &World::alone()).unwrap();
+    let mut writer = Writer::create(dir, dataset(arrays), &World::alone()).unwrap();
     for step in 0..5 {
         let [x, y, z] = [0.6, 0.0, -0.8].map(|part| [part * step as f32; 24]);
         let kinds = [[1; 12], [0; 12]];
@@ -33,8 +26,14 @@ fn request(dir: &Path, output: &str) -> Request {
         writer.write(&Frame { step, time: step as f64, arrays: &arrays }).unwrap();
     }
     writer.close().unwrap();
-    let (input, output) = (dir.join(&format.paths("v")[0]), dir.join(output));
+    let (input, output) = (dir.join(&Format::default().paths("v")[0]), dir.join(output));
     Request { input, output, field: None, plane: None, time: None, range: None, frames: None, fps: 10.0 }
+}
+
+fn middle(path: &Path) -> [u8; 3] {
+    let picture = Pixmap::load_png(path).unwrap();
+    let pixel = picture.pixel(picture.width() / 2, 200).unwrap();
+    [pixel.red(), pixel.green(), pixel.blue()]
 }
 
 fn assert_shade(pixel: &[u8], fraction: f64) {
@@ -46,17 +45,15 @@ fn assert_shade(pixel: &[u8], fraction: f64) {
 fn a_picture_shows_the_nearest_frame_and_the_plane() {
     let dir = tempfile::tempdir().unwrap();
     let request = Request { range: Some([0.0, 4.0]), ..request(dir.path(), "v.png") };
-    let middle = |time, plane| {
+    let shown = |time, plane| {
         assert_eq!(draw(&Request { time, plane, ..request.clone() }).unwrap().frames, 1);
-        let picture = Pixmap::load_png(&request.output).unwrap();
-        let pixel = picture.pixel(picture.width() / 2, 200).unwrap();
-        [pixel.red(), pixel.green(), pixel.blue()]
+        middle(&request.output)
     };
     for (time, fraction) in [(None, 1.0), (Some(1.4), 0.25), (Some(2.6), 0.75), (Some(-9.0), 0.0)] {
-        assert_shade(&middle(time, None), fraction);
+        assert_shade(&shown(time, None), fraction);
     }
-    assert_shade(&middle(None, Some((0, 4.0))), 1.0);
-    assert_eq!(middle(None, Some((2, 0.9))), [128; 3]);
+    assert_shade(&shown(None, Some((0, 4.0))), 1.0);
+    assert_eq!(shown(None, Some((2, 0.9))), [128; 3]);
 }
 
 #[test]
@@ -94,4 +91,24 @@ fn bad_input_is_told_from_a_failure_to_write() {
     assert!(fault(|request| request.output.set_file_name("v.jpg"), ".png or .gif"));
     assert!(fault(|request| request.input.set_file_name("absent.pvd"), "absent.pvd"));
     assert!(!fault(|request| request.output.set_file_name("absent/v.gif"), "cannot write"));
+}
+
+#[test]
+fn a_name_means_its_array_or_else_a_tensor_s_trace() {
+    let dir = tempfile::tempdir().unwrap();
+    let tensor = ["stress_xx", "stress_yy", "stress_zz", "stress_yz", "stress_xz", "stress_xy"];
+    let names = [&tensor[..], &["a_x", "a_y", "a_z", "a", "b_x", "my dye", "né-1.5"]].concat();
+    let arrays = names.iter().map(|&name| Array { name: name.into(), unit: String::new(), element: Element::F32 });
+    let request = Request { range: Some([0.0, 16.0]), ..request(dir.path(), "v.png") };
+    let mut writer = Writer::create(dir.path(), dataset(arrays.collect()), &World::alone()).unwrap();
+    let values: Vec<_> = (1..=names.len()).map(|number| [number as f32; 24]).collect();
+    let arrays: Vec<_> = values.iter().map(bytemuck::bytes_of).collect();
+    writer.write(&Frame { step: 0, time: 0.0, arrays: &arrays }).unwrap();
+    writer.close().unwrap();
+
+    let named = names.iter().zip(values).map(|(&name, values)| (Some(name), values[0]));
+    for (field, value) in named.chain([(Some("stress"), 6.0), (None, 6.0)]) {
+        draw(&Request { field: field.map(String::from), ..request.clone() }).unwrap();
+        assert_shade(&middle(&request.output), f64::from(value) / 16.0);
+    }
 }

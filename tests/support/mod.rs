@@ -4,7 +4,7 @@ mod random_case;
 mod vtk;
 
 pub use random_case::{moment_case, population_case, random_cases};
-pub use vtk::Frame;
+pub use vtk::{Frame, PointFrame};
 
 use serde_json::Value;
 use std::ffi::OsStr;
@@ -158,6 +158,11 @@ impl Scratch {
 
     pub fn frames(&self, output: &str) -> Vec<Frame> {
         vtk::read_all(&self.path(&format!("case.out/{output}.pvd")))
+    }
+
+    #[allow(dead_code)]
+    pub fn points(&self, output: &str) -> Vec<PointFrame> {
+        vtk::read_points(&self.path(&format!("case.out/{output}.pvd")))
     }
 
     /// The last frame of `fields`.

@@ -4,7 +4,7 @@ use rheon_kernels::grid::{Region, flatten};
 use roxmltree::{Document, Node};
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[derive(Default)]
 pub struct Frame {
@@ -51,25 +51,86 @@ impl Frame {
     }
 }
 
-pub fn read_all(index: &Path) -> Vec<Frame> {
-    let text = fs::read_to_string(index).unwrap();
-    let document = Document::parse(&text).unwrap();
-    let read = |entry: Node| {
-        let mut frame = Frame { time: numbers(entry, "timestep")[0], ..Frame::default() };
-        read_into(&mut frame, &index.with_file_name(entry.attribute("file").unwrap()));
-        frame
-    };
-    document.descendants().filter(|node| node.has_tag_name("DataSet")).map(read).collect()
+/// A frame of an output of points. A vector is the arrays `NAME_x`, `NAME_y` and `NAME_z`, as in a [`Frame`].
+#[allow(dead_code)]
+#[derive(Debug, Default, PartialEq)]
+pub struct PointFrame {
+    pub time: f64,
+    pub ids: Vec<u64>,
+    pub positions: Vec<[f64; 3]>,
+    pub arrays: BTreeMap<String, Vec<f64>>,
 }
 
-fn read_into(frame: &mut Frame, path: &Path) {
+pub fn read_all(index: &Path) -> Vec<Frame> {
+    let read = |(time, path): (f64, PathBuf)| {
+        let mut frame = Frame { time, ..Frame::default() };
+        read_into(&mut frame, &path);
+        frame
+    };
+    listed(index).into_iter().map(read).collect()
+}
+
+#[allow(dead_code)]
+pub fn read_points(index: &Path) -> Vec<PointFrame> {
+    let read = |(time, path): (f64, PathBuf)| {
+        let ((header, data), mut frame) = (split(&path), PointFrame { time, ..PointFrame::default() });
+        let document = Document::parse(&header).unwrap();
+        for array in document.descendants().filter(|node| node.has_attribute("offset")) {
+            match (array.parent().unwrap().tag_name().name(), array.attribute("Name").unwrap()) {
+                ("Points", _) => frame.positions = bytemuck::pod_collect_to_vec(bytes(array, &data)),
+                ("PointData", "id") => frame.ids = bytemuck::pod_collect_to_vec(bytes(array, &data)),
+                ("PointData", name) => {
+                    let (values, is_vector) =
+                        (values(array, &data), array.attribute("NumberOfComponents") == Some("3"));
+                    let suffixes: &[_] = if is_vector { &["_x", "_y", "_z"] } else { &[""] };
+                    for (number, suffix) in suffixes.iter().enumerate() {
+                        let component = values.iter().skip(number).step_by(suffixes.len());
+                        frame.arrays.insert(format!("{name}{suffix}"), component.copied().collect());
+                    }
+                }
+                _ => {}
+            }
+        }
+        frame
+    };
+    listed(index).into_iter().map(read).collect()
+}
+
+/// The time and file of each frame.
+fn listed(index: &Path) -> Vec<(f64, PathBuf)> {
+    let text = fs::read_to_string(index).unwrap();
+    let document = Document::parse(&text).unwrap();
+    let entry = |node: Node| (numbers(node, "timestep")[0], index.with_file_name(node.attribute("file").unwrap()));
+    document.descendants().filter(|node| node.has_tag_name("DataSet")).map(entry).collect()
+}
+
+/// A file's XML, and the data appended to it.
+fn split(path: &Path) -> (String, Vec<u8>) {
     const MARKER: &[u8] = b"<AppendedData encoding=\"raw\">_";
     let bytes = fs::read(path).unwrap();
     let (header, data) = match bytes.windows(MARKER.len()).position(|window| window == MARKER) {
-        Some(at) => ([&bytes[..at], b"</VTKFile>"].concat(), &bytes[at + MARKER.len()..]),
-        None => (bytes.clone(), &[][..]),
+        Some(at) => ([&bytes[..at], b"</VTKFile>"].concat(), bytes[at + MARKER.len()..].into()),
+        None => (bytes, Vec::new()),
     };
-    let document = Document::parse(str::from_utf8(&header).unwrap()).unwrap();
+    (String::from_utf8(header).unwrap(), data)
+}
+
+fn bytes<'a>(array: Node, data: &'a [u8]) -> &'a [u8] {
+    let (length, rest) = data[numbers(array, "offset")[0] as usize..].split_at(8);
+    &rest[..bytemuck::pod_read_unaligned::<u64>(length) as usize]
+}
+
+fn values(array: Node, data: &[u8]) -> Vec<f64> {
+    match array.attribute("type").unwrap() {
+        "Float32" => widen::<f32>(bytes(array, data)),
+        "Int32" => widen::<i32>(bytes(array, data)),
+        _ => widen::<f64>(bytes(array, data)),
+    }
+}
+
+fn read_into(frame: &mut Frame, path: &Path) {
+    let (header, data) = split(path);
+    let document = Document::parse(&header).unwrap();
     let image = document.root_element().children().find(|node| node.has_attribute("WholeExtent")).unwrap();
     if frame.spacing == 0. {
         frame.size = extent(image, "WholeExtent").size;
@@ -81,18 +142,11 @@ fn read_into(frame: &mut Frame, path: &Path) {
             read_into(frame, &path.with_file_name(source));
         }
         for array in piece.descendants().filter(|node| node.has_attribute("offset")) {
-            let (length, rest) = data[numbers(array, "offset")[0] as usize..].split_at(8);
-            let bytes = &rest[..bytemuck::pod_read_unaligned::<u64>(length) as usize];
-            let values = match array.attribute("type").unwrap() {
-                "Float32" => widen::<f32>(bytes),
-                "Int32" => widen::<i32>(bytes),
-                _ => widen::<f64>(bytes),
-            };
             let whole = frame.arrays.entry(array.attribute("Name").unwrap().into());
             let whole = whole.or_insert_with(|| vec![f64::NAN; frame.size.iter().product()]);
             extent(piece, "Extent")
                 .iter()
-                .zip(values)
+                .zip(values(array, &data))
                 .for_each(|(cell, value)| whole[flatten(cell, frame.size)] = value);
         }
     }

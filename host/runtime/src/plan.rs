@@ -1,13 +1,14 @@
 //! A whole checked case: a solver's problem, and what is to be written of it.
 
 use crate::Problem;
-use crate::case::{CheckpointTable, Checkpoints, Output, OutputTable};
+use crate::case::{CheckpointTable, Checkpoints, Output, OutputTable, PointOutput};
 use rheon_case::{CaseError, Source};
 use serde_json::Value;
 
 pub struct Plan {
     pub problem: Box<dyn Problem>,
     pub outputs: Vec<Output>,
+    pub point_outputs: Vec<PointOutput>,
     pub checkpoints: Checkpoints,
 }
 
@@ -17,13 +18,18 @@ impl Plan {
 
     pub fn new(source: &Source, problem: Box<dyn Problem>) -> Result<Self, CaseError> {
         let tables: Vec<OutputTable> = source.optional("output")?.unwrap_or_default();
-        let outputs =
+        let (outputs, point_outputs) =
             Output::check_all(&tables, &*problem, source.folder()).map_err(|invalid| source.locate(invalid))?;
         let checkpoints = source.optional::<CheckpointTable>("checkpoint")?.unwrap_or_default().check();
-        Ok(Self { problem, outputs, checkpoints: checkpoints.map_err(|invalid| source.locate(invalid))? })
+        Ok(Self {
+            problem,
+            outputs,
+            point_outputs,
+            checkpoints: checkpoints.map_err(|invalid| source.locate(invalid))?,
+        })
     }
 
-    /// The fields that any output holds.
+    /// The fields that any output holds on the grid.
     pub fn fields(&self) -> Vec<crate::Field> {
         self.outputs.iter().flat_map(|output| output.fields.clone()).collect()
     }
@@ -34,7 +40,11 @@ impl Plan {
         let mut case = serde_json::Map::from_iter([("domain".into(), self.problem.grid().resolved())]);
         case.extend(self.problem.resolved());
         case.insert("time".into(), clock.resolved());
-        case.insert("output".into(), self.outputs.iter().map(|output| output.resolved(clock)).collect());
+        let of_points = self.point_outputs.iter().map(|output| output.resolved(clock));
+        case.insert(
+            "output".into(),
+            self.outputs.iter().map(|output| output.resolved(clock)).chain(of_points).collect(),
+        );
         case.insert("checkpoint".into(), self.checkpoints.resolved());
         without_nulls(case.into())
     }

@@ -1,68 +1,53 @@
 //! VTK output: `NAME.pvd` lists the frames in the folder `NAME.vtk`.
 //!
 //! On one rank frame 7 is `000007.vti`. On several it is `000007.pvti`, with a piece `000007_RANK.vti` from each
-//! rank that holds any points.
+//! rank that holds any points. A frame of points that lie on no grid is `000007.vtp`.
 
+mod appended;
 mod image;
 mod index;
 mod parse;
+mod poly;
+mod series;
 pub mod source;
 mod zlib;
 
 use crate::agree::{agree, on_root};
 use crate::error::Naming;
 use crate::writer::Sink;
-use crate::{Dataset, Error, Frame, disk};
-use index::{Index, Listing};
+use crate::{Dataset, Error, Frame, PointDataset, PointFrame};
 use rheon_comm::World;
+use series::Series;
 use std::fs;
-use std::path::{Path, PathBuf};
-
-struct Series {
-    folder: PathBuf,
-    frames: usize,
-    /// How many of them are known to be on the disk.
-    synced: usize,
-    /// Kept by the root.
-    index: Option<Index>,
-    world: World,
-}
+use std::path::Path;
 
 /// Keeps the first `frames` frames, which the caller has found to exist.
 pub fn open(path: &Path, dataset: &Dataset, frames: u64, world: &World) -> Result<Box<dyn Sink>, Error> {
-    let (folder, frames) = (path.with_extension("vtk"), frames as usize);
-    let index = on_root(world, || {
-        let mut kept = if frames == 0 { Vec::new() } else { Listing::read(path).resuming(path)?.entries };
-        kept.truncate(frames);
-        if let Some(lost) = kept.iter().find(|entry| !path.with_file_name(&entry.file).exists()) {
-            return Err(format!("its frame {} is gone", lost.file)).resuming(path);
-        }
-        fs::create_dir_all(&folder).writing(&folder)?;
-        // The index goes first, so that it never lists a file that is gone.
-        let index = Index::create(path, &folder, &dataset.attributes, &kept).writing(path)?;
-        disk::remove_where(&folder, |name| frame_of(name).is_some_and(|frame| frame >= frames)).writing(&folder)?;
-        Ok(index)
-    })?;
-    Ok(Box::new(Series { folder, frames, synced: frames, index, world: world.duplicate() }))
+    Ok(Box::new(ImageSeries(Series::open(path, &dataset.attributes, frames, world)?)))
 }
 
-fn frame_of(file_name: &str) -> Option<usize> {
-    let stem = file_name.strip_suffix(".vti").or(file_name.strip_suffix(".pvti"))?;
-    stem.split('_').next()?.parse().ok()
-}
+struct ImageSeries(Series);
 
-impl Sink for Series {
+impl Sink for ImageSeries {
     fn write(&mut self, dataset: &Dataset, frame: &Frame) -> Result<(), Error> {
-        agree(&self.world, self.write_piece(dataset, frame))?;
-        let listed = self.list_frame(dataset, frame);
-        self.frames += 1;
-        agree(&self.world, listed)
+        let (number, rank, ranks) = (self.0.frames, self.0.world.rank(), self.0.world.size());
+        let (piece, path) = (&dataset.pieces[rank], self.0.folder.join(piece_name(number, rank, ranks)));
+        let written = if piece.is_empty() { Ok(()) } else { image::write_piece(&path, dataset, piece, frame) };
+        agree(&self.0.world, written.writing(&path))?;
+        match ranks {
+            1 => self.0.add(frame.time, &piece_name(number, 0, 1), |_| Ok(())),
+            _ => self.0.add(frame.time, &summary_name(number), |path| {
+                fs::write(path, image::summary(dataset, frame, |rank| piece_name(number, rank, ranks)))
+            }),
+        }
     }
 
     fn sync(&mut self, dataset: &Dataset) -> Result<(), Error> {
-        agree(&self.world, self.sync_frames(dataset))?;
-        self.synced = self.frames;
-        agree(&self.world, self.index.as_mut().map_or(Ok(()), |index| index.sync().writing(index.path())))
+        let (rank, ranks) = (self.0.world.rank(), self.0.world.size());
+        self.0.sync(|frame| {
+            let piece = (!dataset.pieces[rank].is_empty()).then(|| piece_name(frame, rank, ranks));
+            piece.into_iter().chain((rank == 0 && ranks > 1).then(|| summary_name(frame)))
+        })
     }
 
     fn close(self: Box<Self>) -> Result<(), Error> {
@@ -70,45 +55,42 @@ impl Sink for Series {
     }
 }
 
-impl Series {
-    fn piece_name(&self, frame: usize, rank: usize) -> String {
-        match self.world.size() {
-            1 => format!("{frame:06}.vti"),
-            _ => format!("{frame:06}_{rank}.vti"),
-        }
+fn piece_name(frame: usize, rank: usize, ranks: usize) -> String {
+    match ranks {
+        1 => format!("{frame:06}.vti"),
+        _ => format!("{frame:06}_{rank}.vti"),
+    }
+}
+
+/// The file that joins a frame's pieces.
+fn summary_name(frame: usize) -> String {
+    format!("{frame:06}.pvti")
+}
+
+pub struct PointSeries(Series);
+
+impl PointSeries {
+    /// Keeps the first `frames` frames. Nothing is changed unless they are there.
+    pub fn open(path: &Path, attributes: &[(String, String)], frames: u64, world: &World) -> Result<Self, Error> {
+        on_root(world, || match series::kept(path, frames as usize)?.last() {
+            Some(last) if !appended::is_whole(&path.with_file_name(&last.file)).resuming(path)? => {
+                Err(format!("its frame {} is cut short", last.file)).resuming(path)
+            }
+            _ => Ok(()),
+        })?;
+        Series::open(path, attributes, frames, world).map(Self)
     }
 
-    /// The file that joins a frame's pieces, if it is for this rank to write one.
-    fn summary_name(&self, frame: usize) -> Option<String> {
-        (self.world.is_root() && self.world.size() > 1).then(|| format!("{frame:06}.pvti"))
+    pub fn write(&mut self, dataset: &PointDataset, frame: &PointFrame) -> Result<(), Error> {
+        self.0.add(frame.time, &points_name(self.0.frames), |path| poly::write(path, dataset, frame))
     }
 
-    fn sync_frames(&self, dataset: &Dataset) -> Result<(), Error> {
-        let rank = self.world.rank();
-        let piece_name = |frame| (!dataset.pieces[rank].is_empty()).then(|| self.piece_name(frame, rank));
-        let names = (self.synced..self.frames).flat_map(|frame| [piece_name(frame), self.summary_name(frame)]);
-        names.flatten().map(|name| self.folder.join(name)).try_for_each(|path| disk::sync(&path).writing(&path))
+    pub fn sync(&mut self) -> Result<(), Error> {
+        let is_root = self.0.world.is_root();
+        self.0.sync(|frame| is_root.then(|| points_name(frame)))
     }
+}
 
-    fn write_piece(&self, dataset: &Dataset, frame: &Frame) -> Result<(), Error> {
-        let piece = &dataset.pieces[self.world.rank()];
-        if piece.is_empty() {
-            return Ok(());
-        }
-        let path = self.folder.join(self.piece_name(self.frames, self.world.rank()));
-        image::write_piece(&path, dataset, piece, frame).writing(&path)
-    }
-
-    /// Has the root add the frame to the index. Every piece must be whole by now.
-    fn list_frame(&mut self, dataset: &Dataset, frame: &Frame) -> Result<(), Error> {
-        let mut name = self.piece_name(self.frames, 0);
-        if let Some(summary) = self.summary_name(self.frames) {
-            name = summary;
-            let path = self.folder.join(&name);
-            fs::write(&path, image::summary(dataset, frame, |rank| self.piece_name(self.frames, rank)))
-                .writing(&path)?;
-        }
-        let Some(index) = &mut self.index else { return Ok(()) };
-        index.add(frame.time, &name).writing(index.path())
-    }
+fn points_name(frame: usize) -> String {
+    format!("{frame:06}.vtp")
 }

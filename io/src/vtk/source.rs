@@ -23,6 +23,9 @@ pub fn open(path: &Path) -> Result<Opened, Cause> {
     let Listing { attributes, entries } = Listing::read(path)?;
     let files: Vec<_> = entries.iter().map(|entry| path.with_file_name(&entry.file)).collect();
     let first = files.first().ok_or("it holds no frames")?;
+    if first.extension().is_some_and(|ending| ending == "vtp") {
+        return Err("it holds points, not fields on a grid; ParaView opens it".into());
+    }
     let Head { extent, corner, spacing, arrays, .. } = Head::read(first).map_err(in_file(first))?;
     let contents = Contents {
         points: extent.size,

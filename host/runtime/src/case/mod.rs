@@ -3,11 +3,13 @@
 mod checkpoint;
 mod domain;
 mod output;
+mod point_output;
 mod time;
 
 pub use checkpoint::{CheckpointTable, Checkpoints, wall_time};
 pub use domain::{AXES, Domain, Grid};
 pub use output::{Cut, Output, OutputTable};
+pub use point_output::PointOutput;
 pub use time::{Clock, Schedule, Time};
 
 use rheon_case::Invalid;

@@ -1,13 +1,14 @@
 //! `[[output]]`: which fields are written, where in the grid, and when.
 
-use super::{AXES, Clock, Grid, Schedule, check_count, check_names, positive};
+use super::{AXES, Clock, Grid, PointOutput, Schedule, check_count, check_names, positive};
 use crate::{Field, Problem};
 use rheon_case::{Invalid, closest};
-use rheon_io::{Compression, Format, Piece, Settings};
+use rheon_io::{Array, Compression, Format, Piece, Settings};
 use rheon_kernels::grid::{Region, Samples};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::array::from_fn;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 const MOST_OUTPUTS: usize = 256;
@@ -16,6 +17,7 @@ const MOST_OUTPUTS: usize = 256;
 #[serde(deny_unknown_fields)]
 pub struct OutputTable {
     name: String,
+    points: Option<String>,
     fields: Option<Vec<String>>,
     every: Option<f64>,
     every_steps: Option<u64>,
@@ -90,14 +92,33 @@ impl Output {
     /// The name of the fields that a diverged run leaves if no output holds them all.
     pub const DIVERGED: &str = "diverged";
 
-    pub fn check_all(tables: &[OutputTable], problem: &dyn Problem, folder: &Path) -> Result<Vec<Self>, Invalid> {
+    /// The outputs of fields, and those of points.
+    pub fn check_all(
+        tables: &[OutputTable],
+        problem: &dyn Problem,
+        folder: &Path,
+    ) -> Result<(Vec<Self>, Vec<PointOutput>), Invalid> {
         check_count("output", tables.len(), MOST_OUTPUTS)?;
         check_names("output", tables.iter().map(|table| table.name.as_str()))?;
-        tables
-            .iter()
-            .enumerate()
-            .map(|(number, table)| table.check(&format!("output[{number}]"), problem, folder))
-            .collect()
+        let mut unnamed = problem.point_sets();
+        unnamed.retain(|set| set.by_default && tables.iter().all(|table| table.points.as_deref() != Some(set.name)));
+        let mut taken: Vec<_> = problem.tables().iter().map(|table| table.name).chain([Self::DIVERGED]).collect();
+        taken.extend(unnamed.iter().map(|set| set.name));
+
+        let (mut of_fields, mut of_points) = (Vec::new(), Vec::new());
+        for (number, table) in tables.iter().enumerate() {
+            let key = format!("output[{number}]");
+            match &table.points {
+                Some(set) => of_points.push(table.check_points(&key, set, problem)?),
+                None => of_fields.push(table.check(&key, problem, folder)?),
+            }
+            if taken.iter().any(|name| name.eq_ignore_ascii_case(&table.name)) {
+                return Err(Invalid::new(format!("{key}.name"), "Rheon writes files of this name itself")
+                    .help("choose another name"));
+            }
+        }
+        of_points.extend(unnamed.into_iter().map(|set| PointOutput::of_everything(set.name, set)));
+        Ok((of_fields, of_points))
     }
 
     /// The default fields on the whole grid, at the first and last step.
@@ -112,27 +133,31 @@ impl Output {
     }
 
     /// What each of its frames holds.
-    pub fn contents(&self) -> serde_json::Value {
+    pub fn contents(&self) -> Value {
         let (fields, Samples { first, count, stride }) = (self.fields.iter().map(|field| &field.name), self.cut.0);
         json!({ "fields": fields.collect::<Vec<_>>(), "first_cell": first, "samples": count, "stride": stride })
     }
 
-    pub fn resolved(&self, clock: &Clock) -> serde_json::Value {
-        let mut table = self.contents();
-        table["name"] = self.name.clone().into();
-        table["every"] = json!((self.schedule != Schedule::NEVER).then(|| self.schedule.period() * clock.dt));
-        table["format"] = json!(self.format);
-        table
+    pub fn resolved(&self, clock: &Clock) -> Value {
+        resolved(self.contents(), &self.name, self.schedule, self.format, clock)
     }
+}
+
+pub(super) fn resolved(
+    mut table: Value,
+    name: &str,
+    schedule: Schedule,
+    format: Option<Format>,
+    clock: &Clock,
+) -> Value {
+    table["name"] = name.into();
+    table["every"] = json!((schedule != Schedule::NEVER).then(|| schedule.period() * clock.dt));
+    table["format"] = json!(format);
+    table
 }
 
 impl OutputTable {
     fn check(&self, key: &str, problem: &dyn Problem, folder: &Path) -> Result<Output, Invalid> {
-        let mut taken = problem.tables().into_iter().map(|table| table.name).chain([Output::DIVERGED]);
-        if taken.any(|name| name.eq_ignore_ascii_case(&self.name)) {
-            return Err(Invalid::new(format!("{key}.name"), "Rheon writes files of this name itself")
-                .help("choose another name"));
-        }
         let format = self.format.unwrap_or_default();
         format.check_built_in().map_err(|error| Invalid::new(format!("{key}.format"), error.to_string()))?;
         if self.deliver_all && format != Format::Sst {
@@ -153,17 +178,55 @@ impl OutputTable {
         if let Some(names) = &self.fields {
             output.fields = choose_fields(&format!("{key}.fields"), names, &problem.fields())?;
         }
-        output.schedule = match (self.every, self.every_steps) {
-            (Some(every), None) => Schedule::every(positive(format!("{key}.every"), every)? / problem.clock().dt),
-            (None, Some(steps)) => Schedule::every(positive(format!("{key}.every_steps"), steps as f64)?),
-            (None, None) => Schedule::NEVER,
-            (Some(_), Some(_)) => {
-                return Err(
-                    Invalid::new(format!("{key}.every_steps"), "`every` is set too").help("keep one of the two")
-                );
-            }
-        };
+        check_arrays(key, &output.fields)?;
+        output.schedule = self.schedule(key, problem.clock())?;
         Ok(Output { cut: self.cut(key, problem.grid())?, format: self.format, settings, ..output })
+    }
+
+    fn check_points(&self, key: &str, set: &str, problem: &dyn Problem) -> Result<PointOutput, Invalid> {
+        let sets = problem.point_sets();
+        let Some(found) = sets.iter().find(|known| known.name == set) else {
+            let names: Vec<_> = sets.iter().map(|set| set.name).collect();
+            let help = match names.is_empty() {
+                true => "it has no points at all; leave `points` out to write fields on the grid".into(),
+                false => format!("it has {}", names.join(", ")),
+            };
+            return Err(
+                Invalid::new(format!("{key}.points"), format!("this case has no points called `{set}`")).help(help)
+            );
+        };
+        let for_grids = [
+            ("plane", self.plane.is_some()),
+            ("box", self.within.is_some()),
+            ("stride", self.stride.is_some()),
+            ("tolerance", self.tolerance.is_some()),
+            ("adios2_config", self.adios2_config.is_some()),
+            ("deliver_all", self.deliver_all),
+        ];
+        if let Some((name, _)) = for_grids.iter().find(|(_, given)| *given) {
+            return Err(Invalid::new(format!("{key}.{name}"), "is for fields on the grid, not for points")
+                .help("remove it; an output of points holds the whole set, in VTK files"));
+        }
+        if self.format.is_some_and(|format| format != PointOutput::FORMAT) {
+            return Err(Invalid::new(format!("{key}.format"), r#"points are written only as "vtk""#));
+        }
+        let mut output = PointOutput::of_everything(&self.name, found.clone());
+        if let Some(names) = &self.fields {
+            output.fields = find_fields(&format!("{key}.fields"), names.iter().map(String::as_str), &found.fields)?;
+        }
+        check_arrays(key, &output.fields)?;
+        Ok(PointOutput { schedule: self.schedule(key, problem.clock())?, compress: self.compress, ..output })
+    }
+
+    fn schedule(&self, key: &str, clock: &Clock) -> Result<Schedule, Invalid> {
+        match (self.every, self.every_steps) {
+            (Some(every), None) => Ok(Schedule::every(positive(format!("{key}.every"), every)? / clock.dt)),
+            (None, Some(steps)) => Ok(Schedule::every(positive(format!("{key}.every_steps"), steps as f64)?)),
+            (None, None) => Ok(Schedule::NEVER),
+            (Some(_), Some(_)) => {
+                Err(Invalid::new(format!("{key}.every_steps"), "`every` is set too").help("keep one of the two"))
+            }
+        }
     }
 
     fn cut(&self, key: &str, grid: &Grid) -> Result<Cut, Invalid> {
@@ -202,21 +265,42 @@ impl OutputTable {
 }
 
 fn choose_fields(key: &str, names: &[String], known: &[Field]) -> Result<Vec<Field>, Invalid> {
-    let all = || known.iter().map(|field| field.name.as_str());
-    let list = || format!("the fields are {}", all().collect::<Vec<_>>().join(", "));
     if names.is_empty() {
-        return Err(Invalid::new(key, "names no field").help(list()));
+        return Err(Invalid::new(key, "names no field").help(list(known)));
     }
+    let mut chosen = find_fields(key, names.iter().map(String::as_str).chain([Field::CELL_TYPE]), known)?;
+    chosen.sort_by_key(|field| field.name == Field::CELL_TYPE);
+    Ok(chosen)
+}
+
+fn find_fields<'a>(key: &str, names: impl Iterator<Item = &'a str>, known: &[Field]) -> Result<Vec<Field>, Invalid> {
     let mut chosen = Vec::new();
-    for (number, name) in names.iter().map(String::as_str).chain([Field::CELL_TYPE]).enumerate() {
+    for (number, name) in names.enumerate() {
         let Some(field) = known.iter().find(|field| field.name.eq_ignore_ascii_case(name)) else {
-            let help = closest(name, all()).map_or_else(list, |near| format!("did you mean `{near}`?"));
+            let near = closest(name, known.iter().map(|field| field.name.as_str()));
+            let help = near.map_or_else(|| list(known), |near| format!("did you mean `{near}`?"));
             return Err(Invalid::new(format!("{key}[{number}]"), format!("there is no field `{name}`")).help(help));
         };
         if !chosen.contains(field) {
             chosen.push(field.clone());
         }
     }
-    chosen.sort_by_key(|field| field.name == Field::CELL_TYPE);
     Ok(chosen)
+}
+
+fn list(fields: &[Field]) -> String {
+    match fields {
+        [] => "there are no fields".into(),
+        _ => format!("the fields are {}", fields.iter().map(|field| &*field.name).collect::<Vec<_>>().join(", ")),
+    }
+}
+
+/// A case names some fields itself, and may give one the name of another's component.
+fn check_arrays(key: &str, fields: &[Field]) -> Result<(), Invalid> {
+    let mut taken = HashSet::from(Array::RESERVED.map(String::from));
+    match fields.iter().flat_map(Field::arrays).find(|name| !taken.insert(name.clone())) {
+        Some(name) => Err(Invalid::new(key, format!("would hold two arrays called `{name}`"))
+            .help("give the field of this name another")),
+        None => Ok(()),
+    }
 }

@@ -1,12 +1,12 @@
 //! From the solver's state to the writer thread, through a bounded number of host buffers.
 
-use super::writer::{Job, Snapshot, WriterThread};
-use crate::case::{Grid, Output};
+use super::writer::{Job, Snapshot, WriterThread, Written};
+use crate::case::{Grid, Output, PointOutput};
 use crate::checkpoint::Series;
 use crate::device::{Buffer, HostBuffer, Queue};
 use crate::{Field, Place, Solver, Target};
 use anyhow::Result;
-use rheon_io::{Array, Dataset};
+use rheon_io::{Array, Dataset, PointDataset, PointFrame};
 use rheon_kernels::grid::Samples;
 use std::ops::Range;
 use std::path::Path;
@@ -17,6 +17,8 @@ pub const FRAMES_IN_FLIGHT: usize = 2;
 pub struct Snapshots<'a> {
     place: Place<'a>,
     streams: Vec<Stream>,
+    /// How many frames the writer has of each dataset of points.
+    points_in_flight: Vec<usize>,
     /// Where a GPU derives fields, before they are copied to the host.
     staging: Buffer<u8>,
     writer: WriterThread,
@@ -72,7 +74,13 @@ fn describe(field: &Field) -> impl Iterator<Item = Array> {
 impl<'a> Snapshots<'a> {
     pub fn new(place: Place<'a>, folder: &Path) -> Result<Self> {
         let writer = WriterThread::start(folder.into(), place.world.duplicate(), place.device.fence(Queue::Output)?)?;
-        Ok(Self { place, streams: Vec::new(), staging: Buffer::zeroed(place.device, 0)?, writer })
+        Ok(Self {
+            place,
+            streams: Vec::new(),
+            points_in_flight: Vec::new(),
+            staging: Buffer::zeroed(place.device, 0)?,
+            writer,
+        })
     }
 
     /// Starts an output's dataset, and returns its number.
@@ -109,20 +117,41 @@ impl<'a> Snapshots<'a> {
         Ok(self.streams.len() - 1)
     }
 
+    /// Starts the next dataset of points.
+    pub fn open_points(
+        &mut self,
+        output: &PointOutput,
+        series: &Series,
+        attributes: Vec<(String, String)>,
+    ) -> Result<()> {
+        let arrays = output.fields.iter().flat_map(describe).collect();
+        let dataset = PointDataset { name: output.name.clone(), arrays, attributes, compress: output.compress };
+        self.points_in_flight.push(0);
+        self.writer.send(Job::OpenPoints(dataset, series.frames))
+    }
+
     /// Takes back the buffers that have been written, and reports a writer that has failed.
     pub fn poll(&mut self) -> Result<()> {
-        while let Some(snapshot) = self.writer.poll()? {
-            self.recycle(snapshot);
+        while let Some(written) = self.writer.poll()? {
+            self.recycle(written);
         }
         Ok(())
     }
 
     /// Waits until the dataset has a buffer to spare.
     pub fn make_room(&mut self, dataset: usize) -> Result<()> {
+        self.wait_while(|this| this.streams[dataset].in_flight == FRAMES_IN_FLIGHT)
+    }
+
+    pub fn make_room_for_points(&mut self, dataset: usize) -> Result<()> {
+        self.wait_while(|this| this.points_in_flight[dataset] == FRAMES_IN_FLIGHT)
+    }
+
+    fn wait_while(&mut self, is_full: impl Fn(&Self) -> bool) -> Result<()> {
         self.poll()?;
-        while self.streams[dataset].in_flight == FRAMES_IN_FLIGHT {
-            let snapshot = self.writer.wait()?;
-            self.recycle(snapshot);
+        while is_full(self) {
+            let written = self.writer.wait()?;
+            self.recycle(written);
         }
         Ok(())
     }
@@ -150,6 +179,24 @@ impl<'a> Snapshots<'a> {
         self.writer.send(Job::Write(Snapshot { dataset, step, time, buffer, arrays, copied }))
     }
 
+    /// Gathers a set's points on the root, and hands them to the writer. Collective.
+    pub fn take_points(
+        &mut self,
+        dataset: usize,
+        output: &PointOutput,
+        solver: &mut dyn Solver,
+        step: u64,
+        time: f64,
+    ) -> Result<()> {
+        self.make_room_for_points(dataset)?;
+        let (world, points) = (self.place.world, solver.points(output.set.name)?);
+        let ids = world.gather(&points.ids).concat();
+        let positions = world.gather(&points.positions).concat();
+        let values = world.gather(&output.select(&points.values)).concat();
+        self.points_in_flight[dataset] += 1;
+        self.writer.send(Job::WritePoints(dataset, PointFrame { step, time, ids, positions, values }))
+    }
+
     /// Waits until every frame so far is on the disk.
     pub fn sync(&mut self) -> Result<()> {
         self.writer.sync()
@@ -160,9 +207,14 @@ impl<'a> Snapshots<'a> {
         self.writer.finish()
     }
 
-    fn recycle(&mut self, snapshot: Snapshot) {
-        let stream = &mut self.streams[snapshot.dataset];
-        stream.in_flight -= 1;
-        stream.idle.push(snapshot.buffer);
+    fn recycle(&mut self, written: Written) {
+        match written {
+            Written::Fields(snapshot) => {
+                let stream = &mut self.streams[snapshot.dataset];
+                stream.in_flight -= 1;
+                stream.idle.push(snapshot.buffer);
+            }
+            Written::Points(dataset) => self.points_in_flight[dataset] -= 1,
+        }
     }
 }

@@ -3,7 +3,7 @@
 use crate::device::{Fence, HostBuffer};
 use anyhow::{Result, anyhow};
 use rheon_comm::World;
-use rheon_io::{Dataset, Frame, Writer};
+use rheon_io::{Dataset, Frame, PointDataset, PointFrame, PointWriter, Writer};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -20,6 +20,16 @@ pub enum Job {
     /// Answered once every frame so far is on the disk.
     Sync(Sender<()>),
     Write(Snapshot),
+    /// Datasets of points have numbers of their own.
+    OpenPoints(PointDataset, u64),
+    WritePoints(usize, PointFrame),
+}
+
+/// A frame that the writer is done with.
+pub enum Written {
+    Fields(Snapshot),
+    /// Of the dataset of this number.
+    Points(usize),
 }
 
 pub struct Snapshot {
@@ -34,7 +44,7 @@ pub struct Snapshot {
 
 pub struct WriterThread {
     jobs: Option<Sender<Job>>,
-    written: Receiver<Snapshot>,
+    written: Receiver<Written>,
     thread: Option<JoinHandle<Result<()>>>,
     alone: bool,
 }
@@ -46,17 +56,26 @@ impl WriterThread {
         let work = move || {
             // Waiting binds the GPU to this thread, whose MPI calls may advance the halos' transfers too.
             device_ready.wait()?;
-            let mut writers = Vec::new();
+            let (mut writers, mut point_writers) = (Vec::new(), Vec::new());
             for job in queue {
                 match job {
                     Job::Open(dataset, frames) => writers.push(Writer::resume(&folder, dataset, frames, &world)?),
                     Job::Sync(answer) => {
-                        debug_span!("sync").in_scope(|| writers.iter_mut().try_for_each(Writer::sync))?;
+                        let _span = debug_span!("sync").entered();
+                        writers.iter_mut().try_for_each(Writer::sync)?;
+                        point_writers.iter_mut().try_for_each(PointWriter::sync)?;
                         let _ = answer.send(());
                     }
                     Job::Write(snapshot) => {
                         write(&mut writers[snapshot.dataset], &snapshot)?;
-                        let _ = done.send(snapshot);
+                        let _ = done.send(Written::Fields(snapshot));
+                    }
+                    Job::OpenPoints(dataset, frames) => {
+                        point_writers.push(PointWriter::resume(&folder, dataset, frames, &world)?)
+                    }
+                    Job::WritePoints(dataset, frame) => {
+                        debug_span!("write").in_scope(|| point_writers[dataset].write(&frame))?;
+                        let _ = done.send(Written::Points(dataset));
                     }
                 }
             }
@@ -73,16 +92,16 @@ impl WriterThread {
         }
     }
 
-    /// A snapshot that has been written, if there is one.
-    pub fn poll(&mut self) -> Result<Option<Snapshot>> {
+    /// A frame that has been written, if there is one.
+    pub fn poll(&mut self) -> Result<Option<Written>> {
         match self.written.try_recv() {
             Err(std::sync::mpsc::TryRecvError::Disconnected) => Err(self.failure()),
             received => Ok(received.ok()),
         }
     }
 
-    /// The next snapshot to be written.
-    pub fn wait(&mut self) -> Result<Snapshot> {
+    /// The next frame to be written.
+    pub fn wait(&mut self) -> Result<Written> {
         self.written.recv().map_err(|_| self.failure())
     }
 

@@ -8,7 +8,7 @@ pub use deadline::Deadline;
 pub use resume::stored_case;
 
 use crate::agreement::Agreement;
-use crate::case::{Checkpoints, Clock, Output, Schedule, rounded};
+use crate::case::{Checkpoints, Clock, Output, PointOutput, Schedule, rounded};
 use crate::checkpoint::{self, Progress};
 use crate::results::{Folder, Lock, Snapshots, Tables, draw_state};
 use crate::summary::{self, Status, Summary, timed};
@@ -125,7 +125,8 @@ impl Run<'_> {
     fn step(&mut self, stretch: u64) -> Result<Vec<Sample>> {
         let (clock, mut step) = (self.clock, self.summary.steps);
         let saves = if let Checkpoints::Steps(schedule) = self.plan.checkpoints { schedule } else { Schedule::NEVER };
-        let events = self.plan.outputs.iter().map(|output| output.schedule).chain([saves]);
+        let of_points = self.plan.point_outputs.iter().map(|output| output.schedule);
+        let events = self.plan.outputs.iter().map(|output| output.schedule).chain(of_points).chain([saves]);
         let decision = clock.steady.map_or(clock.steps, |steady| self.progress.window.end(steady).min(clock.steps));
         // A stretch that ended just short of a sample would leave a shallow time tile.
         let look = Some(clock.samples.after(step)).filter(|&sample| (stretch..=2 * stretch).contains(&(sample - step)));
@@ -179,30 +180,50 @@ impl Run<'_> {
     fn write_outputs(&mut self) -> Result<()> {
         self.snapshots.poll()?;
         for (dataset, output) in self.plan.outputs.iter().enumerate() {
-            let first = self.progress.outputs[&output.name].frames == 0;
-            if first || output.schedule.is_due(self.summary.steps) || self.summary.status != Status::Running {
-                self.snapshot(dataset, output)?;
+            if self.begin_frame(&output.name, output.schedule) {
+                self.snapshot(dataset)?;
+            }
+        }
+        for (dataset, output) in self.plan.point_outputs.iter().enumerate() {
+            if self.begin_frame(&output.name, output.schedule) {
+                self.snapshot_points(dataset, output)?;
             }
         }
         let everything = Output::of_everything(Output::DIVERGED, &*self.plan.problem);
         let keeps_all = |output: &Output| output.cut == everything.cut && output.format != Some(rheon_io::Format::Sst);
         if self.summary.status == Status::Diverged && !self.plan.outputs.iter().any(keeps_all) {
             let dataset = self.open(&everything)?;
-            self.snapshot(dataset, &everything)?;
+            if self.begin_frame(&everything.name, everything.schedule) {
+                self.snapshot(dataset)?;
+            }
         }
         Ok(())
     }
 
-    fn snapshot(&mut self, dataset: usize, output: &Output) -> Result<()> {
+    /// Whether an output lacks a frame that is due now. If so, the frame counts as written.
+    fn begin_frame(&mut self, name: &str, schedule: Schedule) -> bool {
+        let (step, series) = (self.summary.steps, self.progress.outputs.get_mut(name).expect("an open output"));
+        let due = series.frames == 0 || schedule.is_due(step) || self.summary.status != Status::Running;
+        let lacking = due && series.step.replace(step) != Some(step);
+        series.frames += u64::from(lacking);
+        lacking
+    }
+
+    fn snapshot(&mut self, dataset: usize) -> Result<()> {
         let Summary { steps, time, ref mut seconds, .. } = self.summary;
-        let series = self.progress.outputs.get_mut(&output.name).expect("an open output");
-        if series.step.replace(steps) == Some(steps) {
-            return Ok(());
-        }
-        series.frames += 1;
         timed(debug_span!("wait for writer"), &mut seconds.waiting_for_writer, || self.snapshots.make_room(dataset))?;
         timed(debug_span!("snapshot"), &mut seconds.snapshot, || {
             self.snapshots.take(dataset, &mut *self.solver, steps, time)
+        })
+    }
+
+    fn snapshot_points(&mut self, dataset: usize, output: &PointOutput) -> Result<()> {
+        let Summary { steps, time, ref mut seconds, .. } = self.summary;
+        timed(debug_span!("wait for writer"), &mut seconds.waiting_for_writer, || {
+            self.snapshots.make_room_for_points(dataset)
+        })?;
+        timed(debug_span!("snapshot"), &mut seconds.snapshot, || {
+            self.snapshots.take_points(dataset, output, &mut *self.solver, steps, time)
         })
     }
 

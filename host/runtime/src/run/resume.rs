@@ -1,8 +1,7 @@
 //! Deciding whether a run goes on from what its folder holds.
 
 use crate::agreement::Agreement;
-use crate::case::Output;
-use crate::checkpoint::{self, Header, Progress, Series};
+use crate::checkpoint::{self, Header, Progress};
 use crate::{BadInput, Place, Plan, Solver};
 use anyhow::{Result, bail};
 use rheon_comm::World;
@@ -109,17 +108,19 @@ fn check_goes_on(plan: &Plan, folder: &Path, progress: &Progress) -> Result<(), 
         let message = format!("the run in {shown} is at step {}, past this case's end at step {steps}", progress.step);
         return Err(BadInput(format!("{message}\nhelp: raise time.end, or add --fresh to replace the results")));
     }
-    let changed =
-        |output: &&Output| progress.outputs.get(&output.name).is_some_and(|series| !continues(output, series));
-    match plan.outputs.iter().find(changed) {
+    let of_fields = plan.outputs.iter().map(|output| (&output.name, output.contents(), output.format));
+    let of_points = plan.point_outputs.iter().map(|output| (&output.name, output.contents(), None));
+    let changed = of_fields.chain(of_points).find(|(name, contents, format)| {
+        progress
+            .outputs
+            .get(*name)
+            .is_some_and(|series| series.contents != *contents || format.is_some_and(|format| format != series.format))
+    });
+    match changed {
         None => Ok(()),
-        Some(Output { name, .. }) => Err(BadInput(format!(
+        Some((name, ..)) => Err(BadInput(format!(
             "the output `{name}` in {shown} has other fields, cells or another format\n\
              help: give the changed output a new name, or add --fresh to replace the results"
         ))),
     }
-}
-
-fn continues(output: &Output, series: &Series) -> bool {
-    series.contents == output.contents() && output.format.is_none_or(|format| format == series.format)
 }

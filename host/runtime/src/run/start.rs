@@ -2,7 +2,7 @@
 
 use super::{Options, Run, resume};
 use crate::agreement::Agreement;
-use crate::case::Output;
+use crate::case::{Output, PointOutput};
 use crate::checkpoint::{self, Progress, Series};
 use crate::results::{Folder, Lock, Snapshots, Tables};
 use crate::summary::{self, Status, Summary};
@@ -54,6 +54,7 @@ impl<'a> Run<'a> {
             _lock: lock,
         };
         plan.outputs.iter().try_for_each(|output| run.open(output).map(drop))?;
+        plan.point_outputs.iter().try_for_each(|output| run.open_points(output))?;
         place.device.finish()?;
         run.summary.seconds.setup += options.deadline.started.elapsed().as_secs_f64();
         run.save_summary()?;
@@ -75,6 +76,12 @@ impl<'a> Run<'a> {
         self.place.world.on_root(|| self.files.as_mut().expect("the root has them").0.claim(paths, case, false))?;
         let attributes = vec![("case".into(), self.progress.case.to_string())];
         self.snapshots.open(output, series, self.plan.problem.grid(), attributes)
+    }
+
+    fn open_points(&mut self, output: &PointOutput) -> Result<()> {
+        let new = || Series { format: PointOutput::FORMAT, frames: 0, step: None, contents: output.contents() };
+        let series = self.progress.outputs.entry(output.name.clone()).or_insert_with(new);
+        self.snapshots.open_points(output, series, vec![("case".into(), self.progress.case.to_string())])
     }
 }
 
@@ -103,8 +110,14 @@ fn entries(plan: &Plan, progress: &Progress) -> BTreeSet<String> {
     let begun = |output: &Output| progress.outputs.get(&output.name).map(|series| series.format);
     let datasets =
         plan.outputs.iter().flat_map(|output| begun(output).or(output.format).unwrap_or_default().paths(&output.name));
+    let points = plan.point_outputs.iter().flat_map(|output| PointOutput::FORMAT.paths(&output.name));
     let pictures = pictured(plan).into_iter().map(|output| format!("{}.png", output.name));
     let tables =
         plan.problem.tables().into_iter().filter(|table| table.rows > 0).flat_map(|table| Tables::paths(&table));
-    datasets.chain(pictures).chain(tables).chain([summary::FILE, checkpoint::FOLDER].map(String::from)).collect()
+    datasets
+        .chain(points)
+        .chain(pictures)
+        .chain(tables)
+        .chain([summary::FILE, checkpoint::FOLDER].map(String::from))
+        .collect()
 }

@@ -1,0 +1,60 @@
+//! Points that lie on no grid. They are always written as VTK, and by the root alone.
+
+use crate::error::Naming;
+use crate::vtk::PointSeries;
+use crate::{Array, Error, Format, dataset};
+use rheon_comm::World;
+use std::path::{Path, PathBuf};
+
+/// A series of frames, each with any number of points.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PointDataset {
+    pub name: String,
+    /// Besides each point's id and position.
+    pub arrays: Vec<Array>,
+    /// Names and texts, stored once.
+    pub attributes: Vec<(String, String)>,
+    pub compress: bool,
+}
+
+/// The points of one state, in any order.
+#[derive(Clone, Debug, Default)]
+pub struct PointFrame {
+    pub step: u64,
+    pub time: f64,
+    pub ids: Vec<u64>,
+    pub positions: Vec<[f64; 3]>,
+    /// Point after point, its value of each of the dataset's arrays.
+    pub values: Vec<f64>,
+}
+
+/// As a [`Writer`](crate::Writer), for points. Every method is collective, so that all ranks learn of a failure.
+pub struct PointWriter {
+    path: PathBuf,
+    dataset: PointDataset,
+    series: PointSeries,
+}
+
+impl PointWriter {
+    /// Goes on after the first `frames` frames of a dataset in `dir`, and drops any later ones.
+    pub fn resume(dir: &Path, dataset: PointDataset, frames: u64, world: &World) -> Result<Self, Error> {
+        let path = dir.join(&Format::Vtk.paths(&dataset.name)[0]);
+        dataset::check_names(&dataset.name, &dataset.arrays, &["id"]).writing(&path)?;
+        let series = PointSeries::open(&path, &dataset.attributes, frames, world)?;
+        Ok(Self { path, dataset, series })
+    }
+
+    /// Writes the root's frame, sorted by id, so that the file does not show which rank held a point.
+    pub fn write(&mut self, frame: &PointFrame) -> Result<(), Error> {
+        let (count, positions, values) = (frame.ids.len(), frame.positions.len(), frame.values.len());
+        if (positions, values) != (count, count * self.dataset.arrays.len()) {
+            return Err(format!("{count} points have {positions} positions and {values} values")).writing(&self.path);
+        }
+        self.series.write(&self.dataset, frame)
+    }
+
+    /// Returns when every frame so far is on the disk.
+    pub fn sync(&mut self) -> Result<(), Error> {
+        self.series.sync()
+    }
+}
