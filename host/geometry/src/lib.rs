@@ -3,6 +3,7 @@
 //! Coordinates are in cells, from the centre of the grid's first cell, so cell centres are whole numbers.
 
 mod error;
+mod markers;
 mod mesh;
 mod primitives;
 mod shape;
@@ -10,6 +11,7 @@ mod vector;
 mod voxels;
 
 pub use error::Error;
+pub use markers::Markers;
 pub use mesh::{Mesh, MeshShape};
 pub use primitives::{Cuboid, Cylinder, Sphere};
 pub use shape::{Bounds, Inverted, Mark, Point, Shape};

@@ -1,7 +1,8 @@
 //! Spheres, boxes and cylinders.
 
-use crate::vector::{dot, length, minus};
-use crate::{Bounds, Mark, Point, Shape};
+use crate::markers::{Frame, patterns};
+use crate::vector::{cross, dot, length, minus, unit};
+use crate::{Bounds, Mark, Markers, Point, Shape};
 use rayon::prelude::*;
 use rheon_kernels::grid::Region;
 use std::array::from_fn;
@@ -36,6 +37,13 @@ trait Convex: Send + Sync {
     fn depth(&self, point: Point) -> f64;
 
     fn chord(&self, origin: Point, direction: Point) -> Chord;
+
+    fn frame(&self) -> Frame {
+        Frame::upright(self.extent())
+    }
+
+    /// Markers on such a shape that fills a frame of these half widths.
+    fn pattern(half: Point, dimensions: usize) -> Vec<Point>;
 }
 
 impl<C: Convex> Shape for C {
@@ -56,6 +64,13 @@ impl<C: Convex> Shape for C {
         let chord = self.chord(from, minus(to, from)).filter(|[enter, leave]| leave - enter > GRAZING)?;
         chord.into_iter().find(|at| (0.0..=1.).contains(at))
     }
+
+    fn markers(&self, dimensions: usize, depth: f64) -> Option<Markers> {
+        let frame = self.frame().within(dimensions);
+        let pattern = C::pattern(frame.half.map(|half| (half - depth).max(0.)), dimensions);
+        let surface = pattern.into_iter().map(|point| frame.place(point)).collect();
+        Some(Markers::new(surface, frame, dimensions, |origin| Vec::from_iter(self.chord(origin, frame.axes[0]))))
+    }
 }
 
 impl Convex for Sphere {
@@ -69,6 +84,10 @@ impl Convex for Sphere {
 
     fn chord(&self, origin: Point, direction: Point) -> Chord {
         within_radius(minus(origin, self.centre), direction, self.radius)
+    }
+
+    fn pattern(half: Point, dimensions: usize) -> Vec<Point> {
+        patterns::sphere(half[0], dimensions)
     }
 }
 
@@ -91,6 +110,10 @@ impl Convex for Cuboid {
     fn chord(&self, origin: Point, direction: Point) -> Chord {
         let offset = minus(origin, self.0.centre());
         (0..3).map(|axis| within_slab(offset[axis], direction[axis], self.half_width(axis))).reduce(overlap)?
+    }
+
+    fn pattern(half: Point, dimensions: usize) -> Vec<Point> {
+        patterns::cuboid(half, dimensions)
     }
 }
 
@@ -131,6 +154,18 @@ impl Convex for Cylinder {
             within_slab(origin.0, direction.0, self.half_length()),
             within_radius(origin.1, direction.1, self.radius),
         )
+    }
+
+    fn frame(&self) -> Frame {
+        let axis @ [x, y, _] = unit(minus(self.to, self.from));
+        let level = if x.abs().max(y.abs()) > 1e-12 { unit([-y, x, 0.]) } else { [1., 0., 0.] };
+        let half = [self.half_length(), self.radius, self.radius];
+        Frame { centre: self.middle(), axes: [axis, level, cross(axis, level)], half }
+    }
+
+    /// In two dimensions it lies in the plane, and its section is a rectangle.
+    fn pattern(half: Point, dimensions: usize) -> Vec<Point> {
+        if dimensions == 2 { patterns::cuboid(half, 2) } else { patterns::cylinder(half[0], half[1]) }
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the solvers need to know of any shape.
 
+use crate::Markers;
 use rheon_kernels::grid::Region;
 use std::array::from_fn;
 
@@ -48,6 +49,12 @@ pub trait Shape: Send + Sync {
     /// Where the segment first meets the surface, from 0 at `from` to 1 at `to`. The segment is at most one
     /// cell long along each axis.
     fn first_hit(&self, from: Point, to: Point) -> Option<f64>;
+
+    /// For an immersed boundary in 2 or 3 `dimensions`, with the surface moved `depth` cells into the solid. None for a
+    /// shape that has no surface or no bounds. May use rayon's threads; the result does not depend on their number.
+    fn markers(&self, _dimensions: usize, _depth: f64) -> Option<Markers> {
+        None
+    }
 }
 
 /// All that lies outside a shape: the container of an internal flow.

@@ -23,3 +23,7 @@ pub fn cross(a: Point, b: Point) -> Point {
 pub fn length(vector: Point) -> f64 {
     dot(vector, vector).sqrt()
 }
+
+pub fn unit(vector: Point) -> Point {
+    vector.map(|part| part / length(vector))
+}

@@ -106,6 +106,17 @@ impl MeshShape {
         changes.array_windows().filter_map(vote).collect()
     }
 
+    /// The solid stretches of the line along x, from `origin`. The mesh must end within `reach` of it.
+    pub(super) fn solid_stretches(&self, origin: Point, reach: f64) -> Vec<[f64; 2]> {
+        let direction = [1., 0., 0.];
+        let stretch = Ray::new(along(origin, direction, -reach), direction, 2. * reach);
+        let crossings = self.face_tree.crossings(&self.mesh, &Line::new(origin, direction), &stretch);
+        let mut ends: Vec<_> = crossings.into_iter().map(|(_, at)| at).collect();
+        ends.sort_unstable_by(f64::total_cmp);
+        let is_solid = |[from, to]: &[f64; 2]| self.is_solid(along(origin, direction, 0.5 * (from + to)));
+        ends.array_windows().copied().filter(is_solid).collect()
+    }
+
     pub(super) fn is_solid(&self, point: Point) -> bool {
         let mut weight = 0;
         self.shell_tree.for_each(&Aabb::point(point), |shell| {

@@ -11,14 +11,18 @@ mod inside;
 mod line;
 mod near;
 mod nesting;
+mod offset;
+mod samples;
 mod seams;
 mod shells;
 
 use super::{Mesh, Triangle};
+use crate::markers::{Frame, thin};
 use crate::vector::{along, cross, length, minus};
-use crate::{Bounds, Mark, Point, Shape};
+use crate::{Bounds, Mark, Markers, Point, Shape};
 use face_tree::FaceTree;
 use line::Line;
+use offset::Offset;
 use rheon_kernels::grid::Region;
 use rheon_search::{Aabb, Bvh};
 use shells::Shell;
@@ -96,6 +100,13 @@ impl Shape for MeshShape {
             }
         });
         first
+    }
+
+    /// The caps get markers too, as they bound the volume.
+    fn markers(&self, dimensions: usize, depth: f64) -> Option<Markers> {
+        let surface = thin(Offset { shape: self, dimensions, depth }.samples(), dimensions);
+        let frame = Frame::upright(self.bounds()).within(dimensions);
+        Some(Markers::new(surface, frame, dimensions, |origin| self.solid_stretches(origin, frame.half[0] + 1.)))
     }
 }
 
