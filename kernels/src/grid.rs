@@ -114,6 +114,13 @@ impl Layout {
         self.origin + cell[0] + cell[1] * self.row_stride + cell[2] * self.plane_stride
     }
 
+    /// One array of the allocation that starts at `values`.
+    #[inline(always)]
+    pub fn cells<T>(&self, values: *mut T, array: usize) -> Cells<T> {
+        let first = values.wrapping_add(self.origin + array * self.array_stride);
+        Cells { first, strides: [self.row_stride as isize, self.plane_stride as isize] }
+    }
+
     /// From a cell in the first array to the one `shift` away in `array`.
     #[inline(always)]
     pub fn offset(&self, array: usize, shift: [isize; 3]) -> isize {

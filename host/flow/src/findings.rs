@@ -21,7 +21,20 @@ impl Flow {
         {
             findings.insert(key.into(), values.into());
         }
-        if let Some(history) = records.of("history").first().filter(|_| !self.bodies.list.is_empty()) {
+        if !self.scalars.is_empty() {
+            let of_scalar = |(series, scalar): (&Series, &crate::case::Scalar)| {
+                let flux = |surface: &Series| (surface.label.clone(), surface.last(&scalar.table.name).into());
+                let mut last: Map<_, _> =
+                    series.names.iter().map(|name| (name.clone(), series.last(name).into())).collect();
+                last.insert("fluxes".into(), Value::Object(records.of("fluxes").iter().map(flux).collect()));
+                (series.label.clone(), Value::Object(last))
+            };
+            findings.insert(
+                "scalars".into(),
+                Value::Object(records.of("scalars").iter().zip(&self.scalars).map(of_scalar).collect()),
+            );
+        }
+        if let Some(history) = records.of("history").first().filter(|_| !self.bodies.solids.is_empty()) {
             let volume: f64 = (0..self.grid.dimensions).map(|axis| self.grid.length(axis)).product();
             let excess = (history.column("mean_pressure")[0] - self.units.ambient_pressure) / self.units.pressure();
             let porosity = history.column("mass")[0] / (self.fluid.density * (1. + excess)) / volume;

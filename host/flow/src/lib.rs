@@ -6,6 +6,7 @@
 mod balance;
 mod block;
 mod case;
+mod fields;
 mod findings;
 mod preview;
 mod problem;

@@ -61,7 +61,8 @@ impl Flow {
     /// The whole of each plane that meets a body, or its part around the bodies if the whole is too large.
     fn view_of_bodies(&self, normal: usize) -> Option<Region> {
         let whole = Region::whole(self.grid.cells);
-        let around = self.bodies.list.iter().map(|body| body.bounds.cells_around(whole)).reduce(Region::hull)?;
+        let solid = self.bodies.list.iter().filter(|body| body.immersed.is_none());
+        let around = solid.map(|body| body.bounds.cells_around(whole)).reduce(Region::hull)?;
         let wide = whole.with_range(normal, around.range(normal));
         [wide, around].into_iter().find(|view| (1..=MOST_CELLS * view.size[normal]).contains(&view.cells()))
     }

@@ -2,25 +2,16 @@
 
 use crate::Flow;
 use crate::block;
-use crate::case::{Body, CollisionKind, Face, Storage, Turbulence, describe_span};
+use crate::case::{Body, CollisionKind, Face, Scalar, Turbulence, describe_span};
 use anyhow::Result;
-use rheon_io::Element;
-use rheon_kernels::Scalar;
-use rheon_kernels::flow::{BodyMotion, Offsets, Physics, Sponge, Tuned};
+use rheon_kernels::flow::{BodyMotion, Physics, Sponge, Tuned};
 use rheon_runtime::case::{AXES, Clock, Grid, rounded};
-use rheon_runtime::decomposition::{Block, Side};
-use rheon_runtime::{CellCosts, Fact, Field, Place, PointSet, Problem, Records, Shape, Solver, Table};
+use rheon_runtime::decomposition::Block;
+use rheon_runtime::{CellCosts, Fact, Field, Place, PointSet, Problem, Records, Solver, Table};
 use serde_json::{Map, Value, json};
 
 /// (tau_even - 1/2) (tau_odd - 1/2) for TRT. It puts a flat wall exactly halfway between cells.
 const MAGIC: f64 = 3. / 16.;
-/// For each link through a face: an entry in a list, or a value in each of two messages.
-const BYTES_PER_FACE_LINK: usize = 24;
-/// For each link that a body cuts: its state, and its entry among the loads.
-const BYTES_PER_WALL_LINK: usize = 72;
-/// In moment storage: a copy of a cell's moments, and its entry in a list.
-const VALUES_PER_SKIN_CELL: usize = 15;
-const SKIN_CELLS_PER_WALL_CELL: usize = 2;
 const BODIES_SHOWN: usize = 20;
 
 impl Flow {
@@ -30,7 +21,7 @@ impl Flow {
         self.fluid.acceleration.each_ref().map(|part| scale * part.eval([0.; 3], self.clock.time(step)))
     }
 
-    pub(crate) fn physics<T: Scalar>(&self, step: u64) -> Physics<T> {
+    pub(crate) fn physics<T: rheon_kernels::Scalar>(&self, step: u64) -> Physics<T> {
         let (rate, collision) = (1. / self.units.tau, self.fluid.collision);
         Physics {
             rate: T::from_f64(rate),
@@ -50,17 +41,28 @@ impl Flow {
 
     pub(crate) fn sponge(&self) -> Sponge {
         let depth = |face: &Face| face.sponge.unwrap_or(0.) / self.grid.cell_size;
-        Sponge { grid: self.grid.cells, depths: self.boundary.0.each_ref().map(|faces| faces.each_ref().map(depth)) }
+        let depths = self.boundary.0.each_ref().map(|faces| faces.each_ref().map(depth));
+        Sponge { grid: self.grid.cells, depths, exists: depths != [[0.; 2]; 3] }
     }
 
     /// Whether each cell has a relaxation rate of its own.
     pub(crate) fn has_own_rates(&self) -> bool {
-        self.fluid.turbulence == Turbulence::Wale || self.boundary.faces().any(|face| face.sponge.is_some())
+        self.rates_follow_the_flow() || self.sponge().exists
+    }
+
+    pub(crate) fn rates_follow_the_flow(&self) -> bool {
+        self.fluid.turbulence == Turbulence::Wale || self.fluid.rheology.is_some() || self.fluid.wall_function
     }
 
     /// Whether each cell has an acceleration of its own along each axis.
     pub(crate) fn has_own_forces(&self) -> [bool; 3] {
-        [false; 3]
+        let (lifted, immersed) = (self.is_lifted(), self.immersion.is_some());
+        [0, 1, 2].map(|axis| lifted[axis] || (immersed && axis < self.grid.dimensions))
+    }
+
+    /// Whether buoyancy acts along each axis.
+    pub(crate) fn is_lifted(&self) -> [bool; 3] {
+        self.fluid.gravity.unwrap_or_default().map(|part| part != 0. && self.scalars.iter().any(Scalar::is_buoyant))
     }
 
     fn body_facts(&self) -> Fact {
@@ -96,6 +98,18 @@ impl Flow {
             .fold(Fact::new("bodies", self.bodies.list.iter().map(as_json).collect::<Value>()), as_line)
     }
 
+    fn scalar_facts(&self) -> Fact {
+        let peclet = |scalar: &Scalar| self.units.top_speed * self.units.dx / scalar.least_diffusivity;
+        let as_json = |scalar: &Scalar| json!({ "name": scalar.table.name, "cell_peclet": peclet(scalar) });
+        let as_line = |fact: Fact, scalar: &Scalar| {
+            fact.shown(
+                "scalar",
+                format!("{}: Peclet number {} over a cell", scalar.table.name, rounded(peclet(scalar), 3)),
+            )
+        };
+        self.scalars.iter().fold(Fact::new("scalars", self.scalars.iter().map(as_json).collect::<Value>()), as_line)
+    }
+
     pub(crate) fn reynolds(&self) -> f64 {
         self.units.reference_velocity * self.length / self.fluid.viscosity
     }
@@ -111,29 +125,11 @@ impl Problem for Flow {
     }
 
     fn fields(&self) -> Vec<Field> {
-        let real = self.fluid.precision.element();
-        let pressure = if self.units.ambient_pressure == 0. { real } else { Element::F64 };
-        let field = |name: &str, unit: &str, shape, element, by_default| Field {
-            name: name.into(),
-            unit: unit.into(),
-            shape,
-            element,
-            by_default,
-        };
-        vec![
-            field("velocity", "m/s", Shape::Vector, real, true),
-            field("pressure", "Pa", Shape::Scalar, pressure, true),
-            field("density", "kg/m^3", Shape::Scalar, real, false),
-            field("vorticity", "1/s", Shape::Axial, real, false),
-            field("q_criterion", "1/s^2", Shape::Scalar, real, false),
-            field("strain_rate", "1/s", Shape::Scalar, real, false),
-            field("wall_shear_stress", "Pa", Shape::Vector, real, false),
-            field(Field::CELL_TYPE, "", Shape::Scalar, Element::I32, true),
-        ]
+        self.grid_fields()
     }
 
     fn point_sets(&self) -> Vec<PointSet> {
-        Vec::new()
+        self.points()
     }
 
     fn tables(&self) -> Vec<Table> {
@@ -159,6 +155,7 @@ impl Problem for Flow {
             Fact::new("mach", mach).shown("Mach number", format!("{} on the lattice", rounded(mach, 3))),
             Fact::new("tau", units.tau).shown("relaxation time", format!("0.5 + {}", rounded(units.tau - 0.5, 3))),
             self.body_facts(),
+            self.scalar_facts(),
         ]
     }
 
@@ -175,45 +172,23 @@ impl Problem for Flow {
             table["file_checksum"] = json!(body.checksum);
             table
         });
+        let if_any = |tables: Vec<Value>| json!((!tables.is_empty()).then_some(tables));
         let tables = [
             ("flow", fluid),
             ("initial", json!(self.initial)),
             ("boundary", faces.map(|face| (face.name(), json!(face))).collect()),
             ("body", bodies.collect()),
             ("probe", json!(self.probe_tables)),
+            ("scalar", if_any(self.scalars.iter().map(|scalar| json!(scalar.table)).collect())),
+            ("tracer", if_any(self.tracers.iter().map(|set| json!(set.table)).collect())),
+            ("statistics", json!(self.statistics)),
+            ("immersed", json!(self.immersion)),
         ];
         tables.into_iter().map(|(name, table)| (name.into(), table)).collect()
     }
 
     fn memory(&self, block: &Block, on_gpu: bool, fields: &[Field]) -> u64 {
-        let (directions, bytes) = (self.fluid.lattice.velocities().len(), self.fluid.precision.element().bytes());
-        let (cells, stored) = (block.region.cells(), block::stored_arrays(self, fields));
-        let per_cell =
-            2 * self.bodies.list.len().min(1) + bytes * (stored + usize::from(self.has_own_rates())) + stored.min(1);
-        let listed =
-            self.boundary.faces().filter(|face| block.sides[face.axis][face.side] == Side::Remote || face.is_opening());
-        let face_cells: usize = listed.map(|face| cells / block.region.size[face.axis]).sum();
-        // A body's surface is taken to be that of its box, and an image's to pass through one cell in five.
-        let surface = |body: &Body| match body.bounds.cells_around(rheon_kernels::grid::Region::whole(self.grid.cells))
-        {
-            part if body.table.is_voxels() => part.cells() / 5,
-            part => (0..self.grid.dimensions).map(|axis| 2 * part.cells() / part.size[axis].max(1)).sum(),
-        };
-        let wall_cells = self.bodies.list.iter().map(surface).sum::<usize>() / (self.grid.total() / cells);
-        // While a block is set up, the host holds its own copy of each list.
-        let copies = if on_gpu { 1 } else { 2 };
-        let links = (face_cells * BYTES_PER_FACE_LINK + copies * wall_cells.min(cells / 2) * BYTES_PER_WALL_LINK)
-            * directions
-            / 3;
-        let closed = self.boundary.faces().filter(|face| block.sides[face.axis][face.side] == Side::Closed);
-        let flat: usize =
-            closed.filter(|face| face.velocity().is_some()).map(|face| cells / block.region.size[face.axis]).sum();
-        let slotted = face_cells + (SKIN_CELLS_PER_WALL_CELL * wall_cells).min(cells);
-        let skin = (flat + slotted) * VALUES_PER_SKIN_CELL * bytes
-            + slotted * directions * bytes
-            + copies * wall_cells.min(cells / 2) * size_of::<Offsets>();
-        let skin = if self.fluid.storage == Storage::Moments { skin } else { 0 };
-        (block::state_bytes(self, block, on_gpu) + cells * per_cell + links + skin) as u64
+        block::footprint(self, block, on_gpu, fields) as u64
     }
 
     fn cell_costs(&self) -> Option<CellCosts<'_>> {

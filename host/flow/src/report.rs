@@ -17,6 +17,7 @@ const CROSSINGS_TO_SETTLE: f64 = 24.;
 const COARSE_CELL: f64 = 20.;
 /// How much a steady flow's forces flicker in 16 bits.
 const HALF_NOISE: f64 = 0.02;
+const PLOTTED_SCALARS: usize = 4;
 
 impl Flow {
     pub(crate) fn report_tables(&self) -> Vec<Table> {
@@ -39,9 +40,27 @@ impl Flow {
             "mean_pressure",
         ];
         let forces = ["fx", "fy", "fz", "tx", "ty", "tz", "cx", "cy", "cz"];
-        let probes = ["velocity_x", "velocity_y", "velocity_z", "pressure", "x", "y", "z"];
+        let scalars: Vec<&str> = self.scalars.iter().map(|scalar| &*scalar.table.name).collect();
+        let probes = [&["velocity_x", "velocity_y", "velocity_z", "pressure", "x", "y", "z"], &scalars[..]].concat();
+        let fluxes: Vec<_> = scalars.iter().take(PLOTTED_SCALARS).map(|&name| (name, "")).collect();
+        let surfaces = self.scalars.first().map_or(0, |scalar| scalar.surfaces.len());
+        let motion = ["x", "y", "z", "rx", "ry", "rz", "vx", "vy", "vz", "wx", "wy", "wz", "slip"];
+        let speeds = [("vx", "m/s"), ("vy", "m/s"), ("vz", "m/s")];
+        let counts = ["present", "released"];
+        let riders = [
+            table(
+                "scalars",
+                Some("scalar"),
+                scalars.len(),
+                &["total", "mean", "min", "max"],
+                &[("mean", ""), ("max", "")],
+            ),
+            table("fluxes", Some("surface"), surfaces, &scalars, &fluxes),
+            table("motion", Some("body"), self.bodies.immersed().count(), &motion, &speeds[..self.grid.dimensions]),
+            table("tracer_counts", Some("tracer"), self.tracers.len(), &counts, &[("present", "")]),
+        ];
         let openings = self.boundary.faces().filter(|face| face.is_opening()).count();
-        vec![
+        let mut tables = vec![
             table(
                 "history",
                 None,
@@ -70,7 +89,9 @@ impl Flow {
                 &["flow_rate", "pressure"],
                 &[("flow_rate", if flat { "m^2/s" } else { "m^3/s" }), ("pressure", "Pa")],
             ),
-        ]
+        ];
+        tables.extend(riders.into_iter().filter(|table| table.rows > 0));
+        tables
     }
 
     /// `gauges` are the probes' and then the openings', and `loads` the bodies'.
@@ -116,7 +137,7 @@ impl Flow {
             row("openings", &face.label, &[&[reading.flow * cell_area * speed, pressure(&reading)]])
         }));
 
-        let noise = if self.fluid.precision == Precision::F16 { HALF_NOISE } else { 0. };
+        let noise = self.noise();
         let typical_speed = (survey.twice_energy / survey.cells).sqrt();
         let forces = || loads.iter().flat_map(|Sums(sums)| &sums[..3]).copied();
         let strongest = forces().map(f64::abs).fold(0., f64::max);
@@ -124,6 +145,11 @@ impl Flow {
             mean_velocity.into_iter().chain([typical_speed]).map(|value| Signal { value, scale: typical_speed, noise });
         let signals = speeds.chain(forces().map(|value| Signal { value, scale: strongest, noise })).collect();
         Sample { step, rows, signals, verdict: self.trouble(step, survey).map_or(Verdict::Healthy, Verdict::Diverged) }
+    }
+
+    /// The share by which a steady flow's signals flicker.
+    pub(crate) fn noise(&self) -> f64 {
+        if self.fluid.precision == Precision::F16 { HALF_NOISE } else { 0. }
     }
 
     /// The force at which a body's coefficient is 1.

@@ -56,7 +56,8 @@ impl Scenery<'_> {
             for x in marks.candidates(region.range(0), y, z) {
                 for (&velocity, arriving) in self.lattice.velocities().iter().zip(0..).skip(1) {
                     if let Some((distance, solid)) = marks.wall([x, y, z], velocity) {
-                        let halfway = self.bodies.list[self.bodies.solids[solid].body].table.walls == WallKind::Halfway;
+                        let halfway =
+                            self.bodies.list[self.bodies.solids[solid].body].table.walls == Some(WallKind::Halfway);
                         let distance = if halfway { 0.5 } else { distance };
                         cuts.push(Cut {
                             cell: row * region.size[0] + x - first,

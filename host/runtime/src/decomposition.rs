@@ -126,6 +126,11 @@ impl Decomposition {
         }
     }
 
+    /// The rank whose block holds a cell of the grid.
+    pub fn owner(&self, cell: [usize; 3]) -> usize {
+        flatten(from_fn(|axis| self.cuts[axis].partition_point(|&cut| cut <= cell[axis]) - 1), self.parts)
+    }
+
     /// The rank `towards` blocks away from `rank`, across remote sides only.
     pub fn neighbour(&self, rank: usize, towards: [isize; 3]) -> Option<usize> {
         let (place, sides) = (unflatten(rank, self.parts), self.block(rank).sides);

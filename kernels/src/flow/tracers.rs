@@ -61,7 +61,8 @@ impl<T: Scalar> CellWork<T> for StoreVelocity<T> {
             thrice!(A { if const { A < L::DIMENSIONS } { flow.velocity[A].store(self.0[A].at(signed(first))) } });
             for x in x..if view.owners.is_null() { x } else { view.size()[0].min(x + R::LANES) } {
                 if let owner @ 1.. = view.owner([x, y, z]) {
-                    let wall = (*view.motions.add(usize::from(owner) - 1)).at(triple!(A => (view.start[A] + [x, y, z][A]) as f64));
+                    let wall = (*view.motions.add(usize::from(owner) - 1))
+                        .at(triple!(A => (view.start[A] + [x, y, z][A]) as f64));
                     thrice!(A { if const { A < L::DIMENSIONS } { *self.0[A].at(signed([x, y, z])) = T::from_f64(wall[A]) } });
                 }
             }
@@ -147,7 +148,8 @@ impl<T: Scalar> Kernel for Advect<T> {
                 stride = self.stride(place);
                 if item < self.released {
                     let correction = triple!(A => 0.5 * (stride[A] - (ahead[A] - last[A])));
-                    place = self.confined(triple!(A => ahead[A] + correction[A].clamp(-MOST_CORRECTION, MOST_CORRECTION)));
+                    place =
+                        self.confined(triple!(A => ahead[A] + correction[A].clamp(-MOST_CORRECTION, MOST_CORRECTION)));
                 }
             }
             let mut tracer = Tracer { id, place, ahead: self.confined(triple!(A => place[A] + stride[A])) };

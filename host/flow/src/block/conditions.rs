@@ -22,7 +22,7 @@ use std::ops::Range;
 pub struct Conditions<'a, T> {
     pub flow: &'a Flow,
     pub device: &'a Device,
-    terms: Vec<Term<T>>,
+    pub terms: Vec<Term<T>>,
     pub outlets: OpenFaces<T>,
     pub walls: BodyWalls<T>,
     pub locals: LocalArrays<'a, T>,

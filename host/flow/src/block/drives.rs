@@ -175,6 +175,25 @@ impl Crossings {
 }
 
 impl<T: Float> Term<T> {
+    /// A term whose shape a kernel is to write. The links are each a cell and an arriving direction, in a list's order.
+    pub fn blank(setup: &Setup, links: &[([usize; 3], usize)]) -> Result<Self> {
+        let (device, link) =
+            (setup.place.device, |&(cell, arriving)| (cell, DrivenLink { site: setup.site(cell), arriving }));
+        let (shape, amplitudes) = (Buffer::zeroed(device, links.len())?, Buffer::zeroed(device, 1)?);
+        Ok(Self {
+            links: List::new(setup, links.iter().map(link))?,
+            shape,
+            amplitude: 1.0.into(),
+            delay: 0.,
+            amplitudes,
+            feed: None,
+        })
+    }
+
+    pub fn shape(&self) -> *mut T {
+        self.shape.pointer()
+    }
+
     /// Gets ready for the arrivals of at most `AHEAD` steps.
     pub fn prepare(&mut self, flow: &Flow, device: &Device, steps: Range<u64>) -> Result<()> {
         let (count, mut values) = (steps.clone().count(), [T::of(0.); AHEAD]);

@@ -10,6 +10,20 @@ use rheon_runtime::device::{Buffer, Device};
 pub enum Kind {
     Outlet = 1,
     Wall = 2,
+    Slide = 3,
+    Tracer = 4,
+    Body = 5,
+}
+
+impl Kind {
+    /// For a kind whose records are told apart by a number, not by their cell.
+    pub fn numbered(self, number: u64) -> u64 {
+        number << u8::BITS | self as u64
+    }
+
+    pub fn number_of(self, record: &Record) -> Option<u64> {
+        (record.kind as u8 == self as u8).then_some(record.kind >> u8::BITS)
+    }
 }
 
 pub struct Memory<T> {

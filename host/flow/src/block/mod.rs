@@ -5,25 +5,33 @@ mod drives;
 mod earlier_run;
 mod fields;
 mod first_state;
+mod footprint;
 mod list;
 mod locals;
 mod memory;
 mod moments;
 mod motion;
+mod nearest_wall;
 mod occupancy;
 mod outlets;
+mod passes;
 mod populations;
+mod riders;
 mod slots;
 mod solver;
 mod surveys;
 mod tallies;
+mod varying;
+mod viscosity;
+mod wall_function;
 mod walls;
 
 pub use earlier_run::EarlierRun;
-pub use solver::{start, stored_arrays};
+pub use footprint::footprint;
+pub use solver::start;
 
 use crate::Flow;
-use crate::case::{Face, Storage};
+use crate::case::Face;
 use crate::voxelise::Voxelised;
 use anyhow::Result;
 use conditions::Conditions;
@@ -31,7 +39,6 @@ use moments::SkinPlan;
 use rheon_kernels::flow::{Populations, Site, State};
 use rheon_kernels::grid::{Layout, signed};
 use rheon_runtime::Place;
-use rheon_runtime::decomposition::Block;
 use std::ops::Range;
 
 /// A block's state in one of the two storages, and how it is stepped. Its work is collective.
@@ -59,20 +66,6 @@ trait Store<L, T> {
 
     /// Takes the steps that the conditions were prepared for.
     fn advance(&self, conditions: &Conditions<T>, steps: Range<u64>) -> Result<()>;
-}
-
-/// The bytes of a block's state, boundaries aside.
-pub fn state_bytes(flow: &Flow, block: &Block, on_gpu: bool) -> usize {
-    let (fluid, bytes) = (&flow.fluid, flow.fluid.precision.element().bytes());
-    bytes
-        * match fluid.storage {
-            Storage::Populations => slots::layout(block, fluid.lattice.velocities().len(), bytes, on_gpu).length,
-            Storage::Moments => {
-                let arrangement = moments::Arrangement::new(flow, block, on_gpu, None);
-                arrangement.layout.length
-                    + if on_gpu { 0 } else { moments::working_values(&arrangement, flow.grid.dimensions) }
-            }
-        }
 }
 
 /// What the parts of a block are made from. Cells are counted from the block's first.

@@ -1,22 +1,30 @@
 //! The stored velocity that gradients are taken from. Only a case that needs them has it.
 
 use super::Setup;
-use crate::case::FaceKind;
-use crate::voxelise::Cut;
+use super::nearest_wall::NearestWall;
+use crate::Flow;
+use crate::case::{FaceKind, Turbulence};
 use anyhow::Result;
-use rheon_geometry::Point;
-use rheon_kernels::flow::{Derive, Lattice, Motion, View, WallPatch, cross};
+use rheon_kernels::flow::{Derive, Lattice, Motion, View, WallPatch};
 use rheon_kernels::grid::{Layout, flatten};
-use rheon_runtime::Place;
 use rheon_runtime::decomposition::Side;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue};
 use rheon_runtime::step::{Exchange, Neighbour, Way};
-use std::array::from_fn;
+use rheon_runtime::{Field, Place};
 
 /// The fields that need the velocity stored.
 pub const GRADIENT_FIELDS: [&str; 3] = ["vorticity", "q_criterion", WALL_SHEAR_FIELD];
 pub const WALL_SHEAR_FIELD: &str = "wall_shear_stress";
+
+/// How many arrays the velocity's gradient takes, in a case with these fields.
+pub fn stored_arrays(flow: &Flow, fields: &[Field]) -> usize {
+    let wanted = |names: &[&str]| fields.iter().any(|field| names.contains(&&*field.name));
+    match wanted(&[WALL_SHEAR_FIELD]) {
+        true => 9,
+        false => 3 * usize::from(wanted(&GRADIENT_FIELDS) || flow.fluid.turbulence == Turbulence::Wale),
+    }
+}
 
 pub struct StoredMotion<'a, T> {
     exchange: Exchange<'a, T>,
@@ -91,34 +99,11 @@ fn blocked<L: Lattice>(setup: &Setup) -> Vec<u8> {
 }
 
 fn patches<L: Lattice, T: Float>(setup: &Setup, blocked: &[u8]) -> Vec<WallPatch<T>> {
-    let (flow, region) = (setup.flow, setup.place.block().region);
     let patch = |number: usize| {
-        let cell = region.cell(number);
-        let walls = flow.boundary.faces().filter(|face| matches!(face.kind, FaceKind::Wall { .. }));
-        let flat = walls.filter(|face| face.layer(&flow.grid).contains(cell));
-        let flat =
-            flat.map(|face| (from_fn(|axis| if axis == face.axis { 1. - 2. * face.side as f64 } else { 0. }), 0.5));
-        let cuts = setup.voxels.cuts_of(number).iter().filter(|cut| side_of(L::C[cut.arriving()]).is_some());
-        let nearest = cuts.min_by(|a, b| a.distance.total_cmp(&b.distance));
-        let curved = nearest.map(|cut| surface(setup, cell, cut, L::C[cut.arriving()]));
-        let (normal, distance) = flat.chain(curved).min_by(|a, b| a.1.total_cmp(&b.1))?;
+        let NearestWall { normal, distance, .. } = NearestWall::of::<L>(setup, number)?;
+        // The wall function gives a cell its wall's own stress.
+        let distance = if setup.flow.fluid.wall_function { 0. } else { distance };
         Some(WallPatch { cell: number, normal: normal.map(T::from_f64), distance: T::from_f64(distance) })
     };
     (0..blocked.len()).filter(|&number| blocked[number] != 0).filter_map(patch).collect()
-}
-
-/// The normal and distance of the surface that cuts an axial link, from two more links just beside it.
-fn surface(setup: &Setup, cell: [usize; 3], cut: &Cut, velocity: [isize; 3]) -> (Point, f64) {
-    const BESIDE: f64 = 1e-3;
-    let shape = &setup.flow.bodies.solids[cut.solid()].shape;
-    let (outward, axis) = (velocity.map(|part| part as f64), side_of(velocity).expect("an axial link").0);
-    let tangent = |turn: usize| -> Point {
-        let aside = |a: usize| if a == (axis + turn) % 3 { BESIDE } else { 0. };
-        let along = |distance: f64| from_fn(|a| cell[a] as f64 + aside(a) - distance * outward[a]);
-        let hit = shape.first_hit(along(cut.distance - 0.05), along(cut.distance + 0.05)).unwrap_or(0.5);
-        from_fn(|a| aside(a) - 0.1 * (hit - 0.5) * outward[a])
-    };
-    let normal = cross(tangent(1), tangent(2));
-    let scale = outward[axis] / normal.iter().map(|part| part * part).sum::<f64>().sqrt();
-    (normal.map(|part| part * scale), cut.distance * (normal[axis] * scale).abs())
 }

@@ -2,10 +2,12 @@
 
 use super::conditions::Conditions;
 use super::moments::{MomentStore, SkinPlan};
-use super::motion::{GRADIENT_FIELDS, StoredMotion, WALL_SHEAR_FIELD};
+use super::motion::{GRADIENT_FIELDS, StoredMotion, WALL_SHEAR_FIELD, stored_arrays};
 use super::populations::PopulationStore;
+use super::riders::Riders;
 use super::surveys::Surveyor;
 use super::tallies::{self, Tally};
+use super::viscosity::{STEPS_PER_RENEWAL, Viscosity};
 use super::walls::BodyWalls;
 use super::{Setup, Store, first_state, slots};
 use crate::Flow;
@@ -18,7 +20,7 @@ use rheon_kernels::reduce::Summary;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue, Replays};
 use rheon_runtime::step::copy_box;
-use rheon_runtime::{BadInput, Field, Place, Record, Sample, Solver, StateShape, Target};
+use rheon_runtime::{BadInput, Field, Place, Points, Record, Sample, Solver, StateShape, Target};
 use std::ops::Range;
 use std::ptr::null_mut;
 use tracing::debug_span;
@@ -26,21 +28,10 @@ use tracing::debug_span;
 /// The most samples that wait on the device, and the most sums in them all.
 const PENDING_SAMPLES: usize = 256;
 const PENDING_SUMS: usize = 1 << 18;
-/// WALE's viscosity is kept for this many steps, in which the flow moves half a cell.
-const STEPS_PER_EDDY_UPDATE: u64 = 8;
-/// Wall cells' allowances of mass are kept for this many.
+/// Wall cells' allowances of mass are kept for this many steps.
 const STEPS_PER_ALLOWANCE: u64 = 64;
 /// On a larger grid, launching takes no time next to the kernels.
 const MOST_REPLAYED_CELLS: usize = 1 << 22;
-
-/// How many arrays the velocity's gradient takes, in a case with these fields.
-pub fn stored_arrays(flow: &Flow, fields: &[Field]) -> usize {
-    let wanted = |names: &[&str]| fields.iter().any(|field| names.contains(&field.name));
-    match wanted(&[WALL_SHEAR_FIELD]) {
-        true => 9,
-        false => 3 * usize::from(wanted(&GRADIENT_FIELDS) || flow.fluid.turbulence == Turbulence::Wale),
-    }
-}
 
 pub fn start<'a>(flow: &'a Flow, place: Place<'a>, fields: &[Field], filled: bool) -> Result<Box<dyn Solver + 'a>> {
     fn with_precision<'a, L: Lattice>(
@@ -67,6 +58,8 @@ struct FlowBlock<'a, L, T> {
     replays: Option<Replays<(u64, u64, bool)>>,
     store: Box<dyn Store<L, T> + 'a>,
     conditions: Conditions<'a, T>,
+    viscosity: Viscosity<T>,
+    riders: Riders<'a, T>,
     step: u64,
     /// Whether the state was imported since the last step.
     imported: bool,
@@ -96,7 +89,8 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         let table = slots::table::<L>(&flow.boundary, &block, &layout);
         device.load(PTX, |name| may_launch::<L, T>(flow, name), SLOT_TABLE, &table)?;
         let (walls, loaded) = BodyWalls::new::<L>(&setup)?;
-        let conditions = Conditions::new::<L>(flow, place, &setup, walls)?;
+        let mut conditions = Conditions::new::<L>(flow, place, &setup, walls)?;
+        let viscosity = Viscosity::new::<L>(&setup, &mut conditions)?;
         let store: Box<dyn Store<L, T>> = match &skin {
             Some(skin) => Box::new(MomentStore::new(&setup, place, skin, &conditions)?),
             None => Box::new(PopulationStore::new(&setup, place, &table)?),
@@ -110,12 +104,15 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         // A force is an argument of the kernels, and messages need the host.
         let repeats = place.world.size() == 1 && !flow.fluid.acceleration.iter().any(|part| part.uses_time());
         let (arrays, gauges) = (stored_arrays(flow, fields), tallies::gauges(&setup));
-        let samples = (PENDING_SUMS / (gauges.len() + loaded.len()).max(1)).clamp(1, PENDING_SAMPLES);
+        let samples =
+            (PENDING_SUMS / ((gauges.len() + loaded.len() + 1) * (flow.scalars.len() + 1))).clamp(1, PENDING_SAMPLES);
         let mut block = Self {
             place,
             replays: (repeats && block.region.cells() <= MOST_REPLAYED_CELLS).then(Replays::default),
             store,
             conditions,
+            viscosity,
+            riders: Riders::new::<L>(flow, place, &setup, &gauges[..flow.probes.len()], samples)?,
             step: 0,
             imported: false,
             owners: Buffer::from_slice(device, &voxels.owners)?,
@@ -128,7 +125,10 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
             surveys: Buffer::zeroed(device, samples)?,
         };
         if flow.has_own_rates() {
-            block.set_rates(0.)?;
+            block.set_rates(true)?;
+        }
+        if filled {
+            block.lead_riders()?;
         }
         Ok(block)
     }
@@ -141,12 +141,17 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         Ok((view, motion.unwrap_or(Ok(StoredMotion::absent(view.state.layout)))?))
     }
 
-    fn set_rates(&mut self, wale: f64) -> Result<()> {
-        let (view, motion) = self.view_and_motion(wale > 0.)?;
-        let kernel = SetRates { view, sponge: self.conditions.flow.sponge(), wale: T::from_f64(wale), motion };
-        // SAFETY: the view is this block's, and has rates.
-        unsafe { self.place.device.for_each(Queue::Main, kernel, 0..self.place.block().region.cells())? };
-        self.conditions.locals.rates.fill_ghosts()
+    fn set_rates(&mut self, first: bool) -> Result<()> {
+        let (view, motion) =
+            self.view_and_motion(!first && self.conditions.flow.fluid.turbulence == Turbulence::Wale)?;
+        // SAFETY: all is this block's, which has rates.
+        unsafe { self.viscosity.renew(&self.conditions, view, motion, first) }
+    }
+
+    fn lead_riders(&mut self) -> Result<()> {
+        let view = self.view()?;
+        // SAFETY: all is this block's.
+        unsafe { self.riders.follow(self.step, view, &self.conditions.locals) }
     }
 
     fn settle(&mut self) -> Result<()> {
@@ -195,8 +200,8 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
     }
 
     /// What follows the flow's own state in a checkpoint.
-    fn plain_arrays(&self, _step: u64) -> Vec<Cells<T>> {
-        self.conditions.locals.all().collect()
+    fn plain_arrays(&self, step: u64) -> Vec<Cells<T>> {
+        self.conditions.locals.all().chain(self.riders.arrays(step)).collect()
     }
 }
 
@@ -221,7 +226,7 @@ fn check_resolved(flow: &Flow, place: Place, voxels: &Voxelised) -> Result<(), B
     if seen[0] == 0. {
         return Err(flow.no_fluid());
     }
-    let mut felt = vec![false; flow.bodies.list.len()];
+    let mut felt: Vec<_> = flow.bodies.list.iter().map(|body| body.immersed.is_some()).collect();
     flow.bodies.solids.iter().zip(&seen[1..]).for_each(|(solid, &seen)| felt[solid.body] |= seen > 0.);
     if let Some(body) = felt.iter().position(|felt| !felt).filter(|_| place.world.is_root()) {
         let name = &flow.bodies.list[body].name;
@@ -239,15 +244,16 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
             self.conditions.locals.rates.fill_ghosts()?;
             self.conditions.locals.forces.fill_ghosts()?;
         }
-        let (end, wale) = (self.step + steps, self.conditions.flow.fluid.constant_of(Turbulence::Wale));
+        let end = self.step + steps;
         while self.step < end {
-            let (step, mut until) = (self.step, end);
+            let (step, riders_due) = (self.step, self.riders.next(self.step));
+            let mut until = end.min(riders_due);
             let mut is_due = |period: u64| {
                 until = until.min((step + 1).next_multiple_of(period));
                 step.is_multiple_of(period)
             };
-            if wale > 0. && is_due(STEPS_PER_EDDY_UPDATE) {
-                self.set_rates(wale)?;
+            if self.conditions.flow.rates_follow_the_flow() && is_due(STEPS_PER_RENEWAL) {
+                self.set_rates(false)?;
             }
             if self.conditions.walls.are_interpolated() && is_due(STEPS_PER_ALLOWANCE) {
                 self.settle()?;
@@ -255,6 +261,9 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
                 self.conditions.walls.allow(self.place, STEPS_PER_ALLOWANCE, units.top_speed / units.velocity())?;
             }
             self.take(step..until)?;
+            if self.step == riders_due {
+                self.lead_riders()?;
+            }
         }
         Ok(())
     }
@@ -282,6 +291,7 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
                     items,
                 )
             })?;
+            self.riders.sample(self.step, number, view)?;
             self.surveyor.survey(device, view, self.surveys.pointer().add(number))
         }
     }
@@ -293,15 +303,17 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
     fn collect(&mut self) -> Result<Vec<Sample>> {
         let (place, flow, count) = (self.place, self.conditions.flow, self.pending.len());
         let all = place.world.all_gather(&self.surveys.read(place.device, count)?);
-        let (gauges, loads) = (self.gauges.collect(place, count)?, self.loads.collect(place, count)?);
+        let (gauges, mut loads) = (self.gauges.collect(place, count)?, self.loads.collect(place, count)?);
+        self.riders.fill_loads(&mut loads);
         let survey =
             |number: usize| all.iter().skip(number).step_by(count).copied().fold(Survey::default(), Survey::merge);
-        Ok(self
-            .pending
-            .drain(..)
-            .enumerate()
-            .map(|(n, step)| flow.sample(step, &survey(n), &gauges[n], &loads[n]))
-            .collect())
+        let sample = |(n, step): (usize, u64)| flow.sample(step, &survey(n), &gauges[n], &loads[n]);
+        let mut samples: Vec<_> = self.pending.drain(..).enumerate().map(sample).collect();
+        self.riders.collect(&mut samples).map(|()| samples)
+    }
+
+    fn points(&mut self, set: &str) -> Result<Points> {
+        self.riders.points(self.step, set)
     }
 
     unsafe fn observe(&mut self, samples: Samples, targets: &[Target]) -> Result<()> {
@@ -325,11 +337,13 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
                 pressure: T::from_f64(units.pressure()),
                 ambient_pressure: units.ambient_pressure,
                 density: T::from_f64(units.density),
+                viscosity: T::from_f64(units.pressure() * units.dt),
             },
             velocity: vector("velocity"),
             vorticity: vector("vorticity"),
             q_criterion: find("q_criterion", 0).cast(),
             strain_rate: find("strain_rate", 0).cast(),
+            viscosity: find("viscosity", 0).cast(),
             wall_shear_stress: vector(WALL_SHEAR_FIELD),
             pressure: pressure[wide].cast(),
             wide_pressure: pressure[1 - wide].cast(),
@@ -337,7 +351,10 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
             cell_type: find(Field::CELL_TYPE, 0).cast(),
         };
         // SAFETY: the caller's promise.
-        unsafe { super::fields::observe(self.place.device, kernel) }
+        unsafe {
+            self.riders.observe(self.step, view, samples, targets)?;
+            super::fields::observe(self.place.device, kernel)
+        }
     }
 
     fn state(&self) -> StateShape {
@@ -354,7 +371,8 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
     fn records(&mut self) -> Result<Vec<Record>> {
         self.settle()?;
         let Conditions { device, outlets, walls, .. } = &self.conditions;
-        Ok([outlets.memories.records(device)?, walls.masses.records(device)?].concat())
+        let slides = self.viscosity.walls.as_ref().map_or(Ok(Vec::new()), |walls| walls.slides.records(device))?;
+        Ok([outlets.memories.records(device)?, walls.masses.records(device)?, slides, self.riders.records()?].concat())
     }
 
     unsafe fn import(&mut self, step: u64, region: Region, arrays: *mut u8) -> Result<()> {
@@ -367,6 +385,11 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
         records.sort_unstable_by_key(|record| (record.kind, record.cell));
         let Conditions { device, outlets, walls, .. } = &self.conditions;
         outlets.memories.restore(device, &records)?;
-        walls.masses.restore(device, &records)
+        walls.masses.restore(device, &records)?;
+        if let Some(walls) = &self.viscosity.walls {
+            walls.slides.restore(device, &records)?;
+            walls.slide(device)?;
+        }
+        self.riders.resume(step, &records)
     }
 }

@@ -21,6 +21,8 @@ pub struct BodyWalls<T> {
     pub cells: List<WallCell>,
     links: Buffer<WallLink<T>>,
     pub masses: Memory<T>,
+    /// For the wall function: each link's cell, arriving direction and push.
+    pushes: Vec<([usize; 3], usize, T)>,
     /// The sum of the leaks and its result, if any rank has an interpolated wall.
     leaks: Option<(Reduction<Leak>, Buffer<Leak>)>,
 }
@@ -35,7 +37,7 @@ impl<T: Float> BodyWalls<T> {
 
         let (place, numbers) = (setup.place, by_cell.iter().map(|cuts| setup.number(cell_of(cuts))).collect());
         let (motions, mut loaded) = (flow.motions(), vec![Vec::new(); flow.bodies.list.len()]);
-        let mut links = Vec::with_capacity(setup.voxels.cuts.len());
+        let (mut links, mut pushes) = (Vec::with_capacity(setup.voxels.cuts.len()), Vec::new());
         let cells = by_cell.into_iter().map(|cuts| {
             let (cell, mask): (_, u32) = (cell_of(cuts), cuts.iter().map(|cut| 1 << cut.arriving()).sum());
             let (site, centre) = (setup.site(cell), setup.global(cell));
@@ -84,6 +86,7 @@ impl<T: Float> BodyWalls<T> {
                     wall_velocity: velocity.map(T::from_f64),
                 });
                 let push = 6. * L::W[arriving] * (0..3).map(|axis| c[axis] * velocity[axis]).sum::<f64>();
+                pushes.extend(flow.fluid.wall_function.then_some((cell, arriving, T::from_f64(push))));
                 links.push(WallLink {
                     blend: T::from_f64(blend),
                     push: T::from_f64(push),
@@ -100,7 +103,14 @@ impl<T: Float> BodyWalls<T> {
             || anyhow::Ok((Reduction::new(place.device, &[cells.items.len()])?, Buffer::zeroed(place.device, 1)?));
         let (leaks, links) = (interpolated.then(leaks).transpose()?, Buffer::from_slice(place.device, &links)?);
         let masses = Memory::zeroed::<WallMass<T>>(place.device, Kind::Wall, numbers, cells.items.len())?;
-        Ok((Self { cells, links, masses, leaks }, loaded))
+        Ok((Self { cells, links, masses, pushes, leaks }, loaded))
+    }
+
+    /// Each link's cell and arriving direction, and the place and the value of its push.
+    pub fn take_pushes(&mut self) -> impl Iterator<Item = ([usize; 3], usize, *mut T, T)> + use<T> {
+        let first = self.links.pointer().wrapping_byte_add(std::mem::offset_of!(WallLink<T>, push));
+        let with_place = move |(link, (cell, arriving, push))| (cell, arriving, first.wrapping_add(link).cast(), push);
+        std::mem::take(&mut self.pushes).into_iter().enumerate().map(with_place)
     }
 
     pub fn are_interpolated(&self) -> bool {

@@ -1,5 +1,7 @@
 //! `[[body]]`: the solids in the flow.
 
+use super::Fluid;
+use super::immersed::{Immersed, Method, MotionTable, Movement};
 use super::shapes::{BoxTable, Canvas, CylinderTable, Drawn, MeshTable, SphereTable, VoxelsTable};
 use rheon_case::Invalid;
 use rheon_geometry::{Bounds, Inverted, Point, Shape};
@@ -27,22 +29,23 @@ pub struct BodyTable {
     /// Whether the fluid is inside the shape.
     #[serde(default)]
     pub container: bool,
-    #[serde(default)]
-    pub walls: WallKind,
+    pub walls: Option<WallKind>,
+    pub(super) motion: Option<MotionTable>,
+    pub(super) density: Option<f64>,
     velocity: Option<Vec<f64>>,
     angular_velocity: Option<[f64; 3]>,
     #[serde(alias = "centre")]
-    center: Option<Vec<f64>>,
+    pub(super) center: Option<Vec<f64>>,
     reference_area: Option<f64>,
     reference_length: Option<f64>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum WallKind {
-    #[default]
     Interpolated,
     Halfway,
+    Immersed,
 }
 
 pub struct Body {
@@ -53,8 +56,8 @@ pub struct Body {
     /// What it turns about, and torques are taken about; in cells.
     pub centre: Point,
     /// In m/s and rad/s.
-    velocity: Point,
-    spin: Point,
+    pub velocity: Point,
+    pub spin: Point,
     /// The area that it hides, seen along the flow: in m^2, or m in 2-D.
     pub frontal_area: f64,
     pub reference_area: f64,
@@ -64,6 +67,8 @@ pub struct Body {
     pub mesh: Option<[usize; 2]>,
     /// Of its file, so that a run does not go on with another.
     pub checksum: Option<String>,
+    /// Such a body has no `Solid`.
+    pub immersed: Option<Immersed>,
 }
 
 /// A body, or one of its periodic images.
@@ -82,7 +87,14 @@ pub struct Bodies {
 }
 
 impl Bodies {
-    pub fn check(tables: &[BodyTable], grid: &Grid, folder: &Path, flow_axis: usize) -> Result<Self, Invalid> {
+    pub fn check(
+        tables: &[BodyTable],
+        grid: &Grid,
+        folder: &Path,
+        flow_axis: usize,
+        fluid: &Fluid,
+        method: Method,
+    ) -> Result<Self, Invalid> {
         check_count("body", tables.len(), MOST_SOLIDS)?;
         let name = |(number, table): (usize, &BodyTable)| table.name.clone().unwrap_or(format!("body{}", number + 1));
         let names: Vec<_> = tables.iter().enumerate().map(name).collect();
@@ -92,7 +104,15 @@ impl Bodies {
         for (number, (table, name)) in tables.iter().zip(names).enumerate() {
             let canvas = Canvas { key: &format!("body[{number}]"), grid, folder, flow_axis, shift: [0.; 3] };
             let drawn = table.draw(canvas)?;
-            let body = table.describe(name, &drawn, canvas)?;
+            let mut body = table.describe(name, &drawn, canvas)?;
+            if body.table.walls == Some(WallKind::Immersed) {
+                let immersed = Immersed::new(&body, &*drawn.shape, canvas, fluid, method)?;
+                if let Movement::Free(_) = immersed.movement {
+                    body.centre = immersed.markers.centroid;
+                }
+                list.push(Body { immersed: Some(immersed), ..body });
+                continue;
+            }
             let shape = if table.container { Box::new(Inverted(drawn.shape)) } else { drawn.shape };
             solids.push(Solid { body: number, shape, shift: [0.; 3] });
             if table.wraps() {
@@ -106,6 +126,11 @@ impl Bodies {
         let boxes: Vec<_> =
             solids.iter().map(|solid| solid.shape.bounds()).map(|Bounds { min, max }| Aabb { min, max }).collect();
         Ok(Self { list, solids, tree: Bvh::new(&boxes) })
+    }
+
+    /// Each immersed body, with its number.
+    pub fn immersed(&self) -> impl Iterator<Item = (usize, &Body, &Immersed)> {
+        self.list.iter().enumerate().filter_map(|(number, body)| Some((number, body, body.immersed.as_ref()?)))
     }
 
     /// A solid's motion in lattice units, where a step is `dt` and a cell `dx`.
@@ -151,6 +176,18 @@ fn periodic_shifts(bounds: &Bounds, grid: &Grid) -> Vec<Point> {
 impl BodyTable {
     fn wraps(&self) -> bool {
         !self.container && (self.sphere.is_some() || self.cylinder.is_some())
+    }
+
+    fn wall_kind(&self, key: &str) -> Result<WallKind, Invalid> {
+        match (self.walls, self.motion.is_some() || self.density.is_some()) {
+            (Some(WallKind::Immersed), _) | (None, true) => Ok(WallKind::Immersed),
+            (Some(_), true) => {
+                Err(Invalid::new(format!("{key}.walls"), "only immersed walls can move through the grid")
+                    .help("remove this"))
+            }
+            _ if self.is_voxels() => Ok(WallKind::Halfway),
+            (given, _) => Ok(given.unwrap_or(WallKind::Interpolated)),
+        }
     }
 
     pub fn is_voxels(&self) -> bool {
@@ -227,7 +264,7 @@ impl BodyTable {
         });
         Ok(Body {
             name,
-            table: Self { walls: if self.is_voxels() { WallKind::Halfway } else { self.walls }, ..self.clone() },
+            table: Self { walls: Some(self.wall_kind(key)?), ..self.clone() },
             bounds,
             centre: self.center.as_ref().map_or(Ok(middle), |centre| canvas.point("center", centre))?,
             velocity,
@@ -236,6 +273,7 @@ impl BodyTable {
             reference_area: or_given("reference_area", self.reference_area, area)?,
             reference_length: or_given("reference_length", self.reference_length, size)?,
             mesh: drawn.mesh,
+            immersed: None,
             checksum: self
                 .file()
                 .map(|file| checksum(&canvas.folder.join(file)))

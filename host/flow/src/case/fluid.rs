@@ -1,6 +1,6 @@
 //! `[flow]`: the fluid, and the method.
 
-use super::vector_field;
+use super::{Rheology, vector_field};
 use rheon_case::{Expr, Invalid};
 use rheon_kernels::flow::{D2Q9, D3Q19, D3Q27, Lattice};
 use rheon_runtime::case::{Grid, positive};
@@ -22,6 +22,10 @@ pub struct FluidTable {
     #[serde(default)]
     turbulence: Turbulence,
     turbulence_constant: Option<f64>,
+    #[serde(default)]
+    wall_function: bool,
+    rheology: Option<Rheology>,
+    gravity: Option<Vec<f64>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -69,9 +73,9 @@ pub enum Storage {
     Populations,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Fluid {
-    /// Kinematic.
+    /// Kinematic; a non-Newtonian fluid's at a typical shear rate.
     pub viscosity: f64,
     pub density: f64,
     pub reference_velocity: Option<f64>,
@@ -83,6 +87,11 @@ pub struct Fluid {
     pub storage: Storage,
     pub turbulence: Turbulence,
     pub turbulence_constant: Option<f64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wall_function: bool,
+    pub rheology: Option<Rheology>,
+    /// It acts only on differences of density.
+    pub gravity: Option<[f64; 3]>,
 }
 
 impl FluidTable {
@@ -90,6 +99,7 @@ impl FluidTable {
     pub fn check(&self, grid: &Grid, porous: bool) -> Result<Fluid, Invalid> {
         let density = positive("flow.density", self.density)?;
         let viscosity = match (self.viscosity, self.dynamic_viscosity) {
+            _ if let Some(rheology) = &self.rheology => self.check_rheology(rheology)? / density,
             (Some(viscosity), None) => positive("flow.viscosity", viscosity)?,
             (None, Some(dynamic)) => positive("flow.dynamic_viscosity", dynamic)? / density,
             (Some(_), Some(_)) => {
@@ -132,6 +142,9 @@ impl FluidTable {
             (_, Some(constant)) => Some(positive("flow.turbulence_constant", constant)?),
         };
         Ok(Fluid {
+            wall_function: self.wall_function,
+            rheology: self.rheology.clone(),
+            gravity: self.gravity.as_deref().map(|gravity| check_gravity(gravity, grid)).transpose()?,
             turbulence: self.turbulence,
             turbulence_constant,
             viscosity,
@@ -143,6 +156,20 @@ impl FluidTable {
             precision: self.precision,
             storage: self.storage(collision)?,
         })
+    }
+
+    /// Returns a first guess of the dynamic viscosity.
+    fn check_rheology(&self, rheology: &Rheology) -> Result<f64, Invalid> {
+        let refuse = |message: &str, help: &str| Err(Invalid::new("flow.rheology", message).help(help));
+        if self.viscosity.is_some() || self.dynamic_viscosity.is_some() {
+            refuse("gives the viscosity, which is set in [flow] too", "keep one of the two")
+        } else if self.turbulence == Turbulence::Wale {
+            refuse("cannot be used with WALE", r#"use turbulence = "smagorinsky""#)
+        } else if self.wall_function || self.collision == Some(CollisionKind::Cumulant4) {
+            refuse("cannot be used with the wall function or cumulant4", "they hold only for a Newtonian fluid")
+        } else {
+            rheology.check().map(|()| rheology.viscosity(1.))
+        }
     }
 
     fn storage(&self, collision: CollisionKind) -> Result<Storage, Invalid> {
@@ -163,6 +190,11 @@ impl FluidTable {
         }
         Ok(storage)
     }
+}
+
+fn check_gravity(parts: &[f64], grid: &Grid) -> Result<[f64; 3], Invalid> {
+    let parts: Vec<Expr> = parts.iter().map(|&part| part.into()).collect();
+    Ok(vector_field(grid, "flow.gravity", Some(&parts))?.map(|part| part.eval([0.; 3], 0.)))
 }
 
 impl CollisionKind {

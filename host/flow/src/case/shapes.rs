@@ -118,11 +118,16 @@ impl SphereTable {
 }
 
 impl BoxTable {
-    pub fn draw(&self, canvas: Canvas) -> Result<Drawn, Invalid> {
-        let (mut min, mut max) = (canvas.point("min", &self.min)?, canvas.point("max", &self.max)?);
-        if (0..3).any(|axis| min[axis] > max[axis]) {
-            return Err(canvas.invalid("min", "is above `max` along an axis"));
+    pub fn corners(&self, canvas: Canvas) -> Result<Bounds, Invalid> {
+        let (min, max) = (canvas.point("min", &self.min)?, canvas.point("max", &self.max)?);
+        match (0..3).any(|axis| min[axis] > max[axis]) {
+            true => Err(canvas.invalid("min", "is above `max` along an axis")),
+            false => Ok(Bounds { min, max }),
         }
+    }
+
+    pub fn draw(&self, canvas: Canvas) -> Result<Drawn, Invalid> {
+        let Bounds { mut min, mut max } = self.corners(canvas)?;
         if canvas.grid.dimensions == 2 {
             (min[2], max[2]) = (-ENDLESS, ENDLESS);
         }

@@ -1,7 +1,7 @@
 //! The time step, and with it the lattice's units.
 
 use super::passage::Passage;
-use super::{Body, Boundary, CollisionKind, Face, FaceKind, Fluid, Initial};
+use super::{Body, Boundary, CollisionKind, Face, FaceKind, Fluid, Initial, Scalar};
 use rheon_case::{Expr, Invalid};
 use rheon_kernels::grid::Region;
 use rheon_runtime::case::{Grid, Time, rounded};
@@ -59,6 +59,7 @@ pub enum Limit {
     Mach,
     Tau,
     Pressure,
+    Diffusion,
     /// `time.dt`.
     Case,
 }
@@ -69,6 +70,7 @@ impl Limit {
             Self::Mach => format!("keeps the Mach number at {MACH}"),
             Self::Tau => "keeps the relaxation time low".into(),
             Self::Pressure => format!("keeps pressure differences at {}% of rho c^2", 100. * COMPRESSION),
+            Self::Diffusion => "keeps the scalars' relaxation times low".into(),
             Self::Case => "set by time.dt".into(),
         }
     }
@@ -94,6 +96,7 @@ impl Units {
 }
 
 /// What the time step depends on.
+#[derive(Clone, Copy)]
 pub struct Scene<'a> {
     pub grid: &'a Grid,
     pub fluid: &'a Fluid,
@@ -101,24 +104,25 @@ pub struct Scene<'a> {
     pub initial: &'a Initial,
     pub bodies: &'a [Body],
     pub passage: Passage,
+    pub scalars: &'a [Scalar],
 }
 
 /// The least and greatest of some values.
 #[derive(Clone, Copy)]
-struct Span(f64, f64);
+pub struct Span(pub f64, pub f64);
 
 impl Span {
     const EMPTY: Self = Self(f64::INFINITY, f64::NEG_INFINITY);
 
-    fn join(self, other: Self) -> Self {
+    pub fn join(self, other: Self) -> Self {
         Self(self.0.min(other.0), self.1.max(other.1))
     }
 
-    fn middle(self) -> f64 {
+    pub fn middle(self) -> f64 {
         0.5 * (self.0 + self.1)
     }
 
-    fn width(self) -> f64 {
+    pub fn width(self) -> f64 {
         (self.1 - self.0).max(0.)
     }
 }
@@ -164,6 +168,12 @@ impl Scene<'_> {
         let (fluid, dx) = (self.fluid, self.grid.cell_size);
         let mut prescribed = self.speed("initial.velocity", &self.initial.velocity, None, 0.)?;
         prescribed = self.bodies.iter().map(|body| body.top_speed(self.grid)).fold(prescribed, f64::max);
+        let mut expected = self.scalars.iter().map(|scalar| scalar.buoyant_speed(self.grid, fluid)).fold(0., f64::max);
+        for (number, body) in self.bodies.iter().enumerate() {
+            let Some(immersed) = &body.immersed else { continue };
+            prescribed = prescribed.max(immersed.path_speed(&format!("body[{number}]"), body, self.grid, duration)?);
+            expected = expected.max(immersed.settling_speed(body, self));
+        }
         let (mut inflow, mut squeezed) = (0., 0.);
         let mut outlets = Span::EMPTY;
         let mut lowest_outlet = f64::INFINITY;
@@ -195,7 +205,7 @@ impl Scene<'_> {
         let imposed = if has_outlet && initial.width() == 0. { outlets } else { outlets.join(initial) };
         let difference = (imposed.width() / fluid.density).max(estimated);
 
-        let top_speed = prescribed.max(fluid.reference_velocity.unwrap_or(0.));
+        let top_speed = prescribed.max(fluid.reference_velocity.unwrap_or(expected));
         let scale = initial.width() + outlets.width() + fluid.density * top_speed * top_speed;
         if has_outlet && top_speed > 0. && imposed.width() > ANOTHER_LEVEL * scale {
             let [here, there] = [initial.middle(), lowest_outlet].map(|pressure| rounded(pressure, 6));
@@ -214,10 +224,11 @@ impl Scene<'_> {
             (MACH * Units::SOUND_SPEED * dx / top_speed.max(squeezed / SQUEEZE), Limit::Mach),
             ((tau - 0.5) / 3. * dx * dx / fluid.viscosity, Limit::Tau),
             (Units::SOUND_SPEED * dx * (COMPRESSION / difference).sqrt(), Limit::Pressure),
+            (self.scalars.iter().map(|scalar| scalar.longest_step).fold(f64::INFINITY, f64::min), Limit::Diffusion),
         ];
         let (dt, limit) = match dt {
             Some(dt) => (dt, Limit::Case),
-            None => limits.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("three limits"),
+            None => limits.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("some limits"),
         };
         Ok(Units {
             dx,
@@ -264,7 +275,7 @@ impl Scene<'_> {
     }
 
     /// The span of a function of some expressions, over a face or else the domain, and over the run.
-    fn span<const N: usize>(
+    pub fn span<const N: usize>(
         &self,
         key: &str,
         expressions: [&Expr; N],

@@ -135,6 +135,12 @@ impl Grid {
         from_fn(|axis| self.coordinate(axis, cell[axis] as f64))
     }
 
+    /// The coordinates of a place, brought into the domain along periodic axes.
+    pub fn wrapped_point(&self, place: [f64; 3]) -> [f64; 3] {
+        let wrapped = |axis: usize| (place[axis] + 0.5).rem_euclid(self.cells[axis] as f64) - 0.5;
+        from_fn(|axis| self.coordinate(axis, if self.periodic[axis] { wrapped(axis) } else { place[axis] }))
+    }
+
     /// Refuses a coordinate outside the domain.
     pub fn check_inside(&self, key: &str, axis: usize, coordinate: f64) -> Result<(), Invalid> {
         let slack = TOLERANCE * self.cells[axis] as f64;

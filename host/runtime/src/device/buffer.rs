@@ -80,9 +80,14 @@ impl<T: Copy> Buffer<T> {
 
     /// Overwrites the first values, after the work now on the main queue, and waits.
     pub fn write(&self, device: &Device, values: &[T]) -> Result<()> {
-        assert!(values.len() <= self.length);
+        self.write_at(device, 0, values)
+    }
+
+    /// The same, from the value at `start`.
+    pub fn write_at(&self, device: &Device, start: usize, values: &[T]) -> Result<()> {
+        assert!(start + values.len() <= self.length);
         // SAFETY: both hold the values, and the copy ends before this returns.
-        unsafe { device.copy(Queue::Main, values.as_ptr(), self.pointer(), values.len())? };
+        unsafe { device.copy(Queue::Main, values.as_ptr(), self.pointer().add(start), values.len())? };
         device.finish()
     }
 

@@ -79,7 +79,7 @@ impl Cpu {
 }
 
 /// Items of a kernel whose arguments are sound. As a task they get the processor's fused multiply-add.
-struct Items<'a, K>(&'a K, Range<usize>);
+pub(super) struct Items<'a, K>(pub &'a K, pub Range<usize>);
 
 impl<K: Kernel> Task<K::Scalar> for Items<'_, K> {
     type Output = ();

@@ -165,6 +165,23 @@ impl Device {
         Ok(())
     }
 
+    /// As `for_each` on the main queue, but a CPU takes all the items on one thread.
+    ///
+    /// # Safety
+    /// As for [`Self::for_each`].
+    pub unsafe fn for_each_in_turn<K: Kernel<Scalar: simd::Float>>(
+        &self,
+        kernel: K,
+        items: Range<usize>,
+    ) -> Result<()> {
+        match self {
+            Self::Cpu(_) => simd::run(cpu::Items(&kernel, items)),
+            // SAFETY: the caller's promise.
+            Self::Gpu(..) => unsafe { self.for_each(Queue::Main, kernel, items)? },
+        }
+        Ok(())
+    }
+
     /// Copies between any two of device and pinned host memory.
     ///
     /// # Safety

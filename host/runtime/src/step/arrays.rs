@@ -45,13 +45,7 @@ impl<T: Float> CellArrays<T> {
     /// One of the arrays; or none, past the last.
     #[inline(always)]
     pub fn get(&self, array: usize) -> Cells<T> {
-        let Layout { origin, row_stride, plane_stride, array_stride, .. } = self.layout;
-        let first = self.values.pointer().wrapping_add(origin + array * array_stride);
-        if array < self.count {
-            Cells { first, strides: [row_stride as isize, plane_stride as isize] }
-        } else {
-            Cells::NONE
-        }
+        if array < self.count { self.layout.cells(self.values.pointer(), array) } else { Cells::NONE }
     }
 
     pub fn all(&self) -> impl Iterator<Item = Cells<T>> {

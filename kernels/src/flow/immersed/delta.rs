@@ -24,7 +24,10 @@ impl Delta {
             Self::Hat => (cell, [1. - r, r, 0., 0.]),
             Self::Roma => {
                 let root = crate::Real::sqrt(1. - 3. * r * r);
-                (cell - 1, [(2. - 3. * r - root) * (1. / 6.), (1. + root) * (1. / 3.), (2. + 3. * r - root) * (1. / 6.), 0.])
+                (
+                    cell - 1,
+                    [(2. - 3. * r - root) * (1. / 6.), (1. + root) * (1. / 3.), (2. + 3. * r - root) * (1. / 6.), 0.],
+                )
             }
             Self::Peskin => {
                 let (root, near, far) = (crate::Real::sqrt(1. + 4. * r * (1. - r)), 3. - 2. * r, 1. + 2. * r);
@@ -92,7 +95,11 @@ impl<T: Scalar> Reach<T> {
             for y in layers(1) {
                 let across = y.weight * z.weight;
                 for x in layers(0) {
-                    visit([x.at as usize, y.at as usize, z.at as usize], x.weight * across, [x.offset, y.offset, z.offset]);
+                    visit(
+                        [x.at as usize, y.at as usize, z.at as usize],
+                        x.weight * across,
+                        [x.offset, y.offset, z.offset],
+                    );
                 }
             }
         }

@@ -165,7 +165,9 @@ impl<T: Scalar> Kernel for Locate<T> {
             (*all.reaches.add(item)).move_to(triple!(A => pose.centre[A] + arm[A]), &all.around);
             if *spreads && item < all.on_surfaces {
                 // Rounded up, so that `Exert` finds every cell that is reached.
-                all.for_each(item, |_, spread, weight, _| atomic::add(spread.add(3), 1 + whole(weight * T::of(WHOLE_WEIGHT))));
+                all.for_each(item, |_, spread, weight, _| {
+                    atomic::add(spread.add(3), 1 + whole(weight * T::of(WHOLE_WEIGHT)))
+                });
             }
         }
     }
@@ -223,7 +225,8 @@ impl<T: Scalar> Kernel for Correct<T> {
             let (marker, sensed) = (&*all.markers.add(item), &*all.sensed.add(item));
             let pose = &*all.poses.add(marker.body);
             let (lack, share) = (sensed.lack(pose.velocity_at(pose.arm(marker.offset)), all.quanta), sensed.share());
-            let (so_far, felt) = if *first { ([0.; 3], [0; 3]) } else { (*all.corrections.add(item), *all.felt.add(item)) };
+            let (so_far, felt) =
+                if *first { ([0.; 3], [0; 3]) } else { (*all.corrections.add(item), *all.felt.add(item)) };
             let more = triple!(A => (lack[A] - felt[A] as f64) * share);
             *all.corrections.add(item) = triple!(A => so_far[A] + more[A]);
             all.for_each(item, |_, spread, weight, _| {

@@ -58,8 +58,10 @@ impl<T: Scalar> CellWork<T> for Diffuse<T> {
                 (scalar.volumes.load_or::<R>(cell, T::of(1.)), scalar.sources.load_or::<R>(cell, scalar.source));
             let mut tau = self.taus.load_or::<R>(cell, self.tau);
             if self.eddies != [false; 2] {
-                let own: R = if self.eddies[0] { R::splat(view.physics.rate) } else { view.physics.rate_at(&view.locals, cell) };
-                tau = tau + volume.admit(R::splat(self.mixing) * (R::of(1.) / view.rate(first, flow) - R::of(1.) / own));
+                let own: R =
+                    if self.eddies[0] { R::splat(view.physics.rate) } else { view.physics.rate_at(&view.locals, cell) };
+                tau =
+                    tau + volume.admit(R::splat(self.mixing) * (R::of(1.) / view.rate(first, flow) - R::of(1.) / own));
             }
             // The momentum carries the scalar, as it is that which a steady flow leaves without divergence.
             let u = triple!(A => volume.admit(flow.velocity[A].mul_add(flow.excess, flow.velocity[A])));

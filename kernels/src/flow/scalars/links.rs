@@ -63,7 +63,8 @@ impl<T: Scalar> Kernel for Arrive<T> {
             let link = &mut *self.links.add(item);
             let [own, opposite] = link.slots[self.parity & 1];
             if !link.open {
-                let behind = if link.shares[2] == T::of(0.) { T::of(0.) } else { link.shares[2] * *self.values.add(opposite) };
+                let behind =
+                    if link.shares[2] == T::of(0.) { T::of(0.) } else { link.shares[2] * *self.values.add(opposite) };
                 *self.values.add(own) = link.balance + behind + *self.terms.add(item);
             }
             link.balance = *self.values.add(own) - link.sent;

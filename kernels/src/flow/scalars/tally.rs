@@ -66,7 +66,12 @@ impl<T: Scalar> Kernel for SurveyScalar<T> {
                 if volume != 0. {
                     let [amount, value] = self.scalar.amount_and_value::<T>(cell);
                     let capacity = if volume == 1. { 1. } else { 1. / volume.abs() };
-                    extent = extent.merge(Extent { amount: amount.to_f64(), capacity, least: value.to_f64(), most: value.to_f64() });
+                    extent = extent.merge(Extent {
+                        amount: amount.to_f64(),
+                        capacity,
+                        least: value.to_f64(),
+                        most: value.to_f64(),
+                    });
                 }
                 x += self.stride;
             }

@@ -32,7 +32,9 @@ impl SkinPlan {
     pub fn new<L: Lattice>(setup: &Setup) -> Self {
         let (flow, size) = (setup.flow, setup.layout.size);
         let rests = |face: &Face| {
-            face.velocity().is_some_and(|velocity| velocity.iter().all(|part| part.as_constant() == Some(0.)))
+            let is_still =
+                face.velocity().is_some_and(|velocity| velocity.iter().all(|part| part.as_constant() == Some(0.)));
+            is_still && !flow.fluid.wall_function
         };
         // In rows, the cells of an inlet and an outlet would take turns, and each kernel use half of what it fetches.
         let by_columns = setup.place.device.is_gpu() && flow.boundary.0[0].iter().all(Face::is_opening);

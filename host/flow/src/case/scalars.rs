@@ -1,0 +1,303 @@
+//! `[[scalar]]`: heat, or a substance, that the flow carries.
+
+use super::time_step::{Scene, Span};
+use super::{Bodies, Boundary, Face, FaceKind, Fluid};
+use rheon_case::{Expr, Invalid, closest};
+use rheon_runtime::case::{AXES, Grid, check_count, check_names, positive, rounded};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+const MOST_SCALARS: usize = 256;
+const LONGEST_UNIT: usize = 100;
+const TURBULENT_SCHMIDT: f64 = 0.7;
+/// A solid with less of the fluid's capacity would leave the fluid too small a range of speeds.
+const LEAST_CAPACITY: f64 = 0.4;
+/// The most that a relaxation time may be above 1/2, at the fluid's capacity. Diffusion lags by that many steps.
+const MOST_LAG: f64 = 1.5;
+/// The names that Rheon's own arrays and columns have, or begin with.
+const TAKEN: [&str; 20] = [
+    "velocity",
+    "pressure",
+    "density",
+    "vorticity",
+    "q_criterion",
+    "strain_rate",
+    "wall_shear_stress",
+    "viscosity",
+    "cell_type",
+    "mean",
+    "reynolds_stress",
+    "time",
+    "step",
+    "x",
+    "y",
+    "z",
+    "probe",
+    "surface",
+    "origin",
+    "spacing",
+];
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScalarTable {
+    pub name: String,
+    pub diffusivity: Expr,
+    #[serde(default = "zero")]
+    pub initial: Expr,
+    #[serde(default)]
+    pub unit: String,
+    #[serde(default = "zero")]
+    pub source: Expr,
+    capacity: Option<f64>,
+    pub expansion: Option<f64>,
+    reference: Option<f64>,
+    turbulent_schmidt: Option<f64>,
+    #[serde(default)]
+    boundary: BTreeMap<String, SurfaceTable>,
+}
+
+fn zero() -> Expr {
+    0.0.into()
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct SurfaceTable {
+    value: Option<Expr>,
+    flux: Option<Expr>,
+    #[serde(default)]
+    outflow: bool,
+    diffusivity: Option<f64>,
+    capacity: Option<f64>,
+    source: Option<Expr>,
+}
+
+#[derive(Clone)]
+pub enum Condition {
+    Insulated,
+    Value(Expr),
+    /// Into the fluid.
+    Flux(Expr),
+    Outflow,
+    /// Of a body. The capacity is over the fluid's.
+    Conducts {
+        diffusivity: f64,
+        capacity: f64,
+        source: Expr,
+    },
+}
+
+/// A face that is not periodic, or a body that is not immersed.
+pub struct Surface {
+    pub name: String,
+    /// Where the case sets its condition.
+    pub key: String,
+    pub condition: Condition,
+}
+
+pub struct Scalar {
+    pub table: ScalarTable,
+    pub key: String,
+    /// In the order of `Flow::surfaces`.
+    pub surfaces: Vec<Surface>,
+    pub capacity: f64,
+    pub turbulent_schmidt: f64,
+    /// The weight of each population that moves.
+    pub weight: f64,
+    /// What is taken off before a value is rounded.
+    pub level: f64,
+    /// The value at which the fluid has its stated density.
+    pub reference: f64,
+    /// The width of the range of the first and the fixed values.
+    contrast: f64,
+    pub least_diffusivity: f64,
+    /// In seconds.
+    pub longest_step: f64,
+}
+
+/// The faces and the bodies, by their numbers, that a scalar has a condition on.
+pub fn surfaces<'a>(grid: &Grid, boundary: &'a Boundary, bodies: &Bodies) -> (Vec<&'a Face>, Vec<usize>) {
+    let faces = boundary.faces().filter(|face| face.axis < grid.dimensions && face.kind != FaceKind::Periodic);
+    (faces.collect(), (0..bodies.list.len()).filter(|&body| bodies.list[body].immersed.is_none()).collect())
+}
+
+pub fn check(tables: Vec<ScalarTable>, scene: &Scene, bodies: &Bodies) -> Result<Vec<Scalar>, Invalid> {
+    check_count("scalar", tables.len(), MOST_SCALARS)?;
+    check_names("scalar", tables.iter().map(|table| table.name.as_str()))?;
+    tables
+        .into_iter()
+        .enumerate()
+        .map(|(number, table)| table.check(format!("scalar[{number}]"), scene, bodies))
+        .collect()
+}
+
+impl ScalarTable {
+    fn check(self, key: String, scene: &Scene, bodies: &Bodies) -> Result<Scalar, Invalid> {
+        let (grid, part) = (scene.grid, |name: &str| format!("{key}.{name}"));
+        self.check_words(&key, scene.fluid)?;
+        let capacity = positive(part("capacity"), self.capacity.unwrap_or(1.))?;
+        let surfaces = self.surfaces(&key, scene, bodies, capacity)?;
+
+        let span = |key: &str, expression, face| scene.span(key, [expression], face, 0., |[value]| value);
+        let (initial, diffusivity) =
+            (span(&part("initial"), &self.initial, None)?, span(&part("diffusivity"), &self.diffusivity, None)?);
+        span(&part("source"), &self.source, None)?;
+        if diffusivity.0 <= 0. {
+            return Err(Invalid::new(
+                part("diffusivity"),
+                format!("must be greater than 0, but falls to {}", rounded(diffusivity.0, 3)),
+            ));
+        }
+        let (mut values, mut solids, (faces, _)) =
+            (initial, vec![(diffusivity.1, 1.)], self::surfaces(grid, scene.boundary, bodies));
+        for (number, surface) in surfaces.iter().enumerate() {
+            let over = |expression| span(&surface.key, expression, faces.get(number).copied());
+            match &surface.condition {
+                Condition::Value(value) => values = values.join(over(value)?),
+                Condition::Flux(flux) => _ = over(flux)?,
+                &Condition::Conducts { diffusivity, capacity, .. } => solids.push((diffusivity, capacity)),
+                Condition::Insulated | Condition::Outflow => {}
+            }
+        }
+        // What rests in a cell must not be negative.
+        let least_capacity = solids.iter().map(|&(_, capacity)| capacity).fold(1., f64::min);
+        let weight = least_capacity / (2 * grid.dimensions + 2) as f64;
+        let step = |&(diffusivity, capacity): &(f64, f64)| {
+            MOST_LAG * 2. * weight * grid.cell_size.powi(2) / (diffusivity * capacity.sqrt())
+        };
+        let Span(least, most) = initial;
+        Ok(Scalar {
+            surfaces,
+            capacity,
+            turbulent_schmidt: positive(
+                part("turbulent_schmidt"),
+                self.turbulent_schmidt.unwrap_or(TURBULENT_SCHMIDT),
+            )?,
+            weight,
+            level: 0f64.clamp(least, most),
+            reference: self.reference.unwrap_or(initial.middle()),
+            least_diffusivity: diffusivity.0,
+            contrast: values.width(),
+            longest_step: solids.iter().map(step).fold(f64::INFINITY, f64::min),
+            table: self,
+            key,
+        })
+    }
+
+    fn check_words(&self, key: &str, fluid: &Fluid) -> Result<(), Invalid> {
+        let invalid = |name: &str, message: &str| Invalid::new(format!("{key}.{name}"), message);
+        let name = self.name.to_lowercase();
+        let is_taken = |taken: &&str| {
+            name == *taken || (taken.len() > 4 || *taken == "mean") && name.starts_with(&format!("{taken}_"))
+        };
+        if TAKEN.iter().any(is_taken) {
+            Err(invalid("name", "Rheon writes arrays or columns of such a name itself").help("choose another"))
+        } else if self.unit.len() > LONGEST_UNIT || self.unit.contains(char::is_control) {
+            Err(invalid("unit", &format!("must be one line of at most {LONGEST_UNIT} bytes")))
+        } else if self.diffusivity.uses_time() {
+            Err(invalid("diffusivity", "may vary with x, y and z, but not with t"))
+        } else if self.expansion.is_some() && fluid.gravity.is_none() {
+            Err(invalid("expansion", "needs gravity").help("add it to [flow], as in gravity = [0, 0, -9.81]"))
+        } else if self.expansion.is_none() && self.reference.is_some() {
+            Err(invalid("reference", "means nothing without `expansion`"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn surfaces(&self, key: &str, scene: &Scene, bodies: &Bodies, capacity: f64) -> Result<Vec<Surface>, Invalid> {
+        let (faces, solid) = surfaces(scene.grid, scene.boundary, bodies);
+        // The most particular name comes first.
+        let of_faces =
+            faces.iter().map(|face| (vec![face.label.clone(), face.name(), AXES[face.axis].into()], Some(*face)));
+        let all: Vec<_> =
+            of_faces.chain(solid.iter().map(|&body| (vec![bodies.list[body].name.clone()], None))).collect();
+        let names = || all.iter().flat_map(|(names, _)| names).map(String::as_str);
+        let mut given = BTreeMap::new();
+        for (name, table) in &self.boundary {
+            let invalid = |message: &str| Invalid::new(format!("{key}.boundary.{name}"), message);
+            let owners =
+                || all.iter().filter(|(names, _)| names.iter().any(|own| own.to_lowercase() == name.to_lowercase()));
+            if owners().next().is_none() {
+                let help = closest(name, names()).map(|near| format!("did you mean `{near}`? "));
+                return Err(invalid("names no surface")
+                    .help(help.unwrap_or_default() + "A scalar passes through periodic faces and immersed bodies"));
+            } else if owners().any(|(_, face)| face.is_some()) && owners().any(|(_, face)| face.is_none()) {
+                return Err(invalid("names both a face and a body").help("rename the body"));
+            } else if given.insert(name.to_lowercase(), (name, table)).is_some() {
+                return Err(invalid("is set twice"));
+            }
+        }
+        let surface = |(names, face): &(Vec<String>, Option<&Face>)| {
+            let (key, condition) = match names.iter().find_map(|name| given.get(&name.to_lowercase())) {
+                Some((name, table)) => {
+                    let key = format!("{key}.boundary.{name}");
+                    (key.clone(), table.check(&key, *face, capacity)?)
+                }
+                None => match face.map(|face| &face.kind) {
+                    Some(FaceKind::Inlet { .. }) => (format!("{key}.initial"), Condition::Value(self.initial.clone())),
+                    Some(FaceKind::Outlet { .. }) => (key.into(), Condition::Outflow),
+                    _ => (key.into(), Condition::Insulated),
+                },
+            };
+            Ok(Surface { name: names[0].clone(), key, condition })
+        };
+        all.iter().map(surface).collect()
+    }
+}
+
+impl SurfaceTable {
+    /// `face` is None for a body.
+    fn check(&self, key: &str, face: Option<&Face>, fluid_capacity: f64) -> Result<Condition, Invalid> {
+        let (is_opening, solid) =
+            (face.is_some_and(Face::is_opening), self.capacity.is_some() || self.source.is_some());
+        match (&self.value, &self.flux, self.outflow, self.diffusivity) {
+            (Some(value), None, false, None) if !solid => Ok(Condition::Value(value.clone())),
+            (None, Some(flux), false, None) if !solid && !is_opening => Ok(Condition::Flux(flux.clone())),
+            (None, None, true, None) if !solid && is_opening => Ok(Condition::Outflow),
+            (None, None, false, Some(diffusivity)) if face.is_none() => {
+                let capacity = self.capacity.map_or(1., |own| own / fluid_capacity);
+                if capacity < LEAST_CAPACITY {
+                    let least = rounded(LEAST_CAPACITY * fluid_capacity, 4);
+                    return Err(Invalid::new(
+                        format!("{key}.capacity"),
+                        format!("must be at least {least}, {LEAST_CAPACITY} of the fluid's"),
+                    )
+                    .help("a steady state stays the same if you raise it and lower `diffusivity` by the same factor"));
+                }
+                let diffusivity = positive(format!("{key}.diffusivity"), diffusivity)?;
+                Ok(Condition::Conducts { diffusivity, capacity, source: self.source.clone().unwrap_or(zero()) })
+            }
+            _ => Err(Invalid::new(key, "is no condition that this surface can have").help(match face {
+                Some(_) if is_opening => "an inlet or outlet takes `value`, or outflow = true",
+                Some(_) => "a wall or slip face takes `value` or `flux`",
+                None => {
+                    "a body takes `value` or `flux`; or, to conduct, `diffusivity` and perhaps `capacity` and `source`"
+                }
+            })),
+        }
+    }
+}
+
+impl Scalar {
+    pub fn is_buoyant(&self) -> bool {
+        self.table.expansion.is_some_and(|expansion| expansion != 0.)
+    }
+
+    /// For each body, the number of its surface unless it is immersed.
+    pub fn of_bodies(&self, flow: &super::Flow) -> Vec<Option<usize>> {
+        let mut numbers = flow.surfaces().0.len()..;
+        flow.bodies.list.iter().map(|body| body.immersed.is_none().then(|| numbers.next()).flatten()).collect()
+    }
+
+    pub fn conducts(&self) -> bool {
+        self.surfaces.iter().any(|surface| matches!(surface.condition, Condition::Conducts { .. }))
+    }
+
+    /// The speed of free fall through the domain, under its buoyancy.
+    pub fn buoyant_speed(&self, grid: &Grid, fluid: &Fluid) -> f64 {
+        let fall: f64 = (0..3).map(|axis| fluid.gravity.unwrap_or_default()[axis].abs() * grid.length(axis)).sum();
+        (self.table.expansion.unwrap_or(0.).abs() * self.contrast * fall).sqrt()
+    }
+}
