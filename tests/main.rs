@@ -9,6 +9,7 @@ mod derived;
 mod faces;
 mod geometry;
 mod gpu;
+mod inflow;
 mod openings;
 mod ranks;
 mod restart;

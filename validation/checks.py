@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 
 import half
+import inflow
 import numpy as np
 import shapes
 from matplotlib.figure import Figure
@@ -239,6 +240,8 @@ CHECKS: dict[str, Callable[[Rheon], Outcome]] = {
     "cavity": cavity,
     "mass": mass,
     "permeability": permeability,
+    "womersley": inflow.womersley,
+    "turbulent-inflow": inflow.turbulent_inflow,
     "sphere-array": sphere_array,
     "schaefer-turek-2d1": schaefer_turek_2d1,
     "schaefer-turek-2d2": schaefer_turek_2d2,

@@ -1,4 +1,4 @@
-//! Case files: located errors, overrides and expressions.
+//! Case files: located errors, overrides, expressions and CSV tables.
 //!
 //! This crate knows no physics. A solver describes its tables as `serde` structs, takes them from a [`Source`], and
 //! reports an impossible value as an [`Invalid`], which the source turns into a [`CaseError`] with file and line.
@@ -27,10 +27,12 @@ mod overrides;
 mod source;
 mod suggest;
 mod syntax;
+mod table;
 mod tree;
 
 pub use error::{CaseError, Invalid};
-pub use expr::{Expr, ExprError, MAX_EXPR_BYTES, MAX_EXPR_NESTING, MAX_PRODUCTS, Separated};
+pub use expr::{Curve, Expr, ExprError, MAX_EXPR_BYTES, MAX_EXPR_NESTING, MAX_PRODUCTS, Separated};
 pub use source::{MAX_FILE_BYTES, Source};
 pub use suggest::closest;
+pub use table::{Column, MAX_TABLE_BYTES, Table, TableError};
 pub use tree::MAX_NESTING;

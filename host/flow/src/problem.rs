@@ -157,6 +157,9 @@ impl Problem for Flow {
             self.body_facts(),
             self.scalar_facts(),
         ]
+        .into_iter()
+        .chain(self.boundary.waveform_facts())
+        .collect()
     }
 
     fn resolved(&self) -> Map<String, Value> {

@@ -1,6 +1,6 @@
 //! Evaluates a program at many points: each op runs over a column of them, in a loop that the compiler vectorises.
 
-use super::program::{Builder, Op, Program};
+use super::program::{Builder, Op, Program, TIME};
 
 /// Points in a column. The columns of a usual expression then fit in the first-level cache.
 const COLUMN: usize = 256;
@@ -17,10 +17,11 @@ pub(super) fn eval(program: &Program, variables: [&[f64]; 4], out: &mut [f64]) {
     for (chunk, out) in out.chunks_mut(COLUMN).enumerate() {
         let length = out.len();
         stack.clear();
-        for &op in &program.ops {
-            match op {
+        for op in &program.ops {
+            match *op {
                 Op::Number(value) => stack.resize(stack.len() + length, value),
                 Op::Variable(index) => stack.extend_from_slice(&variables[index][chunk * COLUMN..][..length]),
+                Op::Curve(_) => unreachable!("all points share their time"),
                 Op::Apply(function) => {
                     let start = stack.len() - function.arity() * length;
                     let (first, others) = stack[start..].split_at_mut(length);
@@ -36,10 +37,11 @@ pub(super) fn eval(program: &Program, variables: [&[f64]; 4], out: &mut [f64]) {
 /// `program` with numbers for the variables that are the same at all points.
 fn specialised(program: &Program, variables: [&[f64]; 4]) -> Program {
     let mut builder = Builder::default();
-    for &op in &program.ops {
-        builder.push(match op {
+    for op in &program.ops {
+        builder.push(match *op {
             Op::Variable(index) if variables[index].len() == 1 => Op::Number(variables[index][0]),
-            _ => op,
+            Op::Curve(ref curve) => Op::Number(curve.at(variables[TIME][0])),
+            _ => op.clone(),
         });
     }
     builder.finish()

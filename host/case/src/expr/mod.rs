@@ -1,6 +1,7 @@
 //! Expressions of position and time, such as `4*y*(1 - y) * min(t/2, 1)`.
 
 mod columns;
+mod curve;
 mod function;
 mod parse;
 mod program;
@@ -10,10 +11,12 @@ mod token;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
 use serde::{Serialize, Serializer};
 
+pub use curve::Curve;
 use program::{Program, TIME};
 pub use separate::MAX_PRODUCTS;
 
@@ -47,6 +50,16 @@ pub struct Separated {
 }
 
 impl Expr {
+    /// Parses text in which the name of each of `curves` stands for its value at `t`.
+    pub fn with_curves(text: &str, curves: &[Arc<Curve>]) -> Result<Self, ExprError> {
+        Ok(Self { program: parse::parse(text, curves)?, text: Some(text.into()) })
+    }
+
+    /// The curves that it uses.
+    pub fn curves(&self) -> Vec<Arc<Curve>> {
+        self.program.curves().cloned().collect()
+    }
+
     /// The value, if it depends on no variable.
     pub fn as_constant(&self) -> Option<f64> {
         self.program.as_constant()
@@ -99,7 +112,7 @@ impl FromStr for Expr {
     type Err = ExprError;
 
     fn from_str(text: &str) -> Result<Self, ExprError> {
-        Ok(Self { program: parse::parse(text)?, text: Some(text.into()) })
+        Self::with_curves(text, &[])
     }
 }
 

@@ -1,22 +1,23 @@
 //! The grammar of expressions, by recursive descent.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::function::Function;
 use super::program::{Builder, COMPARISON, Op, Program, VARIABLES, precedence};
 use super::token::{COMBINE_CONDITIONS, Kind, Token, tokens};
-use super::{ExprError, MAX_EXPR_BYTES, MAX_EXPR_NESTING};
+use super::{Curve, ExprError, MAX_EXPR_BYTES, MAX_EXPR_NESTING};
 use crate::error::shortened;
 use crate::suggest::{closest, suggestion};
 
 type Parsed = Result<(), ExprError>;
 
-pub(super) fn parse(text: &str) -> Result<Program, ExprError> {
+pub(super) fn parse(text: &str, curves: &[Arc<Curve>]) -> Result<Program, ExprError> {
     if text.len() > MAX_EXPR_BYTES {
         let excess = text.floor_char_boundary(MAX_EXPR_BYTES)..text.len();
         return Err(ExprError::new(text, excess, format!("longer than {} KiB", MAX_EXPR_BYTES >> 10)));
     }
-    let mut parser = Parser { text, tokens: tokens(text)?, next: 0, depth: 0, output: Builder::default() };
+    let mut parser = Parser { text, curves, tokens: tokens(text)?, next: 0, depth: 0, output: Builder::default() };
     parser.infix(COMPARISON)?;
     if parser.peek().kind != Kind::End {
         return Err(parser.leftover());
@@ -26,6 +27,7 @@ pub(super) fn parse(text: &str) -> Result<Program, ExprError> {
 
 struct Parser<'a> {
     text: &'a str,
+    curves: &'a [Arc<Curve>],
     tokens: Vec<Token<'a>>,
     next: usize,
     depth: usize,
@@ -80,7 +82,10 @@ impl<'a> Parser<'a> {
             (Kind::Name, "pi") => self.emit(Op::Number(std::f64::consts::PI), token),
             (Kind::Name, name) => match VARIABLES.iter().position(|&variable| variable == name) {
                 Some(index) => self.emit(Op::Variable(index), token),
-                None => self.call(token),
+                None => match self.curves.iter().find(|curve| curve.name() == name) {
+                    Some(curve) => self.emit(Op::Curve(curve.clone()), token),
+                    None => self.call(token),
+                },
             },
             (_, "(") => {
                 self.infix(COMPARISON)?;

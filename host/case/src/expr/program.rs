@@ -1,17 +1,21 @@
 //! An expression in postfix order. Being flat, it needs no recursion to run, copy or drop, however long it is.
 
 use std::fmt;
+use std::sync::Arc;
 
+use super::Curve;
 use super::function::Function;
 
 pub(super) const VARIABLES: [&str; 4] = ["x", "y", "z", "t"];
 pub(super) const TIME: usize = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Op {
     Number(f64),
     /// An index into [`VARIABLES`].
     Variable(usize),
+    /// Its value at `t`.
+    Curve(Arc<Curve>),
     Apply(Function),
 }
 
@@ -30,12 +34,16 @@ impl Program {
     }
 
     pub fn uses(&self, variable: usize) -> bool {
-        self.ops.contains(&Op::Variable(variable))
+        self.ops.contains(&Op::Variable(variable)) || (variable == TIME && self.curves().next().is_some())
+    }
+
+    pub fn curves(&self) -> impl Iterator<Item = &Arc<Curve>> {
+        self.ops.iter().filter_map(|op| if let Op::Curve(curve) = op { Some(curve) } else { None })
     }
 
     /// `function(self, others...)`.
     pub fn then(mut self, function: Function, others: &[&Program]) -> Self {
-        others.iter().for_each(|other| self.ops.extend(&other.ops));
+        others.iter().for_each(|other| self.ops.extend_from_slice(&other.ops));
         match folded(function, &self.ops) {
             Some(value) => Self::constant(value),
             None => {
@@ -47,10 +55,11 @@ impl Program {
 
     pub fn eval(&self, variables: [f64; 4]) -> f64 {
         let mut stack = Vec::with_capacity(16);
-        for &op in &self.ops {
-            match op {
+        for op in &self.ops {
+            match *op {
                 Op::Number(value) => stack.push(value),
                 Op::Variable(index) => stack.push(variables[index]),
+                Op::Curve(ref curve) => stack.push(curve.at(variables[TIME])),
                 Op::Apply(function) => {
                     let first = stack.len() - function.arity();
                     stack[first] = function.apply(&stack[first..]);
@@ -68,10 +77,11 @@ impl fmt::Display for Program {
         const ATOM: u8 = u8::MAX;
         let enclosed = |(text, level): (String, u8), loosest| if level < loosest { format!("({text})") } else { text };
         let mut stack: Vec<(String, u8)> = Vec::new();
-        for &op in &self.ops {
-            let written = match op {
+        for op in &self.ops {
+            let written = match *op {
                 Op::Number(value) => (format!("{value:?}"), ATOM),
                 Op::Variable(index) => (VARIABLES[index].to_owned(), ATOM),
+                Op::Curve(ref curve) => (curve.name().to_owned(), ATOM),
                 Op::Apply(function) => {
                     let mut operands = stack.split_off(stack.len() - function.arity());
                     let name = function.name();

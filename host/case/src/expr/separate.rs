@@ -32,13 +32,13 @@ struct Part<'a> {
 
 pub(super) fn separate(program: &Program) -> Sum {
     let mut stack: Vec<Part> = Vec::new();
-    for (index, &op) in program.ops.iter().enumerate() {
+    for (index, op) in program.ops.iter().enumerate() {
         let arity = if let Op::Apply(function) = op { function.arity() } else { 0 };
         let operands = stack.split_off(stack.len() - arity);
         let start = index - operands.iter().map(|part| part.ops.len()).sum::<usize>();
         let uses_space = matches!(op, Op::Variable(..TIME)) || operands.iter().any(|part| part.uses_space);
-        let uses_time = op == Op::Variable(TIME) || operands.iter().any(|part| part.uses_time);
-        let sum = match op {
+        let uses_time = matches!(op, Op::Variable(TIME) | Op::Curve(_)) || operands.iter().any(|part| part.uses_time);
+        let sum = match *op {
             Op::Apply(function) if uses_space && uses_time => distribute(function, operands).filter(Sum::is_small),
             _ => None,
         };

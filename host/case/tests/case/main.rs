@@ -1,5 +1,6 @@
 //! Tests of the public interface, in one binary because each one costs a link.
 
+mod curves;
 mod expressions;
 mod messages;
 mod overrides;

@@ -4,6 +4,7 @@
 //! What does not split is filled in on the host, some steps ahead.
 
 use super::Setup;
+use super::gusts::GustyInlet;
 use super::list::{List, Order};
 use crate::Flow;
 use crate::case::{Face, not_finite};
@@ -33,10 +34,14 @@ pub struct Term<T> {
 }
 
 struct Feed {
-    expression: Expr,
-    crossings: Crossings,
+    source: Source,
     /// Used in turn, so that the host fills one while the device still reads the other.
     buffers: [(HostBuffer, Fence); 2],
+}
+
+enum Source {
+    Expression(Expr, Crossings),
+    Gusts(Box<GustyInlet>),
 }
 
 /// The links that one component of a face's condition acts on.
@@ -53,11 +58,24 @@ struct Crossings {
 pub fn terms<L: Lattice, T: Float>(setup: &Setup) -> Result<Vec<Term<T>>> {
     let (flow, mut terms) = (setup.flow, Vec::new());
     for face in flow.boundary.faces() {
+        let push = |axis: usize, arriving: usize, crossed: [Option<&Face>; 3]| {
+            6. * L::W[arriving] * L::C[arriving][axis] as f64 * share(face, axis, crossed) / flow.units.velocity()
+        };
         for (axis, velocity) in face.velocity().into_iter().flatten().enumerate() {
-            let gain = |arriving: usize, crossed: [Option<&Face>; 3]| {
-                6. * L::W[arriving] * L::C[arriving][axis] as f64 * share(face, axis, crossed) / flow.units.velocity()
-            };
+            let gain = |arriving: usize, crossed: [Option<&Face>; 3]| push(axis, arriving, crossed);
             add_terms::<L, T>(setup, face, velocity, ("velocity", 0., 0.5), gain, &mut terms)?;
+        }
+        if let Some(gusts) = face.turbulence {
+            let crossings =
+                Crossings::new::<L>(setup, face, "turbulence", |arriving, crossed| push(face.axis, arriving, crossed));
+            let link = |&(cell, arriving): &([usize; 3], usize)| {
+                let (cell, velocity) = (setup.global(cell), L::C[arriving]);
+                (cell, velocity, from_fn(|axis| push(axis, arriving, flow.upstream(cell, velocity).crossed)))
+            };
+            if !crossings.links.is_empty() {
+                let inlet = GustyInlet::new(flow, face, gusts, crossings.links.iter().map(link), &crossings.points);
+                terms.push(Term::fed(setup, &crossings, Source::Gusts(Box::new(inlet)), 0.5)?);
+            }
         }
         if let Some(pressure) = face.pressure() {
             let gain = |arriving: usize, crossed: [Option<&Face>; 3]| {
@@ -98,27 +116,17 @@ fn add_terms<L: Lattice, T: Float>(
     if crossings.links.is_empty() {
         return Ok(());
     }
-    let mut push = |shape: Buffer<T>, amplitude: Expr, feed| -> Result<()> {
-        let link = |&(cell, arriving)| (cell, DrivenLink { site: setup.site(cell), arriving });
-        let links = List::new(setup, crossings.links.iter().map(link))?;
-        terms.push(Term { links, shape, amplitude, delay, amplitudes: Buffer::zeroed(place.device, 1)?, feed });
-        Ok(())
-    };
 
     // The level comes off before anything is rounded to the run's precision.
-    let relative: Expr = format!("({expression}) - ({level:?})").parse()?;
+    let relative = Expr::with_curves(&format!("({expression}) - ({level:?})"), &expression.curves())?;
     let separated = if level == 0. { expression } else { &relative }.separate();
     for (shape, amplitude) in separated.products {
         let mut values = vec![T::of(0.); crossings.links.len()];
         crossings.fill(setup.flow, place.device, &shape, 0., &mut values)?;
-        push(Buffer::from_slice(place.device, &values)?, amplitude, None)?;
+        terms.push(Term::new(setup, &crossings.links, Buffer::from_slice(place.device, &values)?, amplitude, delay)?);
     }
     if let Some(expression) = separated.rest {
-        let length = AHEAD * crossings.links.len();
-        let buffer =
-            || anyhow::Ok((HostBuffer::new(place.device, length * size_of::<T>())?, place.device.fence(Queue::Main)?));
-        let feed = Feed { expression, crossings: crossings.clone(), buffers: [buffer()?, buffer()?] };
-        push(Buffer::zeroed(place.device, length)?, 1.0.into(), Some(feed))?;
+        terms.push(Term::fed(setup, &crossings, Source::Expression(expression, crossings.clone()), delay)?);
     }
     Ok(())
 }
@@ -175,19 +183,28 @@ impl Crossings {
 }
 
 impl<T: Float> Term<T> {
+    fn new(
+        setup: &Setup,
+        links: &[([usize; 3], usize)],
+        shape: Buffer<T>,
+        amplitude: Expr,
+        delay: f64,
+    ) -> Result<Self> {
+        let link = |&(cell, arriving)| (cell, DrivenLink { site: setup.site(cell), arriving });
+        let links = List::new(setup, links.iter().map(link))?;
+        Ok(Self { links, shape, amplitude, delay, amplitudes: Buffer::zeroed(setup.place.device, 1)?, feed: None })
+    }
+
+    fn fed(setup: &Setup, crossings: &Crossings, source: Source, delay: f64) -> Result<Self> {
+        let (device, length) = (setup.place.device, AHEAD * crossings.links.len());
+        let buffer = || anyhow::Ok((HostBuffer::new(device, length * size_of::<T>())?, device.fence(Queue::Main)?));
+        let feed = Some(Feed { source, buffers: [buffer()?, buffer()?] });
+        Ok(Self { feed, ..Self::new(setup, &crossings.links, Buffer::zeroed(device, length)?, 1.0.into(), delay)? })
+    }
+
     /// A term whose shape a kernel is to write. The links are each a cell and an arriving direction, in a list's order.
     pub fn blank(setup: &Setup, links: &[([usize; 3], usize)]) -> Result<Self> {
-        let (device, link) =
-            (setup.place.device, |&(cell, arriving)| (cell, DrivenLink { site: setup.site(cell), arriving }));
-        let (shape, amplitudes) = (Buffer::zeroed(device, links.len())?, Buffer::zeroed(device, 1)?);
-        Ok(Self {
-            links: List::new(setup, links.iter().map(link))?,
-            shape,
-            amplitude: 1.0.into(),
-            delay: 0.,
-            amplitudes,
-            feed: None,
-        })
+        Self::new(setup, links, Buffer::zeroed(setup.place.device, links.len())?, 1.0.into(), 0.)
     }
 
     pub fn shape(&self) -> *mut T {
@@ -197,22 +214,30 @@ impl<T: Float> Term<T> {
     /// Gets ready for the arrivals of at most `AHEAD` steps.
     pub fn prepare(&mut self, flow: &Flow, device: &Device, steps: Range<u64>) -> Result<()> {
         let (count, mut values) = (steps.clone().count(), [T::of(0.); AHEAD]);
-        let times = steps.map(|step| (step as f64 - self.delay).max(0.) * flow.clock.dt);
+        let instants = steps.map(|step| (step as f64 - self.delay).max(0.));
+        let times = instants.clone().map(|instant| instant * flow.clock.dt);
         values
             .iter_mut()
             .zip(times.clone())
             .for_each(|(value, time)| *value = T::from_f64(self.amplitude.eval([0.; 3], time)));
         // SAFETY: the buffer holds them, and steps before this read it on the same queue.
         unsafe { device.for_each(Queue::Main, Put { values, to: self.amplitudes.pointer() }, 0..1)? };
-        let Some(Feed { expression, crossings, buffers }) = &mut self.feed else { return Ok(()) };
+        let Some(Feed { source, buffers }) = &mut self.feed else { return Ok(()) };
 
         buffers.swap(0, 1);
         let (buffer, read) = &mut buffers[0];
         read.wait()?;
-        let (start, length) = (buffer.pointer().cast::<T>(), count * crossings.links.len());
+        let (start, length) = (buffer.pointer().cast::<T>(), count * self.links.items.len());
         // SAFETY: the buffer holds `AHEAD` steps, and its last copy is over.
-        let rows = unsafe { std::slice::from_raw_parts_mut(start, length) }.chunks_mut(crossings.links.len());
-        times.zip(rows).try_for_each(|(time, row)| crossings.fill(flow, device, expression, time, row))?;
+        let rows = unsafe { std::slice::from_raw_parts_mut(start, length) }.chunks_mut(self.links.items.len());
+        match source {
+            Source::Expression(expression, crossings) => {
+                times.zip(rows).try_for_each(|(time, row)| crossings.fill(flow, device, expression, time, row))?;
+            }
+            Source::Gusts(inlet) => {
+                device.host().install(|| instants.zip(rows).for_each(|(instant, row)| inlet.fill(instant, row)));
+            }
+        }
         // SAFETY: the shape is as long, and the fence guards the buffer.
         unsafe { device.copy(Queue::Main, start, self.shape.pointer(), length)? };
         *read = device.fence(Queue::Main)?;

@@ -1,5 +1,6 @@
 //! The memory that a block will need.
 
+use super::gusts::gust_bytes_per_link;
 use super::motion::stored_arrays;
 use super::{moments, slots};
 use crate::Flow;
@@ -39,13 +40,20 @@ pub fn footprint(flow: &Flow, block: &Block, on_gpu: bool, fields: &[Field]) -> 
         (face_cells * BYTES_PER_FACE_LINK + copies * wall_cells.min(cells / 2) * BYTES_PER_WALL_LINK) * directions / 3;
     let closed = flow.boundary.faces().filter(|face| block.sides[face.axis][face.side] == Side::Closed);
     let flat: usize =
-        closed.filter(|face| face.velocity().is_some()).map(|face| cells / block.region.size[face.axis]).sum();
+        closed.clone().filter(|face| face.velocity().is_some()).map(|face| cells / block.region.size[face.axis]).sum();
     let slotted = face_cells + (SKIN_CELLS_PER_WALL_CELL * wall_cells).min(cells);
     let skin = (flat + slotted) * VALUES_PER_SKIN_CELL * bytes
         + slotted * directions * bytes
         + copies * wall_cells.min(cells / 2) * size_of::<Offsets>();
     let skin = if flow.fluid.storage == Storage::Moments { skin } else { 0 };
-    state_bytes(flow, block, on_gpu) + cells * per_cell + links + skin + rider_bytes(flow, block)
+    let gusty = closed.filter(|face| face.turbulence.is_some());
+    let gusts: usize = gusty.map(|face| cells / block.region.size[face.axis] * directions / 3).sum();
+    gusts * gust_bytes_per_link(bytes, on_gpu)
+        + state_bytes(flow, block, on_gpu)
+        + cells * per_cell
+        + links
+        + skin
+        + rider_bytes(flow, block)
 }
 
 /// The bytes of a block's state, boundaries aside.

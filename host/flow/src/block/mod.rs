@@ -6,6 +6,7 @@ mod earlier_run;
 mod fields;
 mod first_state;
 mod footprint;
+mod gusts;
 mod list;
 mod locals;
 mod memory;

@@ -1,12 +1,14 @@
 //! `[boundary]`: what holds on each face of the domain.
 
-use super::vector_field;
+use super::waveform::{Waveform, WrittenWaveform};
+use super::{Gusts, vector_field};
 use rheon_case::{Expr, Invalid};
 use rheon_kernels::grid::Region;
 use rheon_runtime::case::{AXES, Grid, check_name, positive};
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
+use std::path::Path;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,6 +36,8 @@ struct FaceTable {
     pressure: Option<Expr>,
     absorb: Option<bool>,
     flow_rate: Option<Expr>,
+    waveform: Option<WrittenWaveform>,
+    turbulence: Option<Gusts>,
     ramp: Option<f64>,
     sponge: Option<f64>,
     name: Option<String>,
@@ -94,6 +98,11 @@ pub struct Face {
     /// These two are folded into `kind` once the geometry is known.
     pub flow_rate: Option<Expr>,
     pub ramp: Option<f64>,
+    /// It is a factor of `flow_rate` or `kind` already.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waveform: Option<Waveform>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turbulence: Option<Gusts>,
     /// The depth of a layer of rising viscosity, in metres.
     pub sponge: Option<f64>,
     /// Of an inlet or outlet, where no body covers it: in m^2, or m in 2-D.
@@ -112,7 +121,7 @@ pub enum FaceKind {
 }
 
 impl BoundaryTable {
-    pub fn check<'a>(&'a self, grid: &Grid, may_absorb: bool) -> Result<Boundary, Invalid> {
+    pub fn check<'a>(&'a self, grid: &Grid, folder: &Path, may_absorb: bool) -> Result<Boundary, Invalid> {
         let written = [
             (&self.x, [&self.x_min, &self.x_max]),
             (&self.y, [&self.y_min, &self.y_max]),
@@ -122,7 +131,8 @@ impl BoundaryTable {
         // An absorbing outlet's pressure lags behind a change of flow, so it is the default only where none is asked
         // for. It also needs the flow along it to stay in the domain.
         let given = |face: &'a FaceTable| face.velocity.iter().flatten().chain(&face.pressure).chain(&face.flow_rate);
-        let steady = tables().flat_map(given).all(|expression| !expression.uses_time());
+        let steady = tables().flat_map(given).all(|expression| !expression.uses_time())
+            && tables().all(|face| face.waveform.is_none());
         let has_outlet = |(both, sides): &&(&Option<Written>, [&Option<Written>; 2])| {
             [*both, sides[0], sides[1]].into_iter().flatten().any(|face| face.0.kind == Type::Outlet)
         };
@@ -152,17 +162,25 @@ impl BoundaryTable {
             };
             let label = table.name.clone().unwrap_or(name);
             check_name(&format!("{key}.name"), &label)?;
-            Ok(Face {
+            let face = Face {
                 kind: table.check(&key, axis, side, grid, absorb)?,
                 label,
                 flow_rate: table.flow_rate.clone(),
                 ramp: length("ramp", table.ramp)?,
+                waveform: None,
+                turbulence: table.turbulence,
                 sponge: length("sponge", table.sponge)?,
                 open_area: 0.,
                 key,
                 axis,
                 side,
-            })
+            };
+            match &table.waveform {
+                Some(waveform) => {
+                    waveform.drive(face, table.velocity.is_some() || table.pressure.is_some(), grid, folder)
+                }
+                None => Ok(face),
+            }
         };
         let pair = |axis: usize| -> Result<[Face; 2], Invalid> {
             let pair = [face(axis, 0)?, face(axis, 1)?];
@@ -186,16 +204,18 @@ impl FaceTable {
         let allowed: &[&str] = match self.kind {
             Type::Periodic => &[],
             Type::Slip => &["sponge"],
-            Type::Wall => &["velocity", "ramp"],
-            Type::Inlet if self.pressure.is_some() => &["pressure", "ramp", "sponge", "name"],
-            Type::Inlet => &["velocity", "flow_rate", "ramp", "sponge", "name"],
-            Type::Outlet => &["pressure", "absorb", "sponge", "name"],
+            Type::Wall => &["velocity", "waveform", "ramp"],
+            Type::Inlet if self.pressure.is_some() => &["pressure", "waveform", "ramp", "sponge", "name"],
+            Type::Inlet => &["velocity", "flow_rate", "waveform", "turbulence", "ramp", "sponge", "name"],
+            Type::Outlet => &["pressure", "waveform", "absorb", "sponge", "name"],
         };
         let given = [
             ("velocity", self.velocity.is_some()),
             ("pressure", self.pressure.is_some()),
             ("absorb", self.absorb.is_some()),
             ("flow_rate", self.flow_rate.is_some()),
+            ("waveform", self.waveform.is_some()),
+            ("turbulence", self.turbulence.is_some()),
             ("ramp", self.ramp.is_some()),
             ("sponge", self.sponge.is_some()),
             ("name", self.name.is_some()),
@@ -220,7 +240,7 @@ impl FaceTable {
             Type::Wall => FaceKind::Wall { velocity },
             Type::Inlet => match (&self.velocity, &self.flow_rate, &self.pressure) {
                 (_, _, Some(pressure)) => FaceKind::Outlet { pressure: pressure.clone(), absorb: false },
-                (None, None, None) => {
+                (None, None, None) if self.waveform.is_none() => {
                     return Err(Invalid::new(key, "an inlet needs a `velocity`, a `flow_rate` or a `pressure`")
                         .help(r#"as in { type = "inlet", velocity = [1, 0, 0] }"#));
                 }
@@ -248,7 +268,7 @@ impl FaceTable {
 }
 
 impl Boundary {
-    pub fn faces(&self) -> impl Iterator<Item = &Face> {
+    pub fn faces(&self) -> impl Iterator<Item = &Face> + Clone {
         self.0.iter().flatten()
     }
 

@@ -3,6 +3,7 @@
 mod bodies;
 mod boundary;
 mod fluid;
+mod gusts;
 mod half;
 mod immersed;
 mod initial;
@@ -16,10 +17,12 @@ mod shapes;
 mod statistics;
 mod time_step;
 mod tracers;
+mod waveform;
 
 pub use bodies::{Bodies, Body, WallKind, describe_span};
 pub use boundary::{Boundary, Face, FaceKind};
 pub use fluid::{CollisionKind, Fluid, LatticeKind, Precision, Storage, Turbulence};
+pub use gusts::Gusts;
 pub use immersed::{Immersed, Movement, turn};
 pub use initial::Initial;
 pub use links::Upstream;
@@ -103,7 +106,7 @@ impl Flow {
                 .help("add a second length; a periodic axis may be one cell thick"));
         }
         let mut fluid = tables.fluid.check(&grid, tables.bodies.iter().any(bodies::BodyTable::is_voxels))?;
-        let mut boundary = tables.boundary.check(&grid, fluid.collision != CollisionKind::Srt)?;
+        let mut boundary = tables.boundary.check(&grid, folder, fluid.collision != CollisionKind::Srt)?;
         grid.periodic = boundary.periodic();
         let initial = tables.initial.check(&grid, folder)?;
         let flow_axis = flow_axis(&boundary, &fluid, &initial);
@@ -114,6 +117,7 @@ impl Flow {
             return Err(Invalid::new("immersed", "no body is immersed").help(r#"give one walls = "immersed""#));
         }
         openings::resolve(&mut boundary, &grid, &bodies, &fluid)?;
+        gusts::check(&boundary, &grid)?;
         let scenery = Scenery { grid: &grid, boundary: &boundary, bodies: &bodies, lattice: fluid.lattice };
         let (probes, passage) = (probes::check(&tables.probes, scenery)?, passage::Passage::measure(scenery)?);
 

@@ -11,6 +11,7 @@ pub fn resolve(boundary: &mut Boundary, grid: &Grid, bodies: &Bodies, fluid: &Fl
     // A ramped pressure starts from that of a face that is not ramped, or else from the last face's.
     let level = boundary.faces().filter(|face| face.pressure().is_some()).max_by_key(|face| face.ramp.is_none());
     let outlet = level.and_then(Face::pressure).cloned().unwrap_or(0.0.into());
+    let curves: Vec<_> = boundary.faces().flat_map(|face| &face.waveform).map(|form| form.curve.clone()).collect();
     for (axis, side) in (0..3).flat_map(|axis| [(axis, 0), (axis, 1)]) {
         let (scenery, face) = (Scenery { grid, boundary, bodies, lattice: fluid.lattice }, &boundary.0[axis][side]);
         let open_cells = if face.is_opening() { scenery.fluid_cells(face.layer(grid)) } else { 0 };
@@ -26,7 +27,9 @@ pub fn resolve(boundary: &mut Boundary, grid: &Grid, bodies: &Bodies, fluid: &Fl
         let ramp = face
             .ramp
             .map(|time| format!("(min(t / {time:?}, 1) - (t < {time:?}) * sin(2 * pi * t / {time:?}) / (2 * pi))"));
-        let rewrite = |text: String| text.parse::<Expr>().map_err(|error| Invalid::new(&face.key, error.to_string()));
+        let rewrite = |text: String| {
+            Expr::with_curves(&text, &curves).map_err(|error| Invalid::new(&face.key, error.to_string()))
+        };
         match (&mut face.kind, ramp) {
             (FaceKind::Wall { velocity } | FaceKind::Inlet { velocity }, ramp) => {
                 for factor in [per_flow, ramp].into_iter().flatten() {

@@ -174,7 +174,7 @@ impl Scene<'_> {
             prescribed = prescribed.max(immersed.path_speed(&format!("body[{number}]"), body, self.grid, duration)?);
             expected = expected.max(immersed.settling_speed(body, self));
         }
-        let (mut inflow, mut squeezed) = (0., 0.);
+        let (mut inflow, mut squeezed, mut gust) = (0., 0., 0f64);
         let mut outlets = Span::EMPTY;
         let mut lowest_outlet = f64::INFINITY;
         let mut estimated = 0.;
@@ -182,6 +182,7 @@ impl Scene<'_> {
             if let Some(velocity) = face.velocity() {
                 let speed = self.speed(&format!("{}.velocity", face.key), velocity, Some(face), duration)?;
                 prescribed = prescribed.max(speed);
+                gust = gust.max(face.turbulence.map_or(0., |gusts| gusts.peak(speed)));
                 let normal = self.span(&face.key, [&velocity[face.axis]], Some(face), duration, |[u]| u.abs())?.1;
                 estimated += self.friction(face, normal);
                 inflow += normal * face.open_area;
@@ -221,7 +222,7 @@ impl Scene<'_> {
         let drains: f64 =
             self.boundary.faces().filter(|face| face.pressure().is_some()).map(|face| face.open_area).sum();
         let limits = [
-            (MACH * Units::SOUND_SPEED * dx / top_speed.max(squeezed / SQUEEZE), Limit::Mach),
+            (MACH * Units::SOUND_SPEED * dx / top_speed.max(squeezed / SQUEEZE).max(gust), Limit::Mach),
             ((tau - 0.5) / 3. * dx * dx / fluid.viscosity, Limit::Tau),
             (Units::SOUND_SPEED * dx * (COMPRESSION / difference).sqrt(), Limit::Pressure),
             (self.scalars.iter().map(|scalar| scalar.longest_step).fold(f64::INFINITY, f64::min), Limit::Diffusion),
@@ -300,7 +301,9 @@ impl Scene<'_> {
 
         let (mut span, mut values) = (Span::EMPTY, [(); N].map(|()| vec![0.; points.len()]));
         // An irrational warp keeps the times from all falling on the zeros of a periodic signal.
-        for time in spread(0., 1., if unsteady { TIMES } else { 1 }).into_iter().map(|s| duration * s * s.sqrt()) {
+        let times = spread(0., 1., if unsteady { TIMES } else { 1 }).into_iter().map(|s| duration * s * s.sqrt());
+        let peaks = expressions.iter().flat_map(|e| e.curves()).flat_map(|curve| curve.peak_times(duration));
+        for time in times.chain(peaks) {
             expressions
                 .iter()
                 .zip(&mut values)

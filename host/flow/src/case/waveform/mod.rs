@@ -1,0 +1,145 @@
+//! A face's `waveform`: a measured factor of its flow rate, velocity or pressure.
+
+mod cycle;
+mod samples;
+
+use super::{Boundary, Face, FaceKind};
+use rheon_case::{Curve, Expr, Invalid};
+use rheon_runtime::Fact;
+use rheon_runtime::case::{Grid, rounded};
+use samples::{Samples, TimeUnit};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use std::path::Path;
+use std::sync::Arc;
+
+/// A waveform's table, or just its file.
+pub struct WrittenWaveform(WaveformTable);
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WaveformTable {
+    file: String,
+    column: Option<ColumnName>,
+    time_column: Option<ColumnName>,
+    time_unit: Option<TimeUnit>,
+    scale: Option<f64>,
+    repeat: Option<bool>,
+    period: Option<f64>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a heading in quotes, or a column's number")]
+enum ColumnName {
+    Heading(String),
+    Number(u64),
+}
+
+impl<'de> Deserialize<'de> for WrittenWaveform {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl<'de> Visitor<'de> for Either {
+            type Value = WaveformTable;
+
+            fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                formatter.write_str(r#"a CSV file's name, or a table such as { file = "flow.csv", scale = 1e-6 }"#)
+            }
+
+            fn visit_str<E: serde::de::Error>(self, file: &str) -> Result<WaveformTable, E> {
+                Ok(WaveformTable { file: file.into(), ..WaveformTable::default() })
+            }
+
+            fn visit_map<M: MapAccess<'de>>(self, map: M) -> Result<WaveformTable, M::Error> {
+                WaveformTable::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_any(Either).map(Self)
+    }
+}
+
+#[derive(Serialize)]
+pub struct Waveform {
+    file: String,
+    /// Of the samples in SI units, so that a run goes on only with the same ones.
+    file_checksum: String,
+    samples: usize,
+    /// In seconds, if it repeats.
+    period: Option<f64>,
+    min: f64,
+    max: f64,
+    #[serde(skip)]
+    pub curve: Arc<Curve>,
+}
+
+impl WrittenWaveform {
+    /// Makes it a factor of the face's condition. Unless a velocity or pressure is `given`, it may be all of that.
+    pub fn drive(&self, mut face: Face, given: bool, grid: &Grid, folder: &Path) -> Result<Face, Invalid> {
+        let (key, name) = (format!("{}.waveform", face.key), format!("waveform_{}", face.name()));
+        let (unit, driven) = match &mut face.kind {
+            FaceKind::Inlet { .. } if face.flow_rate.is_some() || !given => {
+                let unit = if grid.dimensions == 2 { "m2/s" } else { "m3/s" };
+                (unit, std::slice::from_mut(face.flow_rate.get_or_insert(1.0.into())))
+            }
+            FaceKind::Inlet { velocity } | FaceKind::Wall { velocity } => ("m/s", &mut velocity[..]),
+            FaceKind::Outlet { pressure, .. } => {
+                if !given {
+                    *pressure = 1.0.into();
+                }
+                ("Pa", std::slice::from_mut(pressure))
+            }
+            FaceKind::Periodic | FaceKind::Slip => unreachable!("they take no waveform"),
+        };
+        if driven.iter().all(|part| part.as_constant() == Some(0.)) {
+            let what = if unit == "Pa" {
+                "pressure"
+            } else if unit == "m/s" {
+                "velocity"
+            } else {
+                "flow_rate"
+            };
+            return Err(Invalid::new(key, format!("multiplies the face's `{what}`, which is 0"))
+                .help(format!("give a `{what}` of size 1 to take the file's values as they are")));
+        }
+        let waveform = self.0.read(&key, name.clone(), unit, folder)?;
+        for part in driven.iter_mut().filter(|part| part.as_constant() != Some(0.)) {
+            *part = Expr::with_curves(&format!("({part}) * {name}"), std::slice::from_ref(&waveform.curve))
+                .map_err(|error| Invalid::new(&key, error.to_string()))?;
+        }
+        Ok(Face { waveform: Some(waveform), ..face })
+    }
+}
+
+impl WaveformTable {
+    fn read(&self, key: &str, name: String, unit: &str, folder: &Path) -> Result<Waveform, Invalid> {
+        let mut samples = Samples::read(self, key, unit, folder)?;
+        let (count, [min, max]) = (samples.times.len(), samples.range());
+        let period = cycle::close(&mut samples, self, key)?;
+        let Samples { times, values } = samples;
+        let bytes: Vec<_> = times.iter().chain(&values).flat_map(|number| number.to_le_bytes()).collect();
+        Ok(Waveform {
+            file: self.file.clone(),
+            file_checksum: format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&bytes)),
+            samples: count,
+            period,
+            min,
+            max,
+            curve: Arc::new(Curve::new(name, times, values, period.is_some())),
+        })
+    }
+}
+
+impl Boundary {
+    /// How each waveform was understood, if there is any.
+    pub fn waveform_facts(&self) -> Option<Fact> {
+        let all = || self.faces().filter_map(|face| Some((face.name(), face.waveform.as_ref()?)));
+        let as_line = |fact: Fact, (face, waveform): (String, &Waveform)| {
+            let [min, max] = [waveform.min, waveform.max].map(|value| rounded(value, 4));
+            let end =
+                waveform.period.map_or("the last is held".into(), |time| format!("period {} s", rounded(time, 6)));
+            fact.shown("waveform", format!("{face}: {} samples from {min} to {max}; {end}", waveform.samples))
+        };
+        let json: serde_json::Value = all().map(|(face, waveform)| (face, serde_json::json!(waveform))).collect();
+        all().next().map(|_| all().fold(Fact::new("waveforms", json), as_line))
+    }
+}
