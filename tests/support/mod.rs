@@ -3,7 +3,7 @@
 mod random_case;
 mod vtk;
 
-pub use random_case::{moment_case, population_case, random_cases};
+pub use random_case::{moment_case, population_case, random_cases, rider_case};
 pub use vtk::{Frame, PointFrame};
 
 use serde_json::Value;
@@ -160,7 +160,6 @@ impl Scratch {
         vtk::read_all(&self.path(&format!("case.out/{output}.pvd")))
     }
 
-    #[allow(dead_code)]
     pub fn points(&self, output: &str) -> Vec<PointFrame> {
         vtk::read_points(&self.path(&format!("case.out/{output}.pvd")))
     }
@@ -177,6 +176,13 @@ impl Scratch {
     /// A number in the summary, by its JSON pointer.
     pub fn finding(&self, pointer: &str) -> f64 {
         self.summary().pointer(pointer).and_then(Value::as_f64).unwrap_or_else(|| panic!("no {pointer} in the summary"))
+    }
+
+    /// A column of a CSV file, in the rows that have a label.
+    pub fn series(&self, table: &str, label: &str, name: &str) -> Vec<f64> {
+        let mut reader = csv::Reader::from_path(self.path(&format!("case.out/{table}.csv"))).unwrap();
+        let is_its = reader.records().map(|record| &record.unwrap()[1] == label);
+        self.column(table, name).into_iter().zip(is_its).filter_map(|(value, is_its)| is_its.then_some(value)).collect()
     }
 
     /// A column of a CSV file.

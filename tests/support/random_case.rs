@@ -21,6 +21,44 @@ pub fn random_cases(seeds: impl IntoIterator<Item = u64>) -> impl Iterator<Item 
     seeds.into_iter().flat_map(|seed| [population_case(seed), moment_case(seed)])
 }
 
+/// One of the cases above, with two or three scalars, immersed bodies, tracers and statistics; and for some seeds a
+/// non-Newtonian fluid or the wall function.
+pub fn rider_case(seed: u64) -> String {
+    let mut case = if seed % 2 == 0 { moment_case(seed / 2) } else { population_case(seed / 2) };
+    let flat = case.contains("D2Q9");
+    let vector = |parts: [&str; 3]| format!("[{}]", parts[..if flat { 2 } else { 3 }].join(", "));
+    let mut more = format!("gravity = {}\n", vector(["0", "-0.5", if seed % 3 == 0 { "0.2" } else { "0" }]));
+    if seed % 3 == 1 && !case.contains("wale") && !case.contains("cumulant4") {
+        case = case.replace("viscosity = 0.4\n", "");
+        more += "rheology = { model = 'power_law', consistency = 0.6, index = 0.7 }\n";
+    } else if seed % 3 == 2 && !case.contains("type = 'wall'") {
+        more += "wall_function = true\n";
+    }
+    let face = if case.contains("y_max") { "y_max = { value = '2 + sin(x - t)' }" } else { "" };
+    case.replace("[flow]\n", &format!("[flow]\n{more}"))
+        + &format!(
+            "[[scalar]]\nname = 'heat'\ndiffusivity = '0.3 + 0.1 * sin(x)'\ninitial = '2 + cos(x * y + z)'\n\
+             source = '0.1 * sin(y) * t'\nexpansion = 0.02\n[scalar.boundary]\nbody1 = {{ value = '3 + t' }}\n\
+             body2 = {{ flux = 0.2 }}\nbody3 = {{ diffusivity = 0.5, capacity = 2, source = 0.3 }}\n{face}\n\
+             [[scalar]]\nname = 'dye'\ndiffusivity = 0.01\ninitial = 'x < 4'\n\
+             [[scalar]]\nname = 'salt'\ndiffusivity = 0.1\ninitial = 'sin(x + y)'\nexpansion = {}\n\
+             [[body]]\nname = 'free'\nsphere = {{ center = {}, radius = 2.4 }}\ndensity = 3\nvelocity = {}\n\
+             [[body]]\nname = 'paddle'\nbox = {{ min = {}, max = {} }}\n\
+             motion = {{ translation = {}, rotation = [0, 0, '0.1 * t'] }}\n\
+             [immersed]\nkernel = '{}'\niterations = 2\n\
+             [[tracer]]\nname = 'all'\nbox = {{ min = [0, 0, 0], max = [99, 99, 99] }}\ncount = 300\nevery = 0.4\n\
+             [statistics]\nfrom = 0.1\nevery_steps = 2\n",
+            seed % 2,
+            vector(["4.2", "5.7", "3.9"]),
+            vector(["0.3", "0.1", "0"]),
+            vector(["-1", "1", "2"]),
+            vector(["3", "2.5", "6"]),
+            vector(["'-0.4 * t'", "'0.3 * sin(t)'", "0"]),
+            ["roma", "peskin", "hat"][seed as usize % 3],
+        )
+        .replace("expansion = 1", "expansion = -0.01")
+}
+
 /// Cells are 1 m across.
 fn random_case(seed: u64, [collision, precision, storage]: [&str; 3]) -> String {
     let mut random = Rng::with_seed(seed);

@@ -52,7 +52,6 @@ impl Frame {
 }
 
 /// A frame of an output of points. A vector is the arrays `NAME_x`, `NAME_y` and `NAME_z`, as in a [`Frame`].
-#[allow(dead_code)]
 #[derive(Debug, Default, PartialEq)]
 pub struct PointFrame {
     pub time: f64,
@@ -70,7 +69,6 @@ pub fn read_all(index: &Path) -> Vec<Frame> {
     listed(index).into_iter().map(read).collect()
 }
 
-#[allow(dead_code)]
 pub fn read_points(index: &Path) -> Vec<PointFrame> {
     let read = |(time, path): (f64, PathBuf)| {
         let ((header, data), mut frame) = (split(&path), PointFrame { time, ..PointFrame::default() });
