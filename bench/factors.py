@@ -17,6 +17,8 @@ def rows(size: int) -> dict[str, Problem]:
         "default": default,
         "D3Q19": vary(lattice="D3Q19"),
         **{name: vary(collision=name) for name in ("srt", "trt", "cumulant4", "regularised")},
+        **{name: vary(collision=name) for name in ("mrt", "central", "kbc")},
+        "D3Q19-mrt": vary(lattice="D3Q19", collision="mrt"),
         "populations": vary(storage="populations"),
         **{name: vary(precision=name) for name in ("f64", "f16")},
         **{f"{edge}^3": vary(grid=(edge,) * 3) for edge in (32, 100)},

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pystencils as ps
+import sympy as sp
 from lbmpy import LBMConfig, LBMOptimisation, LBStencil, Method, create_lb_collision_rule, create_lb_update_rule
 from lbmpy.advanced_streaming import get_accessor, get_timesteps
 from lbmpy.boundaries.boundaryhandling import create_lattice_boltzmann_boundary_kernel
@@ -21,6 +22,16 @@ COLLISIONS: dict[str, dict[str, Any]] = {
     "cumulant4": {"method": Method.CUMULANT, "fourth_order_correction": 0.01},
     # Given one rate, lbmpy relaxes every moment but the shear stress straight to equilibrium.
     "regularised": {"method": Method.MRT},
+    # The shear rate, and Rheon's defaults for the bulk and for each order from the third.
+    "mrt": {"method": Method.MRT, "relaxation_rates": [1 / TAU, 1, 1.8, 1, 1, 1]},
+    "central": {"method": Method.CENTRAL_MOMENT},
+    # In 3-D lbmpy's entropic MRT is closer to Rheon's, but has more arithmetic than this.
+    "kbc": {
+        "method": Method.TRT_KBC_N1,
+        "relaxation_rates": [1 / TAU, sp.Symbol("entropic_rate")],
+        "entropic": True,
+        "zero_centered": False,
+    },
 }
 NONTEMPORAL = "-nt"
 
@@ -39,8 +50,10 @@ class Step:
 def collision_rule(problem: Problem) -> Any:
     stencil = LBStencil(problem.lattice)
     force = (FORCE if problem.geometry == "porous" else 0, 0, 0)
-    settings = COLLISIONS[problem.collision]
-    method = LBMConfig(stencil, relaxation_rate=1 / TAU, compressible=True, zero_centered=True, force=force, **settings)
+    settings = {"zero_centered": True, **COLLISIONS[problem.collision]}
+    if "relaxation_rates" not in settings:
+        settings["relaxation_rate"] = 1 / TAU
+    method = LBMConfig(stencil, compressible=True, force=force, **settings)
     return create_lb_collision_rule(lbm_config=method)
 
 

@@ -34,13 +34,14 @@ def allocate(grid: Grid, directions: int, dtype: str, skew: int) -> Values:
 
 
 class Lattice:
-    """It takes steps in pairs, after which `src` holds the populations, less their rest weights."""
+    """It takes steps in pairs, after which `src` holds the populations, less their rest weights if lbmpy can."""
 
     def __init__(
         self, grid: Grid, dtype: str, domain: Domain, rule: Any, variant: str, threads: int, target: ps.Target
     ) -> None:
         self.grid, self.domain, self.stencil = grid, domain, rule.method.stencil
         self.weights = [float(weight) for weight in rule.method.weights]
+        self.whole = not rule.method.conserved_quantity_computation.zero_centered_pdfs
         in_place = is_inplace(variant.removesuffix(NONTEMPORAL))
         self.src = allocate(grid, self.stencil.Q, dtype, skew=0)
         self.dst = self.src if in_place else allocate(grid, self.stencil.Q, dtype, skew=33)
@@ -68,7 +69,7 @@ class Lattice:
             self.src[...] = self.dst[...] = elsewhere
         last = self.steps[-1].writes
         for c, weight, access in zip(self.stencil, self.weights, last, strict=True):
-            equilibrium = weight * (3 * c[0] * u + (4.5 * c[0] ** 2 - 1.5) * u * u)
+            equilibrium = weight * (self.whole + 3 * c[0] * u + (4.5 * c[0] ** 2 - 1.5) * u * u)
             np.copyto(self.seen_by(access), equilibrium, where=True if fluid is None else fluid)
         self.wrap(self.src, last, written=True)
 

@@ -60,7 +60,7 @@ def check_walls(lattice: Lattice, fluid: NDArray[np.bool_]) -> None:
     lattice.start(u, elsewhere=np.nan)
     timed(lattice.pair(ghost_copies=True) * CHECKED_PAIRS)
     means = [(c, float(np.mean(values.T[fluid.T], dtype=np.float64))) for c, values in lattice.populations()]
-    gain, kept = sum(mean for _, mean in means), sum(c * mean for c, mean in means) / SPEED
+    gain, kept = sum(mean for _, mean in means) - lattice.whole, sum(c * mean for c, mean in means) / SPEED
     if not (abs(gain) < 1e-3 and 0.25 < kept < 1):
         sys.exit(f"the fluid's mass changed by {gain:+.2%}, and the walls left it {kept:.1%} of its momentum")
     lattice.start(u)  # so that no NaN is timed

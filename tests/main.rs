@@ -4,6 +4,7 @@ mod accuracy;
 mod bad_input;
 mod balance;
 mod bodies;
+mod collisions;
 mod commands;
 mod derived;
 mod faces;

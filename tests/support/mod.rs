@@ -3,7 +3,7 @@
 mod random_case;
 mod vtk;
 
-pub use random_case::{moment_case, population_case, random_cases, rider_case};
+pub use random_case::{moment_case, multi_rate_case, population_case, random_cases, rider_case};
 pub use vtk::{Frame, PointFrame};
 
 use serde_json::Value;

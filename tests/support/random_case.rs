@@ -10,7 +10,15 @@ pub fn population_case(seed: u64) -> String {
     random_case(seed, [collision, ["f32", "f64"][seed as usize / 6 % 2], "populations"])
 }
 
-/// As above, for moment storage.
+/// Eighteen successive seeds go through every lattice and precision of MRT, central moments and KBC.
+pub fn multi_rate_case(seed: u64) -> String {
+    let collision = ["mrt", "central", "kbc"][seed as usize / 3 % 3];
+    let case = random_case(seed, [collision, ["f32", "f64"][seed as usize % 2], "populations"]);
+    let rates = "[flow]\nrelaxation_rates = { bulk = 1.2, third_order = 1.4, higher = 0.9 }";
+    if collision == "kbc" || seed.is_multiple_of(4) { case } else { case.replace("[flow]", rates) }
+}
+
+/// As `population_case`, for moment storage.
 pub fn moment_case(seed: u64) -> String {
     let collision = if seed % 4 == 3 { "regularised" } else { "cumulant" };
     random_case(seed, [collision, ["f32", "f16", "f64"][seed as usize / 3 % 3], "moments"])

@@ -133,7 +133,7 @@ pub struct Bench {
     /// D3Q27, D3Q19 or D2Q9 [default: D3Q19 with SRT, then D3Q27 with the cumulant]
     #[arg(long)]
     pub lattice: Option<String>,
-    /// cumulant, regularised, srt or trt
+    /// cumulant, cumulant4, regularised, srt, trt, mrt, central or kbc
     #[arg(long)]
     pub collision: Option<String>,
     /// f16, f32 or f64

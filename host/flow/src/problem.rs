@@ -4,7 +4,7 @@ use crate::Flow;
 use crate::block;
 use crate::case::{Body, CollisionKind, Face, Scalar, Turbulence, describe_span};
 use anyhow::Result;
-use rheon_kernels::flow::{BodyMotion, Physics, Sponge, Tuned};
+use rheon_kernels::flow::{BodyMotion, Kept, Physics, Sponge, Tuned};
 use rheon_runtime::case::{AXES, Clock, Grid, rounded};
 use rheon_runtime::decomposition::Block;
 use rheon_runtime::{CellCosts, Fact, Field, Place, PointSet, Problem, Records, Solver, Table};
@@ -29,6 +29,7 @@ impl Flow {
             smagorinsky: T::from_f64(self.fluid.constant_of(Turbulence::Smagorinsky)),
             acceleration: self.acceleration(step).map(T::from_f64),
             tuned: Tuned::for_rate(if collision == CollisionKind::Cumulant4 { rate } else { 2. }),
+            kept: self.fluid.relaxation_rates.map_or(Kept::for_rates([1.; 3]), |rates| rates.kept()),
             regularised: collision == CollisionKind::Regularised,
             forced: self.acceleration(step) != [0.; 3] || self.has_own_forces().contains(&true),
         }

@@ -140,7 +140,7 @@ pub(super) fn from_cumulants<L: Lattice, R: Real, const ORDER: usize>(excess: R,
 pub(super) fn series<L: Lattice, R: Real, const ORDER: usize>(scale: R, excess: R, cumulants: &Cube<R>) -> Cube<R> {
     let mut g = [[[scale + excess; 3]; 3]; 3];
     thrice!(A { thrice!(B { thrice!(C {
-        if const { A + B + C > 0 && (L::Q == 27 || C == 0 || (L::Q == 19 && A * B == 0)) } {
+        if const { A + B + C > 0 && has_moment::<L>([A, B, C]) } {
             g[A][B][C] = coefficient::<R, ORDER, A, B, C>(&g, cumulants);
         }
     }); }); });
@@ -148,8 +148,13 @@ pub(super) fn series<L: Lattice, R: Real, const ORDER: usize>(scale: R, excess: 
     g
 }
 
+/// A lattice has the moment of an order if it has a velocity along just those axes.
+pub(super) const fn has_moment<L: Lattice>([a, b, c]: [usize; 3]) -> bool {
+    direction::<L>([(a > 0) as isize, (b > 0) as isize, (c > 0) as isize]).is_some()
+}
+
 /// What turns a Taylor coefficient of this order into a term of the series.
-const fn halving([a, b, c]: [usize; 3]) -> f64 {
+pub(super) const fn halving([a, b, c]: [usize; 3]) -> f64 {
     1. / (1 << (a % 2 + b % 2 + c % 2)) as f64
 }
 
@@ -190,7 +195,7 @@ pub(super) fn raw_moments<L: Lattice, R: Real>(f: &[R; MAX_Q]) -> Cube<R> {
 
 /// The populations whose [`series`] is `g`. A lattice ignores the moments that it lacks.
 #[inline(always)]
-fn from_series<L: Lattice, R: Real>(g: &Cube<R>) -> [R; MAX_Q] {
+pub(super) fn from_series<L: Lattice, R: Real>(g: &Cube<R>) -> [R; MAX_Q] {
     let mut cube = [[[R::of(0.); 3]; 3]; 3];
     if const { L::Q == 27 } {
         let by_x = triple!(B => triple!(C => split(triple!(A => g[A][B][C]))));

@@ -1,6 +1,6 @@
 //! What a collision needs to know of the fluid.
 
-use super::{Lattice, Moments, Tuned};
+use super::{Kept, Lattice, Moments, Tuned};
 use crate::grid::Cells;
 use crate::{Real, Scalar};
 
@@ -16,6 +16,8 @@ pub struct Physics<T> {
     pub acceleration: [T; 3],
     /// For [`FourthOrder`](super::FourthOrder).
     pub tuned: Tuned<T>,
+    /// For [`Mrt`](super::Mrt) and [`Central`](super::Central).
+    pub kept: Kept<T>,
     /// For [`Cumulant`](super::Cumulant).
     pub regularised: bool,
     /// Whether any cell may feel a force.

@@ -8,6 +8,9 @@ macro_rules! of_lattice {
         entry!(Collide<$lattice, Cumulant, $real>: collide $name cumulant $real);
         entry!(Collide<$lattice, Srt, $real>: collide $name srt $real);
         entry!(Collide<$lattice, Trt, $real>: collide $name trt $real);
+        entry!(Collide<$lattice, Mrt, $real>: collide $name mrt $real);
+        entry!(Collide<$lattice, Central, $real>: collide $name central $real);
+        entry!(Collide<$lattice, Kbc, $real>: collide $name kbc $real);
         entry!(Initialise<$lattice, $real>: initialise $name $real);
         entry!(Outflow<$lattice, $real>: outflow $name $real);
         entry!(Listen<$lattice, $real>: listen $name $real);

@@ -103,6 +103,9 @@ impl<L: Lattice, T: Float> Store<L, T> for PopulationStore<'_, L, T> {
             CollisionKind::Cumulant4 => unreachable!("refused with the case"),
             CollisionKind::Srt => self.advance_with::<Srt>(conditions, steps),
             CollisionKind::Trt => self.advance_with::<Trt>(conditions, steps),
+            CollisionKind::Mrt => self.advance_with::<Mrt>(conditions, steps),
+            CollisionKind::Central => self.advance_with::<Central>(conditions, steps),
+            CollisionKind::Kbc => self.advance_with::<Kbc>(conditions, steps),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `[flow]`: the fluid, and the method.
 
+use super::relaxation::{RatesTable, RelaxationRates};
 use super::{Rheology, vector_field};
 use rheon_case::{Expr, Invalid};
 use rheon_kernels::flow::{D2Q9, D3Q19, D3Q27, Lattice};
@@ -16,6 +17,7 @@ pub struct FluidTable {
     acceleration: Option<Vec<Expr>>,
     lattice: Option<LatticeKind>,
     collision: Option<CollisionKind>,
+    relaxation_rates: Option<RatesTable>,
     #[serde(default)]
     precision: Precision,
     storage: Option<Storage>,
@@ -53,6 +55,9 @@ pub enum CollisionKind {
     Regularised,
     Srt,
     Trt,
+    Mrt,
+    Central,
+    Kbc,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -83,6 +88,8 @@ pub struct Fluid {
     pub acceleration: [Expr; 3],
     pub lattice: LatticeKind,
     pub collision: CollisionKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relaxation_rates: Option<RelaxationRates>,
     pub precision: Precision,
     pub storage: Storage,
     pub turbulence: Turbulence,
@@ -153,6 +160,7 @@ impl FluidTable {
             acceleration,
             lattice,
             collision,
+            relaxation_rates: RelaxationRates::check(self.relaxation_rates, collision)?,
             precision: self.precision,
             storage: self.storage(collision)?,
         })

@@ -11,6 +11,7 @@ mod links;
 mod openings;
 mod passage;
 mod probes;
+mod relaxation;
 mod rheology;
 mod scalars;
 mod shapes;
