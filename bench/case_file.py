@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import bodies
+import features
 import numpy as np
 from problem import Problem
 
@@ -61,5 +62,7 @@ def write(problem: Problem, folder: Path) -> Path:
     """The case lacks only `time.steps`."""
     storage = f'storage = "{problem.storage}"\n' if problem.storage else ""
     path = folder / "case.toml"
-    path.write_text(FLUID.format(size=list(problem.grid), problem=problem) + storage + geometry(problem, folder))
+    case = FLUID.format(size=list(problem.grid), problem=problem) + storage + geometry(problem, folder)
+    path.write_text(features.added(case, problem))
+    (folder / "flow.csv").write_text("0,1\n20,1.2\n40,1\n")
     return path

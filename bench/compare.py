@@ -17,6 +17,7 @@ import factors
 import output
 import targets
 from commands import CommandError, call
+from features import FEATURES
 from rig import Rig
 from tables import Table, markdown
 
@@ -28,9 +29,12 @@ SECTIONS: dict[str, Callable[[Rig, list[str]], Table]] = {
     "mesh": lambda rig, _: targets.mesh(rig),
     "ranks": lambda rig, _: targets.ranks(rig),
     "output": lambda *_: output.measure(),
-    "factors": factors.measure,
+    "factors": lambda rig, rows: factors.measure(rig, [row for row in rows if row in ROWS] or ROWS),
+    "features": lambda rig, rows: factors.measure_features(
+        rig, [row for row in rows if row in FEATURES] or [*FEATURES]
+    ),
 }
-USUAL_SECTIONS = [name for name in SECTIONS if name != "factors"]
+USUAL_SECTIONS = [name for name in SECTIONS if name not in ("factors", "features")]
 ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -42,17 +46,20 @@ ENVIRONMENT = {
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./x bench", description=__doc__)
     parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all but factors)"
+        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all but the last two)"
     )
-    parser.add_argument("--rows", nargs="+", choices=ROWS, metavar="ROW", help="only these of factors: %(choices)s")
+    parser.add_argument(
+        "--rows", nargs="+", choices=[*ROWS, *FEATURES], default=[], metavar="ROW", help="only these: %(choices)s"
+    )
     parser.add_argument("--no-lbmpy", dest="lbmpy", action="store_false", help="time Rheon alone")
     parser.add_argument("--size", type=int, default=DEFAULT_SIZE, help="cells along each edge (default: %(default)s)")
     parser.add_argument("--threads", type=int, default=2, help="(default: %(default)s)")
     parser.add_argument("--seconds", type=float, default=3, help="of stepping for each rate (default: %(default)s)")
     parser.add_argument("--json", action="store_true", help="print one JSON object instead")
     options = parser.parse_args()
-    if options.rows and "factors" not in options.sections:
-        options.sections.append("factors")
+    for section, rows in [("factors", ROWS), ("features", [*FEATURES])]:
+        if set(options.rows) & set(rows) and section not in options.sections:
+            options.sections.append(section)
     options.sections = options.sections or USUAL_SECTIONS
     for name in options.sections:
         if name not in SECTIONS:
@@ -76,7 +83,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rig = Rig(options.size, options.threads, options.seconds, options.lbmpy, Path(folder))
         for name in options.sections:
-            tables[name] = SECTIONS[name](rig, options.rows or ROWS)
+            tables[name] = SECTIONS[name](rig, options.rows)
             if not options.json:
                 print("\n" + markdown(tables[name]), flush=True)
     if options.json:

@@ -1,8 +1,9 @@
-"""The table that varies a factor at a time from the default case."""
+"""The tables that vary a factor at a time from the default case, or add a feature to it."""
 
 import sys
 
 from commands import CommandError
+from features import FEATURES
 from problem import Problem
 from rig import Rig
 from tables import Table, beside
@@ -42,5 +43,17 @@ def measure(rig: Rig, names: list[str]) -> Table:
             print(error, file=sys.stderr)
             figures = [FAILED, "", ""]
         table.append([name, *figures])
+        print(*table[-1], sep="  ", file=sys.stderr)
+    return table
+
+
+def measure_features(rig: Rig, names: list[str]) -> Table:
+    """Rates drift, so the flow alone is timed again before each feature."""
+    table = [["feature", "geometry", "flow alone", "with it", "share"]]
+    for name in names:
+        alone = Problem(rig.cube, geometry=FEATURES[name])
+        rig.runs.pop((alone, 1), None)
+        without, rate = (rig.run(problem).mlups for problem in (alone, alone._replace(feature=name)))
+        table.append([name, alone.geometry, f"{without:.0f}", f"{rate:.0f}", f"{rate / without:.0%}"])
         print(*table[-1], sep="  ", file=sys.stderr)
     return table

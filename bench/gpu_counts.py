@@ -17,6 +17,7 @@ from typing import Any
 
 import case_file
 from commands import call
+from features import FEATURES
 from problem import Problem
 from tables import markdown
 
@@ -72,16 +73,38 @@ def count(problem: Problem, tile: str | None, ptx: str) -> list[str]:
         return [problem.geometry, problem.precision, shape, *(f"{figure / cells:.1f}" for figure in figures)]
 
 
+def count_feature(problem: Problem) -> list[str]:
+    """Over 16 steps less the first 8, so that work which is done once counts for nothing."""
+
+    def totals(steps: int) -> list[int]:
+        with tempfile.TemporaryDirectory() as name:
+            case = [str(case_file.write(problem, Path(name))), f"--set=time.steps={steps}", "--json", "--device=gpu"]
+            call(["env", f"CUDASIM_STATS={name}/launches", "rheon", "run", *case, f"--out={name}/out"])
+            launches = [json.loads(line) for line in Path(name, "launches").read_text().splitlines()]
+        sectors = sum(launch["distinct_sectors_read"] + launch["distinct_sectors_written"] for launch in launches)
+        return [SECTOR_BYTES * sectors, sum(launch["instructions"] for launch in launches)]
+
+    updates = 8 * math.prod(problem.grid)
+    figures = [f"{(more - less) / updates:.0f}" for less, more in zip(totals(8), totals(16), strict=True)]
+    return [problem.feature or "none", problem.geometry, *figures]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=256, help="cells along each edge, an even number")
     parser.add_argument("--tile", help="as for `rheon run --gpu-tile`; by default a run's own choice")
+    parser.add_argument("--features", action="store_true", help="count each feature instead, in the PTX's instructions")
     options = parser.parse_args()
     if "cudasim" not in os.environ.get("LD_LIBRARY_PATH", ""):
         parser.error("run this under cudasim")
+    grid = (options.size,) * 3
+    if options.features:
+        added = [(None, "box"), (None, "channel"), *FEATURES.items()]
+        with ThreadPoolExecutor(2) as pool:
+            rows = pool.map(count_feature, [Problem(grid, geometry=shape, feature=name) for name, shape in added])
+            return print(markdown([["feature", "geometry", "bytes moved", "instructions"], *rows]))
     built = Path(os.environ.get("CARGO_TARGET_DIR", "target")).glob("release/build/rheon-kernels-*/out/flow.ptx")
     ptx = max(built, key=lambda path: path.stat().st_mtime).read_text()
-    grid = (options.size,) * 3
     problems = [
         Problem(grid, precision=bits, geometry=shape) for bits in ("f32", "f16") for shape in ("box", "channel")
     ]

@@ -14,11 +14,20 @@ class Problem(NamedTuple):
     """`box`; `channel`, with a sphere; `mesh`, with that sphere as triangles; `porous`; or `pipe`."""
     storage: str | None = None
     """Rheon's `flow.storage`, if not its default."""
+    feature: str | None = None
+    """One of `features.FEATURES`, which only Rheon runs."""
 
     @property
     def method(self) -> str:
         return f"{self.lattice} {self.collision}"
 
     def __str__(self) -> str:
-        words = [self.method, self.precision, self.storage, " x ".join(map(str, self.grid)), self.geometry]
+        words = [
+            self.method,
+            self.precision,
+            self.storage,
+            " x ".join(map(str, self.grid)),
+            self.geometry,
+            self.feature,
+        ]
         return ", ".join(filter(None, words))

@@ -7,7 +7,7 @@ use std::f64::consts::PI;
 fn each_kernel_gives_schaefer_and_turek_s_drag_without_slip() {
     let scratch = Scratch::bundled("immersed-cylinder");
     for kernel in ["hat", "roma", "peskin"] {
-        let call = scratch.run().set("domain.cell_size=0.01").set(format!("immersed.kernel={kernel}"));
+        let call = scratch.run().set(format!("immersed.kernel={kernel}"));
         call.set("output=[{ name = 'surface', points = 'markers' }]").succeed();
         assert_close(scratch.finding("/bodies/cylinder/cx/last"), 5.5795, 0.03);
         let markers = scratch.points("surface").pop().unwrap();

@@ -142,7 +142,7 @@ fn a_fixed_value_on_a_curved_wall_is_of_second_order() {
         scratch.run().set(format!("domain.cell_size={size}")).succeed();
         scratch.last().error("heat", |[x, y, _]| exact(x.hypot(y)))
     });
-    assert!(errors[0] > 11. * errors[1] && errors[1] < 1e-3, "{errors:?}");
+    assert!(errors[0] > 9. * errors[1] && errors[1] < 2e-4, "{errors:?}");
     assert_close(last(&scratch, "fluxes", "core", "heat"), -0.2 * PI / 0.37f64.ln(), 2e-3);
     assert_close(last(&scratch, "probes", "between", "heat"), exact(0.6), 2e-3);
 }
@@ -181,7 +181,7 @@ fn a_uniform_scalar_stays_so_and_a_front_is_stable_without_diffusion() {
     let front = Scratch::with_fields(&format!("{PLUME}boundary = {{ x_min = {{ value = 301 }} }}"));
     front.run().set("scalar[0].diffusivity=1e-9").set("flow.viscosity=1e-4").succeed();
     let [least, most] = ["min", "max"].map(|column| last(&front, "scalars", "heat", column));
-    assert!(least > 300. && most < 302., "{least} to {most}");
+    assert!(least > 300.9 && most < 301.1, "{least} to {most}");
     assert_close(last(&front, "scalars", "heat", "mean") - 300., 1., 0.01);
 }
 

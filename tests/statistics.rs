@@ -48,17 +48,17 @@ fn a_million_samples_in_single_precision_keep_a_small_stress() {
     let scratch = Scratch::with_fields(
         "[domain]\nsize = [1, 1]\ncell_size = 1\n[flow]\nviscosity = 0.1\ndensity = 1\n\
          acceleration = ['0.01 * pi / 25 * cos(pi * t / 25)', 0]\n[initial]\nvelocity = [1, 0]\n[statistics]\n\
-         [boundary]\nx = 'periodic'\ny = 'periodic'\n[time]\ndt = 0.05\nsteps = 1000000\nsample_every = 0.85",
+         [boundary]\nx = 'periodic'\ny = 'periodic'\n[time]\ndt = 0.05\nsteps = 1003000\nsample_every = 0.85",
     );
     scratch.run().args(["--threads", "1"]).succeed();
     // Every 17th step covers the period's 1,000 evenly, and shows what rounding does to the flow itself.
     let (frame, mut speeds) = (scratch.last(), scratch.column("history", "mean_velocity_x"));
-    speeds.truncate(58_000);
-    let mean = speeds.iter().sum::<f64>() / 58e3;
+    speeds.truncate(59_000);
+    let mean = speeds.iter().sum::<f64>() / 59e3;
     assert_close(frame.at("mean_velocity_x", [0; 3]), mean, 2e-6);
     assert_close(
         frame.at("reynolds_stress_xx", [0; 3]),
-        speeds.iter().map(|u| (u - mean).powi(2)).sum::<f64>() / 58e3,
+        speeds.iter().map(|u| (u - mean).powi(2)).sum::<f64>() / 59e3,
         1e-4,
     );
     assert_eq!(frame.at("reynolds_stress_zz", [0; 3]), 0.);

@@ -20,9 +20,10 @@ fn a_wall_cell_moves_as_the_law_of_the_wall_says() {
         let fields = "output[0].fields=['velocity', 'wall_shear_stress']";
         scratch.run().set(format!("flow.storage={storage}")).set(fields).set("flow.reference_velocity=60").succeed();
         let frame = scratch.last();
-        // A part in 100 of the speed is 8 of the height.
-        assert_close(height(frame.at("velocity_x", [0, 0, 0])), 625., 0.25);
-        assert_close(frame.at("wall_shear_stress_x", [0, 15, 0]), 1., 0.07);
+        // The stress at the cell is 15/16 of the wall's. A part in 100 of the speed is 8 of the height.
+        let friction = (15f64 / 16.).sqrt();
+        assert_close(height(frame.at("velocity_x", [0, 0, 0]) / friction), 625. * friction, 0.1);
+        assert_close(frame.at("wall_shear_stress_x", [0, 15, 0]), 15. / 16., 0.01);
     }
 }
 

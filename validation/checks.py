@@ -3,15 +3,17 @@
 import json
 from collections.abc import Callable, Sequence
 
+import averages
 import half
+import immersed
 import inflow
 import numpy as np
+import rheology
+import scalars
 import shapes
-from matplotlib.figure import Figure
-from page import Row, compare, panels
+import tracers
+from page import Outcome, Row, compare, panels
 from runs import Array, Rheon, Run
-
-type Outcome = tuple[list[Row], Figure | None]
 
 LEAST_ORDER = 1.85
 
@@ -240,6 +242,15 @@ CHECKS: dict[str, Callable[[Rheon], Outcome]] = {
     "cavity": cavity,
     "mass": mass,
     "permeability": permeability,
+    "gaussian": scalars.gaussian,
+    "heated-cavity": scalars.heated_cavity,
+    "power-law-channel": rheology.power_law,
+    "casson-channel": rheology.casson,
+    "immersed-cylinder": immersed.fixed_cylinder,
+    "towed-cylinder": immersed.towed_cylinder,
+    "settling-sphere": immersed.settling_sphere,
+    "turntable": tracers.turntable,
+    "wake-statistics": averages.wake,
     "womersley": inflow.womersley,
     "turbulent-inflow": inflow.turbulent_inflow,
     "sphere-array": sphere_array,

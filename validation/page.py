@@ -30,11 +30,22 @@ class Row:
         return f"| {' | '.join(cells)} |"
 
 
+type Outcome = tuple[list[Row], Figure | None]
+
+
 def compare(quantity: str, resolution: str, result: float, reference: float, percent: float | None = None) -> Row:
     """A result that must be within `percent` of its reference; with none, it is only reported."""
     error = 100 * (result / reference - 1)
     tolerance, passed = ("", True) if percent is None else (f"{percent:g}%", bool(abs(error) <= percent))
     return Row(quantity, resolution, f"{result:.5g}", f"{reference:.5g}", f"{error:+z.2f}%", tolerance, passed)
+
+
+def at_most(quantity: str, resolution: str, error: float, limit: float | None, unit: str = "") -> Row:
+    """An error, or something else that should be 0, that must not pass a limit; with none, it is only reported."""
+    shown = "" if limit is None else f"{limit:g}{unit}"
+    return Row(
+        quantity, resolution, error=f"{error:.2g}{unit}", tolerance=shown, passed=limit is None or error <= limit
+    )
 
 
 def panels(title: str, *labels: tuple[str, str]) -> tuple[Figure, list[Axes]]:

@@ -26,6 +26,7 @@ mod kernel;
 pub mod occupancy;
 mod real;
 pub mod reduce;
+pub mod rows;
 pub mod search;
 pub mod strides;
 

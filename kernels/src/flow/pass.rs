@@ -1,7 +1,8 @@
-//! Work on every cell of a block that reads the flow there. A GPU's thread takes a cell, and a CPU a vector of them.
+//! Work on every cell of a block that reads the flow there.
 
 use super::{Lattice, Moments, View};
 use crate::grid::unflatten;
+use crate::rows::Rowwise;
 use crate::{Kernel, Real, Scalar};
 
 pub trait CellWork<T>: Copy {
@@ -28,11 +29,13 @@ pub struct Pass<L, T, W> {
     pub work: W,
 }
 
-impl<L: Lattice, T: Scalar, W: CellWork<T>> Pass<L, T, W> {
-    /// # Safety
-    /// As for [`Kernel::run`], on a CPU.
+impl<L: Lattice, T: Scalar, W: CellWork<T>> Rowwise for Pass<L, T, W> {
+    fn size(&self) -> [usize; 3] {
+        self.view.size()
+    }
+
     #[inline(always)]
-    pub unsafe fn row<R: Real<Scalar = T>>(&self, y: usize, z: usize) {
+    unsafe fn row<R: Real<Scalar = T>>(&self, y: usize, z: usize) {
         let Self { view, work } = self;
         // SAFETY: the caller's promise.
         unsafe {

@@ -2,6 +2,7 @@
 
 use super::{Carried, CellWork, Lattice, Moments, View};
 use crate::grid::{Cells, signed};
+use crate::rows::ArrayWork;
 use crate::{Real, Scalar};
 
 /// Arrays of means, which are to take in one more sample.
@@ -74,17 +75,13 @@ pub struct AverageScalar<T> {
     pub number: usize,
 }
 
-impl<T: Scalar> CellWork<T> for AverageScalar<T> {
+impl<T: Scalar> ArrayWork for AverageScalar<T> {
+    type Scalar = T;
     const NAME: &str = "average_scalar";
 
     #[inline(always)]
-    fn reads_only_momentum(&self) -> bool {
-        true
-    }
-
-    #[inline(always)]
-    unsafe fn cells<L: Lattice, R: Real<Scalar = T>>(&self, _: &View<L, T>, first: [usize; 3], _: &Moments<R>) {
+    unsafe fn cells<R: Real<Scalar = T>>(&self, first: [i32; 3], _: [i32; 3]) {
         // SAFETY: the caller's promise.
-        unsafe { self.means.take_in(self.number, signed(first), self.scalar.amount_and_value::<R>(signed(first))[1]) };
+        unsafe { self.means.take_in(self.number, first, self.scalar.amount_and_value::<R>(first)[1]) };
     }
 }

@@ -22,6 +22,8 @@ pub struct WallCell {
     pub returned: u32,
     /// Whether it may keep any of the mass that its links gain.
     pub may_keep: bool,
+    /// Whether that includes their pushes. Those of a wall that slides at an uneven speed do not sum to zero.
+    pub slides: bool,
 }
 
 /// A link that a wall cuts, at the fraction q of its length.
@@ -115,7 +117,7 @@ impl<T: Scalar> Kernel for Reflect<T> {
                 let correction = link.blend * difference;
                 *populations.slot(cell.site, arriving) = bounced + correction;
                 if cell.returned >> arriving & 1 == 1 {
-                    gained = gained + correction;
+                    gained = gained + if cell.slides { correction + link.push } else { correction };
                 }
             }
             let (rest, mass) = (populations.slot(cell.site, 0), &mut *masses.add(item));

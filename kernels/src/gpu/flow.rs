@@ -2,6 +2,7 @@
 
 use crate::flow::*;
 use crate::reduce::Fold;
+use crate::rows::Over;
 
 macro_rules! of_lattice {
     ($real:ident, $lattice:ident: $name:ident) => {
@@ -17,9 +18,8 @@ macro_rules! of_lattice {
         entry!(Gauges<$lattice, $real>: gauges $name $real);
         entry!(Derive<$lattice, $real>: derive $name $real);
         entry!(Pass<$lattice, $real, SetRates<$real>>: set_rates $name $real);
-        entry!(Pass<$lattice, $real, Diffuse<$real>>: diffuse $name $real);
+        entry!(Pass<$lattice, $real, Foresee<$real>>: foresee $name $real);
         entry!(Pass<$lattice, $real, AverageFlow<$real>>: average_flow $name $real);
-        entry!(Pass<$lattice, $real, AverageScalar<$real>>: average_scalar $name $real);
         entry!(Pass<$lattice, $real, StoreVelocity<$real>>: store_velocity $name $real);
         entry!(ModelWalls<$lattice, $real>: model_walls $name $real);
         entry!(Sense<$lattice, $real>: markers_sense $name $real);
@@ -46,6 +46,10 @@ macro_rules! of_precision {
         entry!(Capture<$real>: capture $real);
         entry!(Reflect<$real>: reflect $real);
         entry!(Slide<$real>: slide $real);
+        entry!(Over<Diffuse<$real>>: diffuse $real);
+        entry!(Over<Balance<$real>>: balance $real);
+        entry!(Over<Channel<$real>>: channel $real);
+        entry!(Over<AverageScalar<$real>>: average_scalar $real);
         entry!(Show<$real>: show $real);
         entry!(Depart<$real>: scalar_depart $real);
         entry!(Arrive<$real>: scalar_arrive $real);

@@ -82,12 +82,14 @@ fn rider_bytes(flow: &Flow, block: &Block) -> usize {
     });
     let means =
         flow.statistics.as_ref().map_or(0, |_| (4 * dimensions - 2 + flow.scalars.len()) * size_of::<f64>() / bytes);
+    // The currents, two states of the momentum, two potentials, the eddies and the gates.
+    let currents = if flow.scalars.is_empty() { 0 } else { 3 * dimensions + 4 };
     let velocity = if flow.tracers.is_empty() { 0 } else { dimensions };
     // Tracers may gather on one rank. A slot has a twin for leaving, and room to grow.
     let tracers: u64 = flow.tracers.iter().map(|set| set.table.count).sum();
     let markers = flow.bodies.immersed().map(|(.., own)| own.markers.surface.len() + own.markers.interior.len());
     let immersed = flow.immersion.map_or(0, |_| size_of::<[i32; 4]>() * block.region.cells());
-    array * (locals + scalars.sum::<usize>() + means + velocity)
+    array * (locals + scalars.sum::<usize>() + currents + means + velocity)
         + 3 * size_of::<Tracer>() * tracers as usize
         + immersed
         + BYTES_PER_MARKER * markers.sum::<usize>()

@@ -15,7 +15,6 @@ mod motion;
 mod nearest_wall;
 mod occupancy;
 mod outlets;
-mod passes;
 mod populations;
 mod riders;
 mod slots;

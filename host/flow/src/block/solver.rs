@@ -128,7 +128,7 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
             block.set_rates(true)?;
         }
         if filled {
-            block.lead_riders()?;
+            block.lead_riders(0)?;
         }
         Ok(block)
     }
@@ -148,10 +148,14 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         unsafe { self.viscosity.renew(&self.conditions, view, motion, first) }
     }
 
-    fn lead_riders(&mut self) -> Result<()> {
+    /// Takes the riders from a step to the present one.
+    fn lead_riders(&mut self, from: u64) -> Result<()> {
+        if !self.riders.exist() {
+            return Ok(());
+        }
         let view = self.view()?;
         // SAFETY: all is this block's.
-        unsafe { self.riders.follow(self.step, view, &self.conditions.locals) }
+        unsafe { self.riders.follow(from..=self.step, view, &self.conditions.locals) }
     }
 
     fn settle(&mut self) -> Result<()> {
@@ -243,11 +247,11 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
             self.store.refresh(self.step)?;
             self.conditions.locals.rates.fill_ghosts()?;
             self.conditions.locals.forces.fill_ghosts()?;
+            self.riders.refresh()?;
         }
         let end = self.step + steps;
         while self.step < end {
-            let (step, riders_due) = (self.step, self.riders.next(self.step));
-            let mut until = end.min(riders_due);
+            let (step, mut until) = (self.step, end.min(self.riders.next(self.step)));
             let mut is_due = |period: u64| {
                 until = until.min((step + 1).next_multiple_of(period));
                 step.is_multiple_of(period)
@@ -261,9 +265,7 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
                 self.conditions.walls.allow(self.place, STEPS_PER_ALLOWANCE, units.top_speed / units.velocity())?;
             }
             self.take(step..until)?;
-            if self.step == riders_due {
-                self.lead_riders()?;
-            }
+            self.lead_riders(step + 1)?;
         }
         Ok(())
     }

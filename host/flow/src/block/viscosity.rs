@@ -2,12 +2,11 @@
 
 use super::Setup;
 use super::conditions::Conditions;
-use super::passes::pass;
 use super::wall_function::WallFunction;
 use crate::case::Turbulence;
 use anyhow::Result;
 use rheon_kernels::curve::Curve;
-use rheon_kernels::flow::{Lattice, Motion, SetRates, View};
+use rheon_kernels::flow::{Lattice, Motion, Pass, SetRates, View};
 use rheon_runtime::device::Buffer;
 use rheon_runtime::device::simd::Float;
 
@@ -50,7 +49,8 @@ impl<T: Float> Viscosity<T> {
         // SAFETY: the caller's promise.
         unsafe {
             if first || wale > 0. || self.rheology.is_some() {
-                pass(device, view, SetRates { rheology, sponge: flow.sponge(), wale: T::from_f64(wale), motion })?;
+                let work = SetRates { rheology, sponge: flow.sponge(), wale: T::from_f64(wale), motion };
+                device.for_each_cell(Pass { view, work })?;
             }
             self.walls.iter().filter(|_| !first).try_for_each(|walls| walls.renew(device, view))?;
         }

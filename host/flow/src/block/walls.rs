@@ -23,7 +23,7 @@ pub struct BodyWalls<T> {
     pub masses: Memory<T>,
     /// For the wall function: each link's cell, arriving direction and push.
     pushes: Vec<([usize; 3], usize, T)>,
-    /// The sum of the leaks and its result, if any rank has an interpolated wall.
+    /// The sum of the leaks and its result, if any rank has a wall that is interpolated or slides.
     leaks: Option<(Reduction<Leak>, Buffer<Leak>)>,
 }
 
@@ -49,7 +49,15 @@ impl<T: Float> BodyWalls<T> {
             let absorbing = outlet.filter(|face| matches!(face.kind, FaceKind::Outlet { absorb: true, .. }));
             let is_returned = |&arriving: &usize| absorbing.is_none_or(|face| L::C[arriving][face.axis] == 0);
             let returned = directions_in(mask).filter(is_returned).map(|arriving| 1 << arriving).sum();
-            let mut wall = WallCell { site, first_link: links.len(), cut: mask, near: 0, returned, may_keep };
+            let mut wall = WallCell {
+                site,
+                first_link: links.len(),
+                cut: mask,
+                near: 0,
+                returned,
+                may_keep,
+                slides: flow.fluid.wall_function,
+            };
             for cut @ &Cut { distance, .. } in cuts {
                 let (arriving, solid) = (cut.arriving(), &flow.bodies.solids[cut.solid()]);
                 let blend = match distance < 0.5 {
@@ -97,8 +105,10 @@ impl<T: Float> BodyWalls<T> {
             (cell, wall)
         });
         let cells = List::new(setup, cells)?;
-        let interpolated =
-            place.world.all_gather(&[u8::from(links.iter().any(|link| link.blend > T::of(0.)))]).contains(&1);
+        let interpolated = place
+            .world
+            .all_gather(&[u8::from(!pushes.is_empty() || links.iter().any(|link| link.blend > T::of(0.)))])
+            .contains(&1);
         let leaks =
             || anyhow::Ok((Reduction::new(place.device, &[cells.items.len()])?, Buffer::zeroed(place.device, 1)?));
         let (leaks, links) = (interpolated.then(leaks).transpose()?, Buffer::from_slice(place.device, &links)?);

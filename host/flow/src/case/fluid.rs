@@ -213,6 +213,11 @@ impl CollisionKind {
 }
 
 impl Fluid {
+    /// The others can diverge at one, on a coarse grid.
+    pub fn suits_absorbing_outlets(&self) -> bool {
+        !matches!((self.collision, self.lattice), (CollisionKind::Srt, _) | (CollisionKind::Kbc, LatticeKind::D3Q19))
+    }
+
     /// The constant of a turbulence model, or 0 if the case has another.
     pub fn constant_of(&self, model: Turbulence) -> f64 {
         self.turbulence_constant.filter(|_| self.turbulence == model).unwrap_or(0.)

@@ -107,7 +107,7 @@ impl Flow {
                 .help("add a second length; a periodic axis may be one cell thick"));
         }
         let mut fluid = tables.fluid.check(&grid, tables.bodies.iter().any(bodies::BodyTable::is_voxels))?;
-        let mut boundary = tables.boundary.check(&grid, folder, fluid.collision != CollisionKind::Srt)?;
+        let mut boundary = tables.boundary.check(&grid, folder, fluid.suits_absorbing_outlets())?;
         grid.periodic = boundary.periodic();
         let initial = tables.initial.check(&grid, folder)?;
         let flow_axis = flow_axis(&boundary, &fluid, &initial);

@@ -3,11 +3,13 @@
 use super::simd::{self, Task};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
+use rheon_kernels::rows::Rowwise;
 use rheon_kernels::{Kernel, Real};
 use std::ops::{Deref, Range};
 
 /// Enough items to outweigh handing them to another thread.
 const ITEMS_PER_JOB: usize = 2048;
+const CELLS_PER_JOB: usize = 8192;
 
 pub struct Cpu {
     pub(super) pool: rayon::ThreadPool,
@@ -74,6 +76,33 @@ impl Cpu {
             job(items.start);
         } else {
             self.install(|| items.clone().into_par_iter().step_by(ITEMS_PER_JOB).for_each(job));
+        }
+    }
+
+    /// # Safety
+    /// As for [`Kernel::run`].
+    pub(super) unsafe fn for_each_row<K: Rowwise<Scalar: simd::Float>>(&self, kernel: K) {
+        let [length, rows, planes] = kernel.size();
+        // SAFETY: rows have no cell in common.
+        let (kernel, all, each) = (unsafe { Shared::new(kernel) }, rows * planes, CELLS_PER_JOB.div_ceil(length));
+        let job = |first: usize| simd::run(Rows(&*kernel, first..all.min(first + each)));
+        self.install(|| (0..all).into_par_iter().step_by(each).for_each(job));
+    }
+}
+
+/// Rows of a kernel whose arguments are sound.
+struct Rows<'a, K>(&'a K, Range<usize>);
+
+impl<K: Rowwise> Task<K::Scalar> for Rows<'_, K> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<R: Real<Scalar = K::Scalar>>(self) {
+        // A copy, so that the compiler knows that the stores leave it alone.
+        let (kernel, rows) = (*self.0, self.0.size()[1]);
+        for row in self.1 {
+            // SAFETY: the promise made to `Cpu::for_each_row`.
+            unsafe { kernel.row::<R>(row % rows, row / rows) }
         }
     }
 }

@@ -26,6 +26,7 @@ use crate::BadInput;
 use anyhow::{Result, bail};
 use rheon_comm::World;
 use rheon_kernels::Kernel;
+use rheon_kernels::rows::Rowwise;
 use std::ffi::CStr;
 use std::ops::Range;
 
@@ -160,6 +161,21 @@ impl Device {
                 _ if items.is_empty() => {}
                 Self::Cpu(cpu) => cpu.for_each(kernel, items),
                 Self::Gpu(gpu, _) => gpu.for_each(queue, kernel, items)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a kernel on every cell of its block, on the main queue.
+    ///
+    /// # Safety
+    /// As for [`Self::for_each`].
+    pub unsafe fn for_each_cell<K: Rowwise<Scalar: simd::Float>>(&self, kernel: K) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                Self::Cpu(cpu) => cpu.for_each_row(kernel),
+                Self::Gpu(..) => self.for_each(Queue::Main, kernel, 0..kernel.size().iter().product())?,
             }
         }
         Ok(())

@@ -48,6 +48,11 @@ impl<T: Float> CellArrays<T> {
         if array < self.count { self.layout.cells(self.values.pointer(), array) } else { Cells::NONE }
     }
 
+    /// The first three, or those of them that there are.
+    pub fn vector(&self) -> [Cells<T>; 3] {
+        from_fn(|axis| self.get(axis))
+    }
+
     pub fn all(&self) -> impl Iterator<Item = Cells<T>> {
         (0..self.count).map(|array| self.get(array))
     }
@@ -89,9 +94,24 @@ impl<'a, T: Float> Halo<'a, T> {
     /// # Safety
     /// As for [`Self::new`].
     pub unsafe fn around(place: Place<'a>, arrays: &CellArrays<T>) -> Result<Self> {
+        let each = |_, layer| (0..arrays.count).map(|array| Piece { array, ..layer }).collect();
+        // SAFETY: the caller's promise.
+        unsafe { Self::wrapping(place, arrays, &Neighbour::around(place.decomposition, place.world.rank(), each)) }
+    }
+
+    /// The same without edges and corners.
+    ///
+    /// # Safety
+    /// As for [`Self::new`].
+    pub unsafe fn across_faces(place: Place<'a>, arrays: &CellArrays<T>) -> Result<Self> {
+        let neighbours = Neighbour::across_faces(place.decomposition, place.world.rank(), arrays.count);
+        // SAFETY: the caller's promise.
+        unsafe { Self::wrapping(place, arrays, &neighbours) }
+    }
+
+    unsafe fn wrapping(place: Place<'a>, arrays: &CellArrays<T>, neighbours: &[Neighbour]) -> Result<Self> {
         let (block, each) =
             (place.block(), |piece: Piece| (0..arrays.count).map(move |array| Piece { array, ..piece }));
-        let neighbours = Neighbour::around(place.decomposition, place.world.rank(), |_, layer| each(layer).collect());
         let mut copies = Vec::new();
         for axis in (0..arrays.dimensions).filter(|&axis| block.sides[axis][0] == Side::Wrapped) {
             // A layer takes the ghosts along the other axes with it, which fills the corners.
@@ -107,7 +127,7 @@ impl<'a, T: Float> Halo<'a, T> {
             }
         }
         // SAFETY: the caller's promise.
-        unsafe { Self::new(place, arrays, &neighbours, &copies) }
+        unsafe { Self::new(place, arrays, neighbours, &copies) }
     }
 
     /// In order with the work on the main queue. Collective.

@@ -9,6 +9,10 @@ pub struct ScalarLink<T> {
     pub slots: [[usize; 2]; 2],
     /// The share of what leaves along the link, of what leaves the opposite way, and of what comes from there.
     pub shares: [T; 3],
+    /// The index of the current through this face and the one opposite. Each adds its gain times the cell's two
+    /// populations, which undoes what the shares make of the equilibrium's flux.
+    pub currents: [usize; 2],
+    pub gains: [T; 2],
     /// Whether it is only watched: what arrives is what the next cell sends.
     pub open: bool,
     /// What left along it.
@@ -22,6 +26,7 @@ pub struct ScalarLink<T> {
 #[derive(Clone, Copy)]
 pub struct Depart<T> {
     pub values: *const T,
+    pub currents: *const T,
     pub links: *mut ScalarLink<T>,
     pub parity: usize,
 }
@@ -36,8 +41,10 @@ impl<T: Scalar> Kernel for Depart<T> {
         unsafe {
             let link = &mut *self.links.add(item);
             let [own, opposite] = link.slots[self.parity & 1];
-            link.sent = *self.values.add(own);
-            link.balance = link.shares[0] * link.sent + link.shares[1] * *self.values.add(opposite);
+            let (sent, away) = (*self.values.add(own), *self.values.add(opposite));
+            let drift = link.gains[0] * *self.currents.add(link.currents[0])
+                + link.gains[1] * *self.currents.add(link.currents[1]);
+            (link.sent, link.balance) = (sent, link.shares[0] * sent + link.shares[1] * away + drift * (sent + away));
         }
     }
 }

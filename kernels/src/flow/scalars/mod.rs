@@ -4,10 +4,12 @@
 //! and in the next step the two change roles; so streaming moves nothing. A step is [`Depart`], the exchange,
 //! [`Arrive`] and [`Diffuse`], and the state between steps is what leaves each cell.
 
+mod currents;
 mod diffuse;
 mod links;
 mod tally;
 
+pub use currents::{Balance, CURRENT_STEPS, Channel, Faces, Foresee, Gate};
 pub use diffuse::{Diffuse, Lift};
 pub use links::{Arrive, Depart, ScalarLink};
 pub use tally::{Extent, ScalarEntry, SurveyScalar, TallyScalar};

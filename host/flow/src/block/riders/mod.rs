@@ -21,13 +21,14 @@ use rheon_runtime::device::simd::Float;
 use rheon_runtime::{Place, Points, Record, Sample, Target};
 use scalars::Scalars;
 use statistics::RunningMeans;
+use std::ops::RangeInclusive;
 use tracers::Tracers;
 use tracing::debug_span;
 
 pub struct Riders<'a, T> {
     flow: &'a Flow,
     place: Place<'a>,
-    scalars: Scalars<'a, T>,
+    scalars: Option<Scalars<'a, T>>,
     immersion: Option<Immersion<'a, T>>,
     means: Option<RunningMeans<'a, T>>,
     tracers: Option<Tracers<'a, T>>,
@@ -45,35 +46,56 @@ impl<'a, T: Float> Riders<'a, T> {
         Ok(Self {
             flow,
             place,
-            scalars: Scalars::new::<L>(flow, place, setup, probes, samples)?,
+            scalars: (!flow.scalars.is_empty())
+                .then(|| Scalars::new::<L>(flow, place, setup, probes, samples))
+                .transpose()?,
             immersion: flow.immersion.map(|_| Immersion::new(flow, place)).transpose()?,
             means: flow.statistics.as_ref().map(|schedule| RunningMeans::new(flow, place, schedule)).transpose()?,
             tracers: (!flow.tracers.is_empty()).then(|| Tracers::new(flow, place, setup)).transpose()?,
         })
     }
 
-    /// The first step after this one at which any acts.
-    pub fn next(&self, step: u64) -> u64 {
-        let always = (!self.flow.scalars.is_empty() || self.immersion.is_some()).then_some(step + 1);
-        let tracers = self.tracers.as_ref().map(|_| (step + 1).next_multiple_of(TRACER_STEPS));
-        let means = self.flow.statistics.as_ref().map(|schedule| schedule.after(step));
-        [always, tracers, means].into_iter().flatten().min().unwrap_or(u64::MAX)
+    pub fn exist(&self) -> bool {
+        self.scalars.is_some() || self.immersion.is_some() || self.means.is_some() || self.tracers.is_some()
     }
 
-    /// Catches up with the flow at a step. Collective.
+    /// The first step after this one at which the flow must wait for them.
+    pub fn next(&self, step: u64) -> u64 {
+        let steps = [
+            self.scalars.as_ref().map(|scalars| scalars.next(step)),
+            self.immersion.as_ref().map(|_| step + 1),
+            self.flow.statistics.as_ref().map(|schedule| schedule.after(step)),
+            self.tracers.as_ref().map(|_| (step + 1).next_multiple_of(TRACER_STEPS)),
+        ];
+        steps.into_iter().flatten().min().unwrap_or(u64::MAX)
+    }
+
+    /// Catches up with the flow, which has reached these steps since the last call and has not passed `next`.
+    /// Collective.
     ///
     /// # Safety
     /// The view and the locals must be the block's, here and below.
-    pub unsafe fn follow<L: Lattice>(&mut self, step: u64, view: View<L, T>, locals: &LocalArrays<T>) -> Result<()> {
-        let _span = debug_span!("riders").entered();
+    pub unsafe fn follow<L: Lattice>(
+        &mut self,
+        steps: RangeInclusive<u64>,
+        view: View<L, T>,
+        locals: &LocalArrays<T>,
+    ) -> Result<()> {
+        let (_span, step) = (debug_span!("riders").entered(), *steps.end());
         // SAFETY: the caller's promise.
         unsafe {
-            self.scalars.step(step, view)?;
+            self.scalars.iter().try_for_each(|scalars| steps.clone().try_for_each(|step| scalars.step(step, view)))?;
             self.immersion.iter_mut().try_for_each(|immersion| immersion.step(step, view))?;
             locals.forces.fill_ghosts()?;
-            self.means.iter().try_for_each(|means| means.take_in(step, view, self.scalars.all(step)))?;
+            let scalars = || self.scalars.iter().flat_map(|scalars| scalars.all(step));
+            self.means.iter().try_for_each(|means| means.take_in(step, view, scalars()))?;
             self.tracers.iter_mut().try_for_each(|tracers| tracers.step(step, view))
         }
+    }
+
+    /// What a checkpoint's state needs before the next step. Collective.
+    pub fn refresh(&self) -> Result<()> {
+        self.scalars.iter().try_for_each(Scalars::refresh)
     }
 
     /// Takes the sample of this number, among those that wait.
@@ -81,7 +103,7 @@ impl<'a, T: Float> Riders<'a, T> {
         self.immersion.iter_mut().for_each(Immersion::sample);
         self.tracers.iter_mut().for_each(Tracers::sample);
         // SAFETY: the caller's promise.
-        unsafe { self.scalars.sample(step, number, view.owners) }
+        self.scalars.iter().try_for_each(|scalars| unsafe { scalars.sample(step, number, view.owners) })
     }
 
     /// Puts in each waiting sample's loads on the immersed bodies.
@@ -93,7 +115,7 @@ impl<'a, T: Float> Riders<'a, T> {
     pub fn collect(&mut self, samples: &mut [Sample]) -> Result<()> {
         self.immersion.iter_mut().for_each(|immersion| immersion.collect(samples));
         self.tracers.iter_mut().for_each(|tracers| tracers.collect(samples));
-        self.scalars.collect(samples)
+        self.scalars.iter().try_for_each(|scalars| scalars.collect(samples))
     }
 
     /// Fills the targets that are not the flow's own.
@@ -121,8 +143,9 @@ impl<'a, T: Float> Riders<'a, T> {
                 array: target.values,
                 wide: false,
             };
-            let of_means = || self.means.as_ref()?.show(step, target, &self.scalars, blank);
-            if let Some((_, show)) = self.scalars.show(step, target.field, blank).or_else(|| Some((0, of_means()?))) {
+            let of_scalar = |name: &str| self.scalars.as_ref()?.show(step, name, blank);
+            let of_means = || self.means.as_ref()?.show(target, of_scalar, blank);
+            if let Some(show) = of_scalar(target.field).map(|(_, show)| show).or_else(of_means) {
                 // SAFETY: the caller's promise.
                 unsafe { self.place.device.for_each(Queue::Main, show, 0..samples.total())? };
             }
@@ -139,7 +162,10 @@ impl<'a, T: Float> Riders<'a, T> {
 
     /// The arrays that a checkpoint holds, in its order.
     pub fn arrays(&self, step: u64) -> impl Iterator<Item = Cells<T>> {
-        self.scalars.arrays(step).chain(self.means.iter().flat_map(|means| means.arrays.all()))
+        self.scalars
+            .iter()
+            .flat_map(move |scalars| scalars.arrays(step))
+            .chain(self.means.iter().flat_map(|means| means.arrays.all()))
     }
 
     pub fn records(&self) -> Result<Vec<Record>> {
@@ -149,7 +175,7 @@ impl<'a, T: Float> Riders<'a, T> {
 
     /// `records` are sorted by kind and cell.
     pub fn resume(&mut self, step: u64, records: &[Record]) -> Result<()> {
-        self.scalars.resume(step)?;
+        self.scalars.iter().try_for_each(|scalars| scalars.resume(step))?;
         self.immersion.iter_mut().try_for_each(|immersion| immersion.resume(records))?;
         self.tracers.iter_mut().try_for_each(|tracers| tracers.resume(records))
     }

@@ -1,11 +1,10 @@
 //! A block's running means.
 
-use super::super::passes::pass;
-use super::scalars::Scalars;
 use crate::Flow;
 use crate::case::Statistics;
 use anyhow::Result;
-use rheon_kernels::flow::{AverageFlow, AverageScalar, Carried, Lattice, Means, Show, View, stored_words};
+use rheon_kernels::flow::{AverageFlow, AverageScalar, Carried, Lattice, Means, Pass, Show, View, stored_words};
+use rheon_kernels::rows::Over;
 use rheon_runtime::device::Device;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::step::CellArrays;
@@ -49,15 +48,19 @@ impl<'a, T: Float> RunningMeans<'a, T> {
         let means = Means { first, array_stride, weight: T::from_f64(1. / count as f64) };
         // SAFETY: the caller's promise; there are arrays for all these means.
         unsafe {
-            pass(self.device, view, AverageFlow(means))?;
-            scalars
-                .zip(self.of_flow..)
-                .try_for_each(|(scalar, number)| pass(self.device, view, AverageScalar { scalar, means, number }))
+            self.device.for_each_cell(Pass { view, work: AverageFlow(means) })?;
+            let over = |(scalar, number)| Over { size: view.size(), work: AverageScalar { scalar, means, number } };
+            scalars.zip(self.of_flow..).try_for_each(|own| self.device.for_each_cell(over(own)))
         }
     }
 
-    /// The kernel for a target, if that is a mean.
-    pub fn show(&self, step: u64, target: &Target, scalars: &Scalars<T>, blank: Show<T>) -> Option<Show<T>> {
+    /// The kernel for a target, if that is a mean. `of_scalar` finds a scalar's number and its own kernel.
+    pub fn show(
+        &self,
+        target: &Target,
+        of_scalar: impl Fn(&str) -> Option<(usize, Show<T>)>,
+        blank: Show<T>,
+    ) -> Option<Show<T>> {
         let (units, part) = (&self.flow.units, target.component);
         let (number, show) = match target.field {
             "mean_velocity" => {
@@ -73,7 +76,7 @@ impl<'a, T: Float> RunningMeans<'a, T> {
                 (Means::<T>::COVARIANCE[a][b], Show { scale: units.velocity().powi(2), ..blank })
             }
             name => {
-                let (number, show) = scalars.show(step, name.strip_prefix("mean_")?, blank)?;
+                let (number, show) = of_scalar(name.strip_prefix("mean_")?)?;
                 return Some(Show { field: self.mean(self.of_flow + number), ..show });
             }
         };

@@ -2,11 +2,10 @@
 
 use super::super::Setup;
 use super::super::memory::Kind;
-use super::super::passes::pass;
 use crate::Flow;
 use crate::case::{Face, FaceKind, NUMBER_BITS};
 use anyhow::{Result, ensure};
-use rheon_kernels::flow::{Advect, Barrier, Lattice, StoreVelocity, TRACER_STEPS, Tracer, View};
+use rheon_kernels::flow::{Advect, Barrier, Lattice, Pass, StoreVelocity, TRACER_STEPS, Tracer, View};
 use rheon_kernels::grid::{flatten, signed};
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue};
@@ -155,14 +154,14 @@ impl<'a, T: Float> Tracers<'a, T> {
             released: self.used - released.len(),
             leavers: self.leavers.pointer(),
             leaver_count: self.leaver_count.pointer(),
-            velocity: from_fn(|axis| self.velocity.get(axis)),
+            velocity: self.velocity.vector(),
             block: self.place.block().region,
             grid: signed(flow.grid.cells),
             barriers: flow.boundary.0.each_ref().map(|faces| faces.each_ref().map(barrier)),
         };
         // SAFETY: the caller's promise; `add` made room for every tracer to leave.
         unsafe {
-            pass(device, view, StoreVelocity(advect.velocity))?;
+            device.for_each_cell(Pass { view, work: StoreVelocity(advect.velocity) })?;
             self.halo.fill()?;
             device.for_each(Queue::Main, advect, 0..self.used)?;
         }

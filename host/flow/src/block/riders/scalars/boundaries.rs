@@ -6,6 +6,7 @@
 use super::super::super::Setup;
 use super::super::super::nearest_wall::NearestWall;
 use super::super::super::varying::Varying;
+use super::currents::Currents;
 use super::streaming::Streaming;
 use crate::Flow;
 use crate::case::{Condition, Scalar, WallKind, not_finite};
@@ -47,6 +48,7 @@ impl<'a, T: Float> Boundaries<'a, T> {
         setup: &Setup,
         scalar: &'a Scalar,
         streaming: &Streaming<T>,
+        currents: &Currents<T>,
     ) -> Result<(Self, Vec<Vec<ScalarEntry>>)> {
         let (device, meetings) = (setup.place.device, meetings::<L>(setup, scalar));
         let (mut links, mut given) = (Vec::new(), vec![Vec::new(); scalar.surfaces.len()]);
@@ -67,7 +69,13 @@ impl<'a, T: Float> Boundaries<'a, T> {
             };
             given[surface].push((links.len(), gain, from_fn::<_, 3, _>(|a| flow.grid.coordinate(a, place(a)))));
             let slots = [0, 1].map(|step| [side, 1 - side].map(|side| streaming.index(cell, step, axis, side)));
+            let is_outflow = matches!(scalar.surfaces[surface].condition, Condition::Outflow);
+            let inward = (1. - 2. * side as f64) / (4. * scalar.weight);
+            let gains = [f64::from(is_outflow), shares[2] - shares[1]].map(|share| T::from_f64(share * inward));
+            let currents = [side, 1 - side].map(|side| currents.index(cell, axis, side));
             links.push(ScalarLink {
+                currents,
+                gains,
                 slots,
                 shares: shares.map(T::from_f64),
                 open,
@@ -98,9 +106,13 @@ impl<'a, T: Float> Boundaries<'a, T> {
     }
 
     /// Keeps what left in a step.
-    pub fn depart(&self, device: &Device, streaming: &Streaming<T>, step: u64) -> Result<()> {
-        let kernel =
-            Depart { values: streaming.arrays.values.pointer(), links: self.links.pointer(), parity: step as usize };
+    pub fn depart(&self, device: &Device, streaming: &Streaming<T>, currents: &Currents<T>, step: u64) -> Result<()> {
+        let kernel = Depart {
+            currents: currents.faces.values.pointer(),
+            values: streaming.arrays.values.pointer(),
+            links: self.links.pointer(),
+            parity: step as usize,
+        };
         // SAFETY: the links were made for these populations.
         unsafe { device.for_each(Queue::Main, kernel, 0..self.links.len()) }
     }

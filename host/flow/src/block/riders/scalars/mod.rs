@@ -1,25 +1,26 @@
 //! A block's scalars: their step, and what is reported of them.
 
 mod boundaries;
+mod currents;
 mod medium;
 mod streaming;
 
 use super::super::Setup;
-use super::super::passes::pass;
 use super::super::tallies::Tally;
 use crate::Flow;
-use crate::case::{Condition, Scalar, Turbulence};
+use crate::case::{Condition, Scalar};
 use anyhow::Result;
 use boundaries::Boundaries;
+use currents::Currents;
 use medium::Medium;
 use rheon_kernels::WARP;
 use rheon_kernels::flow::*;
 use rheon_kernels::grid::{Cells, signed};
 use rheon_kernels::reduce::Summary;
+use rheon_kernels::rows::Over;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue};
 use rheon_runtime::reduction::Reduction;
-use rheon_runtime::step::CellArrays;
 use rheon_runtime::{Place, Row, Sample, Signal, Verdict};
 use streaming::Streaming;
 
@@ -27,8 +28,7 @@ pub struct Scalars<'a, T> {
     flow: &'a Flow,
     place: Place<'a>,
     each: Vec<OnBlock<'a, T>>,
-    /// The buoyancy of all but the last buoyant scalar, if there are several.
-    lightness: CellArrays<T>,
+    currents: Currents<'a, T>,
     /// How many items of a survey share a row.
     stride: usize,
     survey: Reduction<Extent>,
@@ -52,13 +52,13 @@ impl<'a, T: Float> OnBlock<'a, T> {
         flow: &'a Flow,
         place: Place<'a>,
         setup: &Setup,
-        scalar: &'a Scalar,
+        (scalar, currents): (&'a Scalar, &Currents<T>),
         probes: &[Vec<GaugeCell>],
         samples: usize,
     ) -> Result<Self> {
         let (device, streaming) = (place.device, Streaming::new(flow, place)?);
         let medium = Medium::new(flow, place, setup, scalar, &streaming.arrays)?;
-        let (boundaries, mut groups) = Boundaries::new::<L>(flow, setup, scalar, &streaming)?;
+        let (boundaries, mut groups) = Boundaries::new::<L>(flow, setup, scalar, &streaming, currents)?;
         groups.extend(
             probes
                 .iter()
@@ -99,18 +99,23 @@ impl<'a, T: Float> Scalars<'a, T> {
         probes: &[Vec<GaugeCell>],
         samples: usize,
     ) -> Result<Self> {
-        let each = flow.scalars.iter().map(|scalar| OnBlock::new::<L>(flow, place, setup, scalar, probes, samples));
-        let ([length, rows, planes], buoyant) =
-            (setup.layout.size, flow.scalars.iter().filter(|scalar| scalar.is_buoyant()));
+        let (currents, [length, rows, planes]) = (Currents::new::<L>(flow, place, setup)?, setup.layout.size);
+        let on_block = |scalar| OnBlock::new::<L>(flow, place, setup, (scalar, &currents), probes, samples);
+        let each = flow.scalars.iter().map(on_block).collect::<Result<_>>()?;
         let stride = if place.device.is_gpu() { length.min(WARP) } else { 1 };
         Ok(Self {
             flow,
             place,
-            each: each.collect::<Result<_>>()?,
-            lightness: CellArrays::zeroed(place, L::DIMENSIONS, usize::from(buoyant.count() > 1))?,
+            each,
+            currents,
             stride,
-            survey: Reduction::new(place.device, &[stride * rows * planes * flow.scalars.len().min(1)])?,
+            survey: Reduction::new(place.device, &[stride * rows * planes])?,
         })
+    }
+
+    /// The first step after this one at which they need the flow, or the flow needs them.
+    pub fn next(&self, step: u64) -> u64 {
+        if self.flow.is_lifted().contains(&true) { step + 1 } else { (step + 1).next_multiple_of(CURRENT_STEPS) }
     }
 
     pub fn all(&self, step: u64) -> impl Iterator<Item = Carried<T>> {
@@ -120,50 +125,43 @@ impl<'a, T: Float> Scalars<'a, T> {
     /// Takes the scalars to a step, or makes their first state. Collective.
     ///
     /// # Safety
-    /// The view must be the block's.
+    /// The view must be the block's. At a step that `next` names, it must be that step's.
     pub unsafe fn step<L: Lattice>(&self, step: u64, view: View<L, T>) -> Result<()> {
-        let (Flow { fluid, units, clock, .. }, device) = (self.flow, self.place.device);
-        let eddies =
-            [fluid.turbulence == Turbulence::Wale || fluid.wall_function, fluid.turbulence == Turbulence::Smagorinsky];
-        // All must see the same velocity, so the one that changes the force comes last.
-        let (buoyant, passive): (Vec<_>, Vec<_>) = self.each.iter().partition(|own| own.scalar.is_buoyant());
-        let places = buoyant.iter().enumerate().map(|(number, own)| (own, number > 0, number + 1 == buoyant.len()));
-        for (own, follows, is_last) in passive.iter().map(|own| (own, false, false)).chain(places) {
-            let OnBlock { scalar, streaming, medium, boundaries, .. } = own;
-            if step > 0 {
-                boundaries.depart(device, streaming, step - 1)?;
-                streaming.cross_faces(step - 1)?;
-                boundaries.arrive(device, streaming, step, clock.time(step) - 0.5 * clock.dt)?;
-            }
-            medium.set_time(device, clock.time(step))?;
-
-            let slope = -scalar.table.expansion.unwrap_or(0.) * units.dt / units.velocity();
-            let (lifted, sum) = (self.flow.is_lifted(), self.lightness.get(0));
-            let (arrays, gains) = match is_last {
-                true => (
-                    [0, 1, 2].map(|a| if lifted[a] { view.locals.forces[a] } else { Cells::NONE }),
-                    fluid.gravity.unwrap_or_default(),
-                ),
-                false => ([sum, Cells::NONE, Cells::NONE], [1.; 3]),
-            };
-            let lift = Lift {
-                slope: T::from_f64(slope),
-                offset: T::from_f64(slope * (scalar.level - scalar.reference)),
-                others: if follows { sum } else { Cells::NONE },
-                arrays,
-                gains: gains.map(T::from_f64),
-            };
-            let (weight, mixing) =
-                (T::from_f64(scalar.weight), T::from_f64(1. / (6. * scalar.weight * scalar.turbulent_schmidt)));
-            let (taus, tau) = medium.taus();
+        let (Self { flow, currents, .. }, device, mut adds) = (self, self.place.device, false);
+        for OnBlock { streaming, boundaries, .. } in self.each.iter().filter(|_| step > 0) {
+            boundaries.depart(device, streaming, currents, step - 1)?;
+            streaming.cross_faces(step - 1)?;
+            boundaries.arrive(device, streaming, step, flow.clock.time(step) - 0.5 * flow.clock.dt)?;
+        }
+        if step.is_multiple_of(CURRENT_STEPS) {
             // SAFETY: the caller's promise.
-            unsafe {
-                pass(
-                    device,
-                    view,
-                    Diffuse { scalar: own.at(step), weight, taus, tau, mixing, eddies, lift, first: step == 0 },
-                )?
+            unsafe { currents.renew(view, step == 0)? };
+        }
+        for own @ OnBlock { scalar, medium, .. } in &self.each {
+            medium.set_time(device, flow.clock.time(step))?;
+            let slope = -scalar.table.expansion.unwrap_or(0.) * flow.units.dt / flow.units.velocity();
+            let (slopes, (taus, tau)) =
+                (flow.fluid.gravity.unwrap_or_default().map(|part| slope * part), medium.taus());
+            let lift = Lift {
+                forces: [0, 1, 2].map(|axis| if slopes[axis] == 0. { Cells::NONE } else { view.locals.forces[axis] }),
+                slopes: slopes.map(T::from_f64),
+                offsets: slopes.map(|slope| T::from_f64(slope * (scalar.level - scalar.reference))),
+                adds,
             };
+            adds |= scalar.is_buoyant();
+            let work = Diffuse {
+                scalar: own.at(step),
+                currents: currents.faces.vector().map(|array| array.first),
+                weight: T::from_f64(scalar.weight),
+                taus,
+                tau,
+                eddies: currents.eddies.get(0),
+                mixing: T::from_f64(1. / (6. * scalar.weight * scalar.turbulent_schmidt)),
+                lift,
+                first: step == 0,
+            };
+            // SAFETY: the caller's promise.
+            unsafe { device.for_each_cell(Over { size: view.size(), work })? };
         }
         Ok(())
     }
@@ -256,10 +254,15 @@ impl<'a, T: Float> Scalars<'a, T> {
         ))
     }
 
-    /// Each scalar's populations as they leave: at rest, and then down and up along each axis.
+    /// The currents' state, and each scalar's populations as they leave: at rest, then down and up along each axis.
     pub fn arrays(&self, step: u64) -> impl Iterator<Item = Cells<T>> {
-        self.all(step)
-            .flat_map(|own| [own.rest].into_iter().chain((0..2 * own.dimensions).map(move |n| own.slot(n / 2, n % 2))))
+        let moving = |own: Carried<T>| (0..2 * own.dimensions).map(move |way| own.slot(way / 2, way % 2));
+        self.currents.arrays().chain(self.all(step).flat_map(move |own| [own.rest].into_iter().chain(moving(own))))
+    }
+
+    /// Catches up with a checkpoint's state. Collective.
+    pub fn refresh(&self) -> Result<()> {
+        self.currents.refresh()
     }
 
     pub fn resume(&self, step: u64) -> Result<()> {
