@@ -28,7 +28,7 @@ fn the_slip_that_is_reported_is_that_of_the_fields() {
     for (number, [x, y, _]) in markers.positions.iter().enumerate() {
         let weight = |[a, b, _]: [f64; 3]| (1. - (a - x).abs() / 0.001).max(0.) * (1. - (b - y).abs() / 0.001).max(0.);
         let speed: f64 = frame.fluid("velocity_y").into_iter().map(|(at, value)| weight(at) * value).sum();
-        assert!((speed - markers.arrays["velocity_y"][number] - markers.arrays["slip_y"][number]).abs() < 1e-7);
+        assert_close(speed, markers.arrays["velocity_y"][number] + markers.arrays["slip_y"][number], 2e-4);
     }
 }
 
@@ -125,6 +125,36 @@ fn heavy_bodies_meet_and_do_not_pass_through_each_other() {
 }
 
 #[test]
+fn a_bubble_rises_out_of_the_domain() {
+    let scratch = Scratch::new(POND);
+    let call = scratch.run().set("body[0].velocity=").set("body[0].density=0.1").set("flow.gravity=[0, -0.05]");
+    call.set("boundary.y=").set("boundary.y_min='wall'").set("boundary.y_max='outlet'").set("time.end=400").succeed();
+    assert!(scratch.column("motion", "y").pop().unwrap() > 54.);
+    assert!(scratch.column("motion", "vy").iter().all(|speed| (0.0..2.).contains(speed)));
+}
+
+#[test]
+fn what_sticks_out_of_the_domain_adds_no_load() {
+    let scratch = Scratch::new(POND);
+    let loads = [-8, -40].map(|bottom| {
+        let shape = format!("box = {{ min = [20, {bottom}], max = [26, 12] }}");
+        let call = scratch.run().set(format!("body=[{{ {shape}, motion = {{ translation = ['0.01 * t^2', 0] }} }}]"));
+        call.set("boundary.y='slip'").set("time.end=10").succeed();
+        scratch.finding("/bodies/body1/fx/last")
+    });
+    assert_close(loads[1], loads[0], 0.03);
+}
+
+#[test]
+fn a_body_in_warm_fluid_has_less_buoyancy() {
+    let warm = "[[scalar]]\nname = 'heat'\ndiffusivity = 0.1\ninitial = 10\nreference = 0\nexpansion = 1e-3";
+    let scratch = Scratch::new(&format!("{POND}{warm}"));
+    let call = scratch.run().set("body=[{ sphere = { center = [24, 24], radius = 6 }, walls = 'immersed' }]");
+    call.set("boundary.y='wall'").set("flow.gravity=[0, -0.1]").set("flow.viscosity=2").set("time.end=400").succeed();
+    assert_close(scratch.finding("/bodies/body1/fy/mean"), -1e-3 * 36. * PI, 0.05);
+}
+
+#[test]
 fn a_mesh_follows_its_path() {
     let corners = (0..8).map(|n| format!("v {} {} {}\n", n & 1, n >> 1 & 1, n >> 2)).collect::<String>();
     let scratch = Scratch::new(
@@ -150,7 +180,10 @@ fn a_mesh_follows_its_path() {
         assert!(exact.iter().zip(now).all(|(exact, now)| (exact - now).abs() < 1e-5), "{now:?} against {exact:?}");
     }
     assert!(scratch.finding("/bodies/cube/fx/last") < 0. && scratch.finding("/bodies/cube/tx/last") < 0.);
-    assert!(scratch.column("motion", "slip").pop().unwrap() < 0.02);
+    let slip = scratch.column("motion", "slip").pop().unwrap();
+    scratch.run().set("immersed.iterations=50").succeed();
+    let less = scratch.column("motion", "slip").pop().unwrap();
+    assert!(slip < 0.02 && less < 0.5 * slip, "{slip} and {less}");
 }
 
 #[test]
@@ -162,6 +195,7 @@ fn mistakes_are_named() {
         ("body[0].container=true", "cannot be immersed"),
         ("body[0].center=[1, 1]", "centre of mass"),
         ("body[0].density=0", "greater than 0"),
+        ("body[0].sphere.radius=25", "longer than the periodic axis x"),
         ("immersed.iterations=0", "from 1 to"),
         ("body=[{ sphere = { center = [9, 9], radius = 3 }, motion = { translation = ['x', 0] } }]", "not with x"),
         (

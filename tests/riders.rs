@@ -1,6 +1,6 @@
 //! Scalars, immersed bodies, statistics and tracers do not depend on threads, ranks, restarts or the device.
 
-use crate::support::{Call, Scratch, lacks_feature, lacks_gpu, rider_case};
+use crate::support::{Call, Scratch, has_feature, lacks_feature, lacks_gpu, random_cases, rider_case};
 
 const OUTPUTS: &str = "[[output]]\nname = 'fields'\nformat = 'vtk'\n[[output]]\nname = 'markers'\npoints = 'markers'\n";
 const COLUMNS: [(&str, &str); 9] = [
@@ -50,7 +50,7 @@ fn in_two_parts(scratch: &Scratch, steps: u64, first: Call, second: Call) {
 #[test]
 fn threads_and_restarts_change_nothing() {
     for seed in 0..24 {
-        let threaded = |scratch: &Scratch| drop(scratch.run().args(["--threads", "3"]).succeed());
+        let threaded = |scratch: &Scratch| drop(scratch.run().args(["--threads", "3", "--tile-steps", "3"]).succeed());
         compare(seed, &[&threaded, &|scratch| in_two_parts(scratch, 7 + seed % 6, scratch.run(), scratch.resume())]);
     }
 }
@@ -80,5 +80,21 @@ fn the_gpu_gives_the_same_bits() {
         };
         let resumed = |scratch: &Scratch| in_two_parts(scratch, 9, gpu(scratch).ranks(2), scratch.resume());
         compare(seed, &[&|scratch| drop(gpu(scratch).succeed()), &resumed]);
+    }
+}
+
+#[test]
+fn the_time_tiles_of_passive_scalars_change_nothing() {
+    let scalar = "[[scalar]]\nname = 'dye'\ndiffusivity = 0.05\ninitial = 'sin(x * y + z)'\n\
+        boundary = { body1 = { value = 2 }, body3 = { diffusivity = 0.2 } }";
+    for (case, number) in random_cases(0..10).zip(0..) {
+        let scratch = Scratch::with_fields(&format!("{case}{scalar}"));
+        scratch.run().args(["--threads", "1", "--tile-steps", "1"]).succeed();
+        let (plain, ranks) = (scratch.last(), if has_feature("mpi") { [2, 3, 8][number % 3] } else { 1 });
+        scratch.run().args(["--threads", "3", "--tile-steps", "3"]).succeed();
+        plain.assert_same_bits(&scratch.last(), &case);
+        let tiled = |call: Call| call.args(["--tile-steps", "8"]);
+        in_two_parts(&scratch, 8 + number as u64 % 3, tiled(scratch.run()), tiled(scratch.resume()).ranks(ranks));
+        plain.assert_same_bits(&scratch.last(), &case);
     }
 }

@@ -65,6 +65,15 @@ fn the_heated_cavity_has_its_nusselt_number() {
 }
 
 #[test]
+fn the_time_step_allows_for_later_values_and_a_distant_reference() {
+    let scratch = Scratch::bundled("heated-cavity");
+    let step = |setting: &str| scratch.check().set(setting).succeed().json()["dt"].as_f64().unwrap();
+    let usual = step("time.end=20");
+    assert_close(step("scalar[0].reference=284.5"), usual / 4., 1e-9);
+    assert_close(step("scalar[0].boundary.x_min.value='300 + 3.5 * min(t / 10, 1)'"), usual / 2., 1e-9);
+}
+
+#[test]
 fn two_buoyant_scalars_add_up() {
     let scratch = Scratch::bundled("heated-cavity");
     let case = std::fs::read_to_string(scratch.path("case.toml")).unwrap();
@@ -111,7 +120,8 @@ fn sources_and_values_that_vary_in_time_follow_a_made_up_solution() {
 fn heat_passes_through_a_solid_and_is_stored_by_its_capacity() {
     let case = format!(
         "{SLAB}initial = 300\n[scalar.boundary]\nx_min = {{ value = 301 }}\nx_max = {{ value = 300 }}\n\
-         plate = {{ diffusivity = 0.2, capacity = 3 }}\n[[body]]\nname = 'plate'\nbox = {{ min = [0.5, -1], max = [2, 1] }}"
+         plate = {{ diffusivity = 0.2, capacity = 3 }}\n[[body]]\nname = 'plate'\nbox = {{ min = [0.5, -1], max = [2, 1] }}\n\
+         [[probe]]\nname = 'within'\nat = [0.81, 0.02]"
     );
     let scratch = Scratch::with_fields(&case);
     scratch.run().succeed();
@@ -119,6 +129,7 @@ fn heat_passes_through_a_solid_and_is_stored_by_its_capacity() {
     let (flux, frame) = (6. / 35., scratch.last());
     assert_close(last(&scratch, "fluxes", "plate", "heat"), -0.05 * flux, 1e-6);
     assert_close(frame.at("heat", [30, 0, 0]) - 300., flux * (1. - frame.centre([30, 0, 0])[0]) / 0.6, 1e-6);
+    assert_close(last(&scratch, "probes", "within", "heat") - 300., flux * 0.19 / 0.6, 1e-6);
 
     // Shut in, the plate's own source warms a capacity of 1/2 + 3/2.
     let shut = Scratch::with_fields(&case.replace("x_m", "#").replace("capacity = 3", "capacity = 3, source = 0.8"));
@@ -180,9 +191,14 @@ fn a_uniform_scalar_stays_so_and_a_front_is_stable_without_diffusion() {
 
     let front = Scratch::with_fields(&format!("{PLUME}boundary = {{ x_min = {{ value = 301 }} }}"));
     front.run().set("scalar[0].diffusivity=1e-9").set("flow.viscosity=1e-4").succeed();
-    let [least, most] = ["min", "max"].map(|column| last(&front, "scalars", "heat", column));
-    assert!(least > 300.9 && most < 301.1, "{least} to {most}");
-    assert_close(last(&front, "scalars", "heat", "mean") - 300., 1., 0.01);
+    assert!(last(&front, "scalars", "heat", "max") < 301.05);
+    assert_close(last(&front, "scalars", "heat", "mean") - 300., 1., 1e-3);
+
+    // With enough diffusion to flush the cells behind the rod, the shedding flow leaves it uniform.
+    front.run().set("scalar[0].diffusivity=1e-4").set("flow.viscosity=1e-4").succeed();
+    ["min", "max"]
+        .into_iter()
+        .for_each(|column| assert_close(last(&front, "scalars", "heat", column) - 300., 1., 0.015));
 }
 
 #[test]
@@ -208,6 +224,7 @@ fn mistakes_are_named() {
         ("diffusivity='1 + t'", "not with t"),
         ("expansion=0.1", "needs gravity"),
         ("reference=1", "without `expansion`"),
+        ("turbulent_schmidt=1", "without a turbulence model"),
         ("initial='1 / (y - y)'", "not a finite number"),
         ("boundary={ rood = { value = 1 } }", "did you mean `rod`"),
         ("boundary={ x_max = { flux = 1 } }", "an inlet or outlet takes"),

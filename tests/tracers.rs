@@ -6,7 +6,7 @@ use crate::support::{Scratch, assert_close, lacks_feature};
 fn a_solid_rotation_keeps_each_radius_and_each_tracer_for_ten_turns() {
     let scratch = Scratch::bundled("turntable");
     let ranks = if lacks_feature("mpi") { 1 } else { 2 };
-    scratch.run().set("domain.cells=[33, 33]").set("tracer[0].box.max=[0.08, 0]").ranks(ranks).succeed();
+    scratch.run().set("domain.cells=[44, 44]").set("tracer[0].box.max=[0.08, 0]").ranks(ranks).succeed();
     let [first, last] = &scratch.points("tracers")[..] else { panic!("two frames") };
     assert_eq!(last.ids, Vec::from_iter(0..1000));
     for (start, [x, y, _]) in first.positions.iter().zip(&last.positions) {
@@ -42,7 +42,8 @@ fn tracers_enter_wrap_and_leave() {
         let (young, place) = frames.iter().find_map(|frame| Some((frame, frame.ids.binary_search(id).ok()?))).unwrap();
         assert!((x - age).abs() < 1e-3, "{x} at the age {age}");
         assert!(
-            ((young.positions[place][1] + drift * (last.time - young.time) - y + 0.5).rem_euclid(1.) - 0.5).abs() < 1e-3
+            ((young.positions[place][1] + drift * (last.time - young.time) - y + 0.5).rem_euclid(1.) - 0.5).abs()
+                < 1e-3
         );
     }
 }

@@ -23,15 +23,18 @@ impl Region {
         self.start[axis] + self.size[axis]
     }
 
+    #[inline]
     pub fn range(&self, axis: usize) -> core::ops::Range<usize> {
         self.start[axis]..self.end(axis)
     }
 
+    #[inline]
     pub fn contains(&self, cell: [usize; 3]) -> bool {
         (0..3).all(|axis| self.range(axis).contains(&cell[axis]))
     }
 
     /// The same region, but for its extent along one axis.
+    #[inline]
     pub fn with_range(mut self, axis: usize, range: core::ops::Range<usize>) -> Self {
         (self.start[axis], self.size[axis]) = (range.start, range.len());
         self
@@ -44,9 +47,10 @@ impl Region {
     }
 
     /// The cells that both hold.
+    #[inline(always)]
     pub fn intersection(self, other: Self) -> Self {
-        (0..3)
-            .fold(self, |both, a| both.with_range(a, self.start[a].max(other.start[a])..self.end(a).min(other.end(a))))
+        let start = triple!(A => self.start[A].max(other.start[A]));
+        Self { start, size: triple!(A => self.end(A).min(other.end(A)).saturating_sub(start[A])) }
     }
 
     /// The smallest region that holds both.

@@ -89,6 +89,20 @@ pub trait Real:
         unsafe { Self::load(lanes.as_ptr()) }
     }
 
+    /// # Safety
+    /// `LANES` bytes must be readable at `from`.
+    #[inline(always)]
+    unsafe fn load_bytes(from: *const i8) -> Self {
+        let mut lanes = [Real::of(0.); MOST_LANES];
+        // SAFETY: the caller's promise.
+        let bytes = unsafe { core::slice::from_raw_parts(from, Self::LANES) };
+        for (lane, &byte) in lanes.iter_mut().zip(bytes) {
+            *lane = byte.into();
+        }
+        // SAFETY: no vector has more lanes.
+        unsafe { Self::load(lanes.as_ptr()) }
+    }
+
     /// The nearest value to a constant.
     #[inline(always)]
     fn of(value: f64) -> Self {
@@ -97,7 +111,7 @@ pub trait Real:
 }
 
 /// `f32` or `f64`.
-pub trait Scalar: Real<Scalar = Self> + PartialOrd + Send + Sync + 'static {
+pub trait Scalar: Real<Scalar = Self> + PartialOrd + From<i8> + Send + Sync + 'static {
     const NAME: &str;
 
     fn from_f64(value: f64) -> Self;

@@ -32,10 +32,10 @@ pub fn random_cases(seeds: impl IntoIterator<Item = u64>) -> impl Iterator<Item 
 /// One of the cases above, with two or three scalars, immersed bodies, tracers and statistics; and for some seeds a
 /// non-Newtonian fluid or the wall function.
 pub fn rider_case(seed: u64) -> String {
-    let mut case = if seed % 2 == 0 { moment_case(seed / 2) } else { population_case(seed / 2) };
+    let mut case = if seed.is_multiple_of(2) { moment_case(seed / 2) } else { population_case(seed / 2) };
     let flat = case.contains("D2Q9");
     let vector = |parts: [&str; 3]| format!("[{}]", parts[..if flat { 2 } else { 3 }].join(", "));
-    let mut more = format!("gravity = {}\n", vector(["0", "-0.5", if seed % 3 == 0 { "0.2" } else { "0" }]));
+    let mut more = format!("gravity = {}\n", vector(["0", "-0.5", if seed.is_multiple_of(3) { "0.2" } else { "0" }]));
     if seed % 3 == 1 && !case.contains("wale") && !case.contains("cumulant4") {
         case = case.replace("viscosity = 0.4\n", "");
         more += "rheology = { model = 'power_law', consistency = 0.6, index = 0.7 }\n";

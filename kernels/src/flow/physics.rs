@@ -2,6 +2,7 @@
 
 use super::{Kept, Lattice, Moments, Tuned};
 use crate::grid::Cells;
+use crate::strides::prefetch_line;
 use crate::{Real, Scalar};
 
 #[repr(C)]
@@ -53,6 +54,7 @@ impl<T: Scalar> Locals<T> {
         if self.forced {
             thrice!(A {
                 if self.forces[A].exists() {
+                    fetch_next_row(&self.forces[A], first);
                     // SAFETY: the caller's promise.
                     vector[A] = unsafe { R::load(self.forces[A].at(first)) }.mul_add(R::of(share), vector[A]);
                 }
@@ -62,6 +64,12 @@ impl<T: Scalar> Locals<T> {
     }
 }
 
+/// A CPU's step has more streams than it can follow by itself.
+#[inline(always)]
+fn fetch_next_row<T>(array: &Cells<T>, cell: [i32; 3]) {
+    prefetch_line::<true, T>(array.at(cell).wrapping_offset(array.strides[0]));
+}
+
 impl<T: Scalar> Physics<T> {
     /// The shear rate, eddies aside, of `R::LANES` cells along a row.
     ///
@@ -69,6 +77,9 @@ impl<T: Scalar> Physics<T> {
     /// As for [`Locals::push`].
     #[inline(always)]
     pub unsafe fn rate_at<R: Real<Scalar = T>>(&self, locals: &Locals<T>, first: [i32; 3]) -> R {
+        if locals.rates.exists() {
+            fetch_next_row(&locals.rates, first);
+        }
         // SAFETY: the caller's promise.
         unsafe { locals.rates.load_or(first, self.rate) }
     }

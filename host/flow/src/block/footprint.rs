@@ -77,8 +77,8 @@ fn rider_bytes(flow: &Flow, block: &Block) -> usize {
     let locals = usize::from(flow.has_own_rates()) + flow.has_own_forces().map(usize::from).iter().sum::<usize>();
     let scalars = flow.scalars.iter().map(|scalar| {
         let varies = |expression: &rheon_case::Expr| usize::from(expression.as_constant().is_none());
-        let in_solids = if scalar.conducts() { 3 } else { usize::from(scalar.is_buoyant()) };
-        2 * dimensions + 1 + in_solids + varies(&scalar.table.diffusivity) + 3 * varies(&scalar.table.source)
+        let in_solids = if scalar.conducts() { 2 } else { usize::from(scalar.is_buoyant()) };
+        2 * dimensions + 1 + in_solids + varies(&scalar.table.diffusivity) + scalar.source_arrays()
     });
     let means =
         flow.statistics.as_ref().map_or(0, |_| (4 * dimensions - 2 + flow.scalars.len()) * size_of::<f64>() / bytes);

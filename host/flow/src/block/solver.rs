@@ -247,7 +247,7 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
             self.store.refresh(self.step)?;
             self.conditions.locals.rates.fill_ghosts()?;
             self.conditions.locals.forces.fill_ghosts()?;
-            self.riders.refresh()?;
+            self.riders.refresh(self.step)?;
         }
         let end = self.step + steps;
         while self.step < end {

@@ -14,50 +14,67 @@ pub type Sampler<'a, T> = Box<dyn Fn(usize, &Expr, f64, &mut [T]) -> Result<(), 
 
 pub struct Varying<'a, T> {
     pub values: Buffer<T>,
-    /// Each with its amplitude and its key. The first is steady, if there are any.
+    /// The steady part, if products are added to it on the device.
+    steady: Option<Buffer<T>>,
+    /// Each shape with its amplitude, and a key that has it.
     products: Vec<(Buffer<T>, Expr, &'a str)>,
-    /// What the host starts from, and the parts that it adds.
-    rest: Option<(Vec<T>, Vec<(usize, Expr)>, Sampler<'a, T>)>,
+    rest: Option<Rest<'a, T>>,
+}
+
+/// What the host fills in.
+struct Rest<'a, T> {
+    steady: Vec<T>,
+    parts: Vec<(usize, Expr)>,
+    sample: Sampler<'a, T>,
 }
 
 impl<'a, T: Float> Varying<'a, T> {
     /// Each part has its key in the case.
     pub fn new(device: &Device, length: usize, parts: &[(&'a str, Expr)], sample: Sampler<'a, T>) -> Result<Self> {
-        let (mut steady, mut products, mut rests) = (vec![T::of(0.); length], Vec::new(), Vec::new());
+        // Products with the same amplitude share a shape. The first is the steady one.
+        let (mut sums, mut rests) = (vec![(Expr::from(1.), "", Vec::new())], Vec::new());
         for (part, (key, expression)) in parts.iter().enumerate() {
             let separated = expression.separate();
             for (shape, amplitude) in separated.products {
-                if amplitude.as_constant() == Some(1.) {
-                    sample(part, &shape, 0., &mut steady)?;
-                } else {
-                    let mut values = vec![T::of(0.); length];
-                    sample(part, &shape, 0., &mut values)?;
-                    products.push((Buffer::from_slice(device, &values)?, amplitude, *key));
+                match sums.iter_mut().find(|(known, ..)| *known == amplitude) {
+                    Some((.., shapes)) => shapes.push((part, shape)),
+                    None => sums.push((amplitude, key, vec![(part, shape)])),
                 }
             }
             rests.extend(separated.rest.map(|rest| (part, rest)));
         }
-        if !products.is_empty() {
-            products
-                .insert(0, (Buffer::from_slice(device, if rests.is_empty() { &steady } else { &[] })?, 1.0.into(), ""));
-        }
+        let summed = |shapes: &[(usize, Expr)]| {
+            let mut values = vec![T::of(0.); length];
+            shapes.iter().try_for_each(|(part, shape)| sample(*part, shape, 0., &mut values)).map(|()| values)
+        };
+        let steady = summed(&sums.remove(0).2)?;
+        let product = |(amplitude, key, shapes): (_, _, Vec<_>)| {
+            Ok((Buffer::from_slice(device, &summed(&shapes)?)?, amplitude, key))
+        };
+        let products: Vec<_> = sums.into_iter().map(product).collect::<Result<_>>()?;
         Ok(Self {
             values: Buffer::from_slice(device, &steady)?,
+            steady: (rests.is_empty() && !products.is_empty())
+                .then(|| Buffer::from_slice(device, &steady))
+                .transpose()?,
             products,
-            rest: (!rests.is_empty()).then_some((steady, rests, sample)),
+            rest: (!rests.is_empty()).then_some(Rest { steady, parts: rests, sample }),
         })
+    }
+
+    pub fn is_steady(&self) -> bool {
+        self.products.is_empty() && self.rest.is_none()
     }
 
     pub fn set_time(&self, device: &Device, time: f64) -> Result<()> {
         let sum = self.values.pointer();
-        let mut base = self.products.first().map_or(sum, |(steady, ..)| steady.pointer());
-        if let Some((steady, parts, sample)) = &self.rest {
+        let mut base = self.steady.as_ref().map_or(sum, Buffer::pointer);
+        if let Some(Rest { steady, parts, sample }) = &self.rest {
             let mut values = steady.clone();
             parts.iter().try_for_each(|(part, expression)| sample(*part, expression, time, &mut values))?;
             self.values.write(device, &values)?;
-            base = sum;
         }
-        for (shape, amplitude, key) in self.products.iter().skip(1) {
+        for (shape, amplitude, key) in &self.products {
             let factor = amplitude.eval([0.; 3], time);
             if !factor.is_finite() {
                 return Err(BadInput(format!("{key} is not a finite number at t = {time} s")).into());

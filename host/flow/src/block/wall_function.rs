@@ -6,6 +6,7 @@ use super::drives::Term;
 use super::list::Order;
 use super::memory::{Kind, Memory};
 use super::nearest_wall::{NearestWall, flat_walls};
+use crate::case::FaceKind;
 use anyhow::Result;
 use rheon_kernels::curve::Curve;
 use rheon_kernels::flow::{Lattice, ModelWalls, ModelledCell, Slide, SlidingLink, View};
@@ -31,7 +32,12 @@ impl<T: Float> WallFunction<T> {
     /// Gives the conditions the links of the faces.
     pub fn new<L: Lattice>(setup: &Setup, conditions: &mut Conditions<T>) -> Result<Self> {
         let (flow, device, size) = (setup.flow, setup.place.device, setup.layout.size);
-        let on_faces = flow.boundary.faces().flat_map(|face| setup.fluid_on(face)).map(|cell| flatten(cell, size));
+        let on_faces = flow
+            .boundary
+            .faces()
+            .filter(|face| matches!(face.kind, FaceKind::Wall { .. }))
+            .flat_map(|face| setup.fluid_on(face))
+            .map(|cell| flatten(cell, size));
         let mut numbers: Vec<_> = on_faces.chain(setup.voxels.cuts.iter().map(|cut| cut.cell)).collect();
         numbers.sort_unstable();
         numbers.dedup();

@@ -7,7 +7,7 @@ use nalgebra::{Quaternion, UnitQuaternion, Vector3};
 use rheon_case::{Expr, Invalid};
 use rheon_geometry::{Markers, Point, Shape};
 use rheon_kernels::flow::Delta;
-use rheon_runtime::case::{Grid, positive};
+use rheon_runtime::case::{AXES, Grid, positive, rounded};
 use serde::{Deserialize, Serialize};
 
 const MOST_ITERATIONS: usize = 1000;
@@ -69,12 +69,18 @@ pub struct Immersed {
 }
 
 pub enum Movement {
-    Prescribed {
-        translation: [Expr; 3],
-        rotation: [Expr; 3],
-    },
+    /// The translation and the rotation.
+    Prescribed(Box<[[Expr; 3]; 2]>),
     /// Its density over the fluid's.
     Free(f64),
+}
+
+/// In SI units.
+pub struct Waypoint {
+    pub moved: Vector3<f64>,
+    pub turned: UnitQuaternion<f64>,
+    pub velocity: Vector3<f64>,
+    pub spin: Vector3<f64>,
 }
 
 /// The rotation about a vector, by its length. nalgebra's own would take the platform's sine.
@@ -89,6 +95,14 @@ impl Immersed {
         let volume: f64 = (0..grid.dimensions).map(|axis| body.bounds.max[axis] - body.bounds.min[axis] + 4.).product();
         if volume > MOST_VOLUME {
             return Err(Invalid::new(key, "is too large to be immersed: its box may hold 2^28 cells"));
+        }
+        let overlaps = |axis: usize| body.bounds.max[axis] - body.bounds.min[axis] > grid.cells[axis] as f64 + 0.01;
+        if let Some(axis) = (0..grid.dimensions).find(|&axis| grid.periodic[axis] && overlaps(axis)) {
+            return Err(Invalid::new(
+                key,
+                format!("is longer than the periodic axis {}, and so would overlap itself", AXES[axis]),
+            )
+            .help(format!("make it at most {} m long there", rounded(grid.length(axis), 6))));
         }
         let markers = shape.markers(grid.dimensions, method.depth()).filter(|_| !table.container);
         let markers = markers.ok_or_else(|| Invalid::new(key, "a container or a voxel image cannot be immersed"))?;
@@ -105,7 +119,7 @@ impl Immersed {
                 return Err(Invalid::new(format!("{key}.motion"), "gives the velocities, which are set here too"));
             }
             (Some(motion), None) => motion.check(&format!("{key}.motion"), grid)?,
-            (None, None) => Movement::Prescribed { translation: steady(body.velocity), rotation: steady(body.spin) },
+            (None, None) => Movement::Prescribed([body.velocity, body.spin].map(steady).into()),
             (None, Some(_)) if markers.volume < 1. => {
                 return Err(
                     Invalid::new(key, "fills less than a cell, so it cannot be free").help("a mesh must be closed")
@@ -120,16 +134,17 @@ impl Immersed {
         Ok(Self { markers, movement })
     }
 
-    /// Where a prescribed path has taken the body, in metres and as a rotation; and over the `span` of seconds around
-    /// that time, its velocity and angular velocity.
-    pub fn path(&self, time: f64, span: f64) -> Option<(Vector3<f64>, UnitQuaternion<f64>, [Vector3<f64>; 2])> {
-        let Movement::Prescribed { translation, rotation } = &self.movement else { return None };
+    /// Where a prescribed path has taken the body. The rates are those over the `span` of seconds around that time.
+    pub fn path(&self, time: f64, span: f64) -> Option<Waypoint> {
+        let Movement::Prescribed(path) = &self.movement else { return None };
+        let [translation, rotation] = &**path;
         let at = |parts: &[Expr; 3], time: f64| Vector3::from(parts.each_ref().map(|part| part.eval([0.; 3], time)));
         let (before, after) = ((time - 0.5 * span).max(0.), time + 0.5 * span);
         let turned = turn(at(rotation, after)) * turn(at(rotation, before)).inverse();
         let changes =
             [at(translation, after) - at(translation, before), turned.imag() * 2f64.copysign(turned.scalar())];
-        Some((at(translation, time), turn(at(rotation, time)), changes.map(|change| change / (after - before))))
+        let [velocity, spin] = changes.map(|change| change / (after - before));
+        Some(Waypoint { moved: at(translation, time), turned: turn(at(rotation, time)), velocity, spin })
     }
 
     /// The fastest that its surface moves on a prescribed path.
@@ -141,7 +156,7 @@ impl Immersed {
         for time in
             (0..TIMES).map(|number| number as f64 / (TIMES - 1) as f64).map(|share| duration * share * share.sqrt())
         {
-            let Some((.., [velocity, spin])) = self.path(time, (1e-7 * duration).max(1e-12)) else { break };
+            let Some(Waypoint { velocity, spin, .. }) = self.path(time, (1e-7 * duration).max(1e-12)) else { break };
             match velocity.norm() + reach * spin.norm() {
                 speed if speed.is_finite() => fastest = fastest.max(speed),
                 _ => {
@@ -153,7 +168,7 @@ impl Immersed {
             }
         }
         // The differences are not exact, and a longer run must get the same time step.
-        Ok(rheon_runtime::case::rounded(fastest, 4).parse().expect("a float parses back"))
+        Ok(rounded(fastest, 4).parse().expect("a float parses back"))
     }
 
     /// About the speed at which a free body settles, by Stokes's drag and Newton's.
@@ -179,6 +194,6 @@ impl MotionTable {
             return Err(Invalid::new(format!("{key}.rotation"), "turns out of the plane of a 2-D flow")
                 .help("write [0, 0, angle]"));
         }
-        Ok(Movement::Prescribed { translation, rotation })
+        Ok(Movement::Prescribed([translation, rotation].into()))
     }
 }

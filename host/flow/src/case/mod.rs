@@ -24,7 +24,7 @@ pub use bodies::{Bodies, Body, WallKind, describe_span};
 pub use boundary::{Boundary, Face, FaceKind};
 pub use fluid::{CollisionKind, Fluid, LatticeKind, Precision, Storage, Turbulence};
 pub use gusts::Gusts;
-pub use immersed::{Immersed, Movement, turn};
+pub use immersed::{Immersed, Movement, Waypoint, turn};
 pub use initial::Initial;
 pub use links::Upstream;
 pub use probes::Probe;
@@ -120,24 +120,26 @@ impl Flow {
         openings::resolve(&mut boundary, &grid, &bodies, &fluid)?;
         gusts::check(&boundary, &grid)?;
         let scenery = Scenery { grid: &grid, boundary: &boundary, bodies: &bodies, lattice: fluid.lattice };
-        let (probes, passage) = (probes::check(&tables.probes, scenery)?, passage::Passage::measure(scenery)?);
+        let passage = passage::Passage::measure(scenery)?;
 
         let sides = (0..grid.dimensions).filter(|&axis| grid.cells[axis] > 1).map(|axis| grid.length(axis));
         let sizes = bodies.list.iter().map(|body| body.reference_length);
         let length = sizes.clone().chain(sides).reduce(f64::min).unwrap_or(grid.cell_size);
-        let (bodies_list, bare) = (&bodies.list[..], fluid.clone());
+        // A non-Newtonian fluid's viscosity is settled below.
+        let unsettled = fluid.clone();
         let scene = Scene {
             grid: &grid,
-            fluid: &bare,
+            fluid: &unsettled,
             boundary: &boundary,
             initial: &initial,
-            bodies: bodies_list,
+            bodies: &bodies.list,
             passage,
             scalars: &[],
         };
         let scalars = scalars::check(tables.scalars, &scene, &bodies)?;
         let scene = Scene { scalars: &scalars, ..scene };
         check_used(&scene)?;
+        let probes = probes::check(&tables.probes, scenery, &scalars)?;
         if let Some(rheology) = &mut fluid.rheology {
             let widths = (0..grid.dimensions).filter(|&axis| !grid.periodic[axis]).map(|axis| grid.length(axis));
             let width = sizes.chain(widths).reduce(f64::min).unwrap_or(length);
@@ -208,11 +210,13 @@ fn check_used(&Scene { fluid, boundary, bodies, scalars, .. }: &Scene) -> Result
 
 /// The speed that sets a non-Newtonian fluid's typical viscosity. It must not depend on that viscosity.
 fn typical_speed(scene: &Scene, time: &Time) -> Result<f64, Invalid> {
-    let unsteady = scene.boundary.faces().filter_map(Face::velocity).flatten().any(Expr::uses_time);
+    let unsteady = scene.boundary.faces().filter_map(Face::velocity).flatten().any(Expr::uses_time)
+        || scene.bodies.iter().any(|body| body.table.motion.is_some())
+        || scene.scalars.iter().any(Scalar::is_buoyant);
     match scene.fluid.reference_velocity {
         Some(speed) => Ok(speed),
         None if unsteady && time.duration(1.)? != time.duration(2.)? => {
-            Err(Invalid::new("flow.rheology", "needs a speed to find the time step from, but a face's varies")
+            Err(Invalid::new("flow.rheology", "needs a speed to find the time step from, but that may vary in time")
                 .help("add flow.reference_velocity, or give time.end in place of time.steps"))
         }
         None => Ok(scene.units(time)?.top_speed),

@@ -1,5 +1,6 @@
 //! `[[probe]]`: points and lines at which the flow is sampled, as weights on the cells around them.
 
+use super::{Scalar, Surface};
 use crate::voxelise::{Scenery, Voxelised};
 use nalgebra::{SMatrix, SVector};
 use rayon::prelude::*;
@@ -29,13 +30,27 @@ pub struct Probe {
     pub name: String,
     pub at: Point,
     /// Cells of the whole grid. Empty for a point of a line that lies in a body.
-    pub weights: Vec<([usize; 3], f64)>,
+    pub weights: Weights,
+    /// The body that it lies in, and cells of that; if some scalar is conducted.
+    in_body: Option<(usize, Weights)>,
 }
 
-pub fn check(tables: &[ProbeTable], scenery: Scenery) -> Result<Vec<Probe>, Invalid> {
+type Weights = Vec<([usize; 3], f64)>;
+
+impl Probe {
+    /// The cells that give a scalar's value, if it lies in a body that conducts that.
+    pub fn in_conductor(&self, scalar: &Scalar) -> Option<&Weights> {
+        let (body, weights) = self.in_body.as_ref()?;
+        scalar.of_body(*body)?.conducts().then_some(weights)
+    }
+}
+
+pub fn check(tables: &[ProbeTable], scenery: Scenery, scalars: &[Scalar]) -> Result<Vec<Probe>, Invalid> {
     check_count("probe", tables.len(), MOST_POINTS)?;
     check_names("probe", tables.iter().map(|table| table.name.as_str()))?;
     let (grid, mut probes) = (scenery.grid, Vec::new());
+    let is_conductor = |body: usize| scalars.iter().any(|scalar| scalar.of_body(body).is_some_and(Surface::conducts));
+    let conducted = scalars.iter().any(Scalar::conducts);
     for (number, table) in tables.iter().enumerate() {
         let key = format!("probe[{number}]");
         let point = |name: &str, values: &[f64]| -> Result<Point, Invalid> {
@@ -57,33 +72,50 @@ pub fn check(tables: &[ProbeTable], scenery: Scenery) -> Result<Vec<Probe>, Inva
         probes.par_extend((0..count).into_par_iter().map(|n| {
             let share = n as f64 / (count - 1).max(1) as f64;
             let at = from_fn(|axis| from[axis] + share * (to[axis] - from[axis]));
-            Probe {
-                name: table.name.clone(),
-                at,
-                weights: weights(scenery, from_fn(|axis| grid.place(axis, at[axis]))),
-            }
+            let place = from_fn(|axis| if grid.cells[axis] == 1 { 0. } else { grid.place(axis, at[axis]) });
+            let in_body = conducted.then(|| in_body(scenery, place)).flatten().filter(|&(body, _)| is_conductor(body));
+            Probe { name: table.name.clone(), at, weights: weights(scenery, place), in_body }
         }));
-        if probes[first..].iter().all(|probe| probe.weights.is_empty()) {
+        if probes[first..].iter().all(|probe| probe.weights.is_empty() && probe.in_body.is_none()) {
             return Err(Invalid::new(key, "lies inside a body").help("move it into the fluid, or onto the surface"));
         }
     }
     Ok(probes)
 }
 
-/// Trilinear between eight fluid cells. Near a wall or a face, a quadratic fit to the fluid that can be reached.
-fn weights(scenery: Scenery, place: Point) -> Vec<([usize; 3], f64)> {
-    let cells = scenery.grid.cells;
-    let place: Point = from_fn(|axis| if cells[axis] == 1 { 0. } else { place[axis] });
-    let around = |reach: f64| {
-        let range =
-            |axis: usize| (place[axis] - reach).ceil() as usize..cells[axis].min((place[axis] + reach + 1.) as usize);
-        (0..3).fold(Region::default(), |region, axis| region.with_range(axis, range(axis)))
+fn around(scenery: Scenery, place: Point, reach: f64) -> Region {
+    let range = |axis: usize| {
+        (place[axis] - reach).ceil() as usize..scenery.grid.cells[axis].min((place[axis] + reach + 1.) as usize)
     };
+    (0..3).fold(Region::default(), |region, axis| region.with_range(axis, range(axis)))
+}
+
+fn hat(place: Point, cell: [usize; 3]) -> f64 {
+    (0..3).map(|axis| 1. - (cell[axis] as f64 - place[axis]).abs()).product()
+}
+
+/// The body of the nearest cell, and a trilinear mean over its cells around.
+fn in_body(scenery: Scenery, place: Point) -> Option<(usize, Weights)> {
+    let corners = around(scenery, place, 1. - 1e-9);
+    let weighted: Vec<_> = corners
+        .iter()
+        .zip(scenery.owners(corners).owners)
+        .map(|(cell, owner)| (cell, hat(place, cell), owner))
+        .collect();
+    let nearest = weighted.iter().max_by(|a, b| a.1.total_cmp(&b.1))?.2;
+    let own = || weighted.iter().filter(|&&(.., owner)| owner == nearest);
+    let (body, total) =
+        (scenery.bodies.solids[usize::from(nearest).checked_sub(1)?].body, own().map(|own| own.1).sum::<f64>());
+    Some((body, own().map(|&(cell, weight, _)| (cell, weight / total)).collect()))
+}
+
+/// Trilinear between eight fluid cells. Near a wall or a face, a quadratic fit to the fluid that can be reached.
+fn weights(scenery: Scenery, place: Point) -> Weights {
     let offset = |cell: [usize; 3]| -> Point { from_fn(|axis| cell[axis] as f64 - place[axis]) };
-    let (region, corners) = (around(FIT_RADIUS), around(1. - 1e-9));
+    let (region, corners) = (around(scenery, place, FIT_RADIUS), around(scenery, place, 1. - 1e-9));
     let fluid = reachable(scenery, &scenery.voxelise(region), region, |cell| squared(offset(cell)));
 
-    let hat = |cell: [usize; 3]| offset(cell).map(|distance| 1. - distance.abs()).iter().product::<f64>();
+    let hat = |cell| hat(place, cell);
     if (corners.iter().filter(|corner| fluid.contains(corner)).map(hat).sum::<f64>() - 1.).abs() < 1e-6 {
         return corners.iter().map(|corner| (corner, hat(corner))).collect();
     }

@@ -1,11 +1,11 @@
 //! `[[scalar]]`: heat, or a substance, that the flow carries.
 
 use super::time_step::{Scene, Span};
-use super::{Bodies, Boundary, Face, FaceKind, Fluid};
+use super::{Bodies, Boundary, Face, FaceKind, Fluid, Turbulence};
 use rheon_case::{Expr, Invalid, closest};
 use rheon_runtime::case::{AXES, Grid, check_count, check_names, positive, rounded};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_SCALARS: usize = 256;
 const LONGEST_UNIT: usize = 100;
@@ -96,11 +96,19 @@ pub struct Surface {
     pub condition: Condition,
 }
 
+impl Surface {
+    pub fn conducts(&self) -> bool {
+        matches!(self.condition, Condition::Conducts { .. })
+    }
+}
+
 pub struct Scalar {
     pub table: ScalarTable,
     pub key: String,
     /// In the order of `Flow::surfaces`.
     pub surfaces: Vec<Surface>,
+    /// For each body, the number of its surface unless it is immersed.
+    pub of_bodies: Vec<Option<usize>>,
     pub capacity: f64,
     pub turbulent_schmidt: f64,
     /// The weight of each population that moves.
@@ -109,17 +117,23 @@ pub struct Scalar {
     pub level: f64,
     /// The value at which the fluid has its stated density.
     pub reference: f64,
-    /// The width of the range of the first and the fixed values.
-    contrast: f64,
+    /// The range of the first values.
+    initial: Span,
     pub least_diffusivity: f64,
     /// In seconds.
     pub longest_step: f64,
 }
 
+fn faces<'a>(grid: &Grid, boundary: &'a Boundary) -> impl Iterator<Item = &'a Face> {
+    boundary.faces().filter(|face| face.axis < grid.dimensions && face.kind != FaceKind::Periodic)
+}
+
 /// The faces and the bodies, by their numbers, that a scalar has a condition on.
 pub fn surfaces<'a>(grid: &Grid, boundary: &'a Boundary, bodies: &Bodies) -> (Vec<&'a Face>, Vec<usize>) {
-    let faces = boundary.faces().filter(|face| face.axis < grid.dimensions && face.kind != FaceKind::Periodic);
-    (faces.collect(), (0..bodies.list.len()).filter(|&body| bodies.list[body].immersed.is_none()).collect())
+    (
+        faces(grid, boundary).collect(),
+        (0..bodies.list.len()).filter(|&body| bodies.list[body].immersed.is_none()).collect(),
+    )
 }
 
 pub fn check(tables: Vec<ScalarTable>, scene: &Scene, bodies: &Bodies) -> Result<Vec<Scalar>, Invalid> {
@@ -149,13 +163,11 @@ impl ScalarTable {
                 format!("must be greater than 0, but falls to {}", rounded(diffusivity.0, 3)),
             ));
         }
-        let (mut values, mut solids, (faces, _)) =
-            (initial, vec![(diffusivity.1, 1.)], self::surfaces(grid, scene.boundary, bodies));
+        let (mut solids, (faces, _)) = (vec![(diffusivity.1, 1.)], self::surfaces(grid, scene.boundary, bodies));
         for (number, surface) in surfaces.iter().enumerate() {
             let over = |expression| span(&surface.key, expression, faces.get(number).copied());
             match &surface.condition {
-                Condition::Value(value) => values = values.join(over(value)?),
-                Condition::Flux(flux) => _ = over(flux)?,
+                Condition::Value(given) | Condition::Flux(given) => _ = over(given)?,
                 &Condition::Conducts { diffusivity, capacity, .. } => solids.push((diffusivity, capacity)),
                 Condition::Insulated | Condition::Outflow => {}
             }
@@ -167,7 +179,13 @@ impl ScalarTable {
             MOST_LAG * 2. * weight * grid.cell_size.powi(2) / (diffusivity * capacity.sqrt())
         };
         let Span(least, most) = initial;
+        let mut numbers = faces.len()..;
         Ok(Scalar {
+            of_bodies: bodies
+                .list
+                .iter()
+                .map(|body| body.immersed.is_none().then(|| numbers.next()).flatten())
+                .collect(),
             surfaces,
             capacity,
             turbulent_schmidt: positive(
@@ -178,7 +196,7 @@ impl ScalarTable {
             level: 0f64.clamp(least, most),
             reference: self.reference.unwrap_or(initial.middle()),
             least_diffusivity: diffusivity.0,
-            contrast: values.width(),
+            initial,
             longest_step: solids.iter().map(step).fold(f64::INFINITY, f64::min),
             table: self,
             key,
@@ -201,6 +219,8 @@ impl ScalarTable {
             Err(invalid("expansion", "needs gravity").help("add it to [flow], as in gravity = [0, 0, -9.81]"))
         } else if self.expansion.is_none() && self.reference.is_some() {
             Err(invalid("reference", "means nothing without `expansion`"))
+        } else if self.turbulent_schmidt.is_some() && fluid.turbulence == Turbulence::None && !fluid.wall_function {
+            Err(invalid("turbulent_schmidt", "means nothing without a turbulence model"))
         } else {
             Ok(())
         }
@@ -214,16 +234,18 @@ impl ScalarTable {
         let all: Vec<_> =
             of_faces.chain(solid.iter().map(|&body| (vec![bodies.list[body].name.clone()], None))).collect();
         let names = || all.iter().flat_map(|(names, _)| names).map(String::as_str);
+        let [of_faces, of_bodies] = [&all[..faces.len()], &all[faces.len()..]].map(|some| {
+            some.iter().flat_map(|(names, _)| names).map(|name| name.to_lowercase()).collect::<BTreeSet<_>>()
+        });
         let mut given = BTreeMap::new();
         for (name, table) in &self.boundary {
             let invalid = |message: &str| Invalid::new(format!("{key}.boundary.{name}"), message);
-            let owners =
-                || all.iter().filter(|(names, _)| names.iter().any(|own| own.to_lowercase() == name.to_lowercase()));
-            if owners().next().is_none() {
+            let is_of = [&of_faces, &of_bodies].map(|names| names.contains(&name.to_lowercase()));
+            if is_of == [false; 2] {
                 let help = closest(name, names()).map(|near| format!("did you mean `{near}`? "));
                 return Err(invalid("names no surface")
                     .help(help.unwrap_or_default() + "A scalar passes through periodic faces and immersed bodies"));
-            } else if owners().any(|(_, face)| face.is_some()) && owners().any(|(_, face)| face.is_none()) {
+            } else if is_of == [true; 2] {
                 return Err(invalid("names both a face and a body").help("rename the body"));
             } else if given.insert(name.to_lowercase(), (name, table)).is_some() {
                 return Err(invalid("is set twice"));
@@ -285,19 +307,35 @@ impl Scalar {
         self.table.expansion.is_some_and(|expansion| expansion != 0.)
     }
 
-    /// For each body, the number of its surface unless it is immersed.
-    pub fn of_bodies(&self, flow: &super::Flow) -> Vec<Option<usize>> {
-        let mut numbers = flow.surfaces().0.len()..;
-        flow.bodies.list.iter().map(|body| body.immersed.is_none().then(|| numbers.next()).flatten()).collect()
+    pub fn of_body(&self, body: usize) -> Option<&Surface> {
+        Some(&self.surfaces[self.of_bodies[body]?])
     }
 
     pub fn conducts(&self) -> bool {
-        self.surfaces.iter().any(|surface| matches!(surface.condition, Condition::Conducts { .. }))
+        self.surfaces.iter().any(Surface::conducts)
     }
 
-    /// The speed of free fall through the domain, under its buoyancy.
-    pub fn buoyant_speed(&self, grid: &Grid, fluid: &Fluid) -> f64 {
+    /// About how many arrays its sources take.
+    pub fn source_arrays(&self) -> usize {
+        let of_bodies = self.surfaces.iter().filter_map(|surface| match &surface.condition {
+            Condition::Conducts { source, .. } => Some(source),
+            _ => None,
+        });
+        let parts = of_bodies.chain([&self.table.source]).flat_map(|source| source.separate().products);
+        let amplitudes: BTreeSet<_> = parts.map(|(_, amplitude)| amplitude.to_string()).collect();
+        amplitudes.len() + if self.table.source.as_constant().is_none() || self.conducts() { 2 } else { 0 }
+    }
+
+    /// The speed of free fall through the domain, under the range of its reference and of its first and fixed values.
+    pub fn buoyant_speed(&self, scene @ &Scene { grid, fluid, .. }: &Scene, duration: f64) -> Result<f64, Invalid> {
+        let (mut values, mut faces) =
+            (self.initial.join(Span(self.reference, self.reference)), faces(grid, scene.boundary));
+        for Surface { key, condition, .. } in self.surfaces.iter().filter(|_| self.is_buoyant()) {
+            if let (Condition::Value(value), face) = (condition, faces.next()) {
+                values = values.join(scene.span(key, [value], face, duration, |[value]| value)?);
+            }
+        }
         let fall: f64 = (0..3).map(|axis| fluid.gravity.unwrap_or_default()[axis].abs() * grid.length(axis)).sum();
-        (self.table.expansion.unwrap_or(0.).abs() * self.contrast * fall).sqrt()
+        Ok((self.table.expansion.unwrap_or(0.).abs() * values.width() * fall).sqrt())
     }
 }

@@ -168,7 +168,10 @@ impl Scene<'_> {
         let (fluid, dx) = (self.fluid, self.grid.cell_size);
         let mut prescribed = self.speed("initial.velocity", &self.initial.velocity, None, 0.)?;
         prescribed = self.bodies.iter().map(|body| body.top_speed(self.grid)).fold(prescribed, f64::max);
-        let mut expected = self.scalars.iter().map(|scalar| scalar.buoyant_speed(self.grid, fluid)).fold(0., f64::max);
+        let falling =
+            |fastest: f64, scalar: &Scalar| scalar.buoyant_speed(self, duration).map(|speed| speed.max(fastest));
+        let buoyant = self.scalars.iter().try_fold(0., falling)?;
+        let mut expected = buoyant;
         for (number, body) in self.bodies.iter().enumerate() {
             let Some(immersed) = &body.immersed else { continue };
             prescribed = prescribed.max(immersed.path_speed(&format!("body[{number}]"), body, self.grid, duration)?);
@@ -177,7 +180,7 @@ impl Scene<'_> {
         let (mut inflow, mut squeezed, mut gust) = (0., 0., 0f64);
         let mut outlets = Span::EMPTY;
         let mut lowest_outlet = f64::INFINITY;
-        let mut estimated = 0.;
+        let mut estimated = 0.5 * buoyant * buoyant;
         for face in self.boundary.faces() {
             if let Some(velocity) = face.velocity() {
                 let speed = self.speed(&format!("{}.velocity", face.key), velocity, Some(face), duration)?;

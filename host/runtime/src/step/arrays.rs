@@ -61,7 +61,7 @@ impl<T: Float> CellArrays<T> {
 /// From where, to where, and how many.
 type Move<T> = ([Cells<T>; 2], [usize; 3]);
 
-/// Brings some values of [`CellArrays`] from other ranks, and then copies some within them.
+/// Fills the ghosts of [`CellArrays`], from other ranks and across periodic faces.
 pub struct Halo<'a, T> {
     device: &'a Device,
     exchange: Exchange<'a, T>,
@@ -69,30 +69,10 @@ pub struct Halo<'a, T> {
 }
 
 impl<'a, T: Float> Halo<'a, T> {
-    /// Each copy is from its first piece to its second.
-    ///
-    /// # Safety
-    /// The arrays must outlive the halo, and hold every piece.
-    pub unsafe fn new(
-        place: Place<'a>,
-        arrays: &CellArrays<T>,
-        neighbours: &[Neighbour],
-        copies: &[[Piece; 2]],
-    ) -> Result<Self> {
-        let cells = |piece: Piece| arrays.get(piece.array).from(piece.start.map(|at| at as i32));
-        Ok(Self {
-            device: place.device,
-            // SAFETY: the caller's promise.
-            exchange: unsafe { Exchange::new(place, arrays.values.pointer(), arrays.layout, neighbours)? },
-            // SAFETY: they are only addresses, until `fill` follows them.
-            copies: unsafe { Shared::new(copies.iter().map(|pieces| (pieces.map(cells), pieces[0].size)).collect()) },
-        })
-    }
-
     /// Every ghost cell that stands for a cell of the grid.
     ///
     /// # Safety
-    /// As for [`Self::new`].
+    /// The arrays must outlive the halo.
     pub unsafe fn around(place: Place<'a>, arrays: &CellArrays<T>) -> Result<Self> {
         let each = |_, layer| (0..arrays.count).map(|array| Piece { array, ..layer }).collect();
         // SAFETY: the caller's promise.
@@ -102,7 +82,7 @@ impl<'a, T: Float> Halo<'a, T> {
     /// The same without edges and corners.
     ///
     /// # Safety
-    /// As for [`Self::new`].
+    /// As for [`Self::around`].
     pub unsafe fn across_faces(place: Place<'a>, arrays: &CellArrays<T>) -> Result<Self> {
         let neighbours = Neighbour::across_faces(place.decomposition, place.world.rank(), arrays.count);
         // SAFETY: the caller's promise.
@@ -126,14 +106,19 @@ impl<'a, T: Float> Halo<'a, T> {
                 copies.extend(each(layer(from)).zip(each(layer(to))).map(<[_; 2]>::from));
             }
         }
-        // SAFETY: the caller's promise.
-        unsafe { Self::new(place, arrays, neighbours, &copies) }
+        let cells = |piece: Piece| arrays.get(piece.array).from(piece.start.map(|at| at as i32));
+        let copies = copies.into_iter().map(|pieces| (pieces.map(cells), pieces[0].size)).collect();
+        // SAFETY: the callers' promise. The copies are only addresses, until `fill` follows them.
+        unsafe {
+            let exchange = Exchange::new(place, arrays.values.pointer(), arrays.layout, neighbours)?;
+            Ok(Self { device: place.device, exchange, copies: Shared::new(copies) })
+        }
     }
 
     /// In order with the work on the main queue. Collective.
     pub fn fill(&self) -> Result<()> {
         self.exchange.at_once(Way::Fill)?;
-        // SAFETY: `new` was promised that the arrays hold the pieces.
+        // SAFETY: the arrays outlive the halo.
         self.copies.iter().try_for_each(|&([from, to], size)| unsafe { copy_box(self.device, from, to, size) })
     }
 }

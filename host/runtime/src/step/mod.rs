@@ -102,7 +102,7 @@ impl Part {
 pub struct Stepper<'a, T> {
     device: &'a Device,
     block: Block,
-    exchange: Exchange<'a, T>,
+    pub exchange: Exchange<'a, T>,
     tiling: Tiling,
 }
 

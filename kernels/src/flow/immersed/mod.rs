@@ -65,9 +65,13 @@ pub struct Sensed {
     pub crowding: i64,
     /// Of the cells' offsets. It points away from a wall, and is zero if there is none.
     pub shelter: [i64; 3],
+    /// Of the cells' own acceleration, which is their buoyancy; in quanta over [`Sensed::FINER`].
+    pub lift: [i64; 3],
 }
 
 impl Sensed {
+    pub const FINER: f64 = 256.;
+
     /// What the fluid lacks of a velocity, in quanta, of which a unit has `quanta`.
     #[inline(always)]
     pub fn lack(&self, velocity: [f64; 3], quanta: f64) -> [f64; 3] {
@@ -193,7 +197,9 @@ impl<L: Lattice, T: Scalar> Kernel for Sense<L, T> {
                 |cell, spread, weight, offset| {
                     let (flow, unit) = (view.moments(cell), weight * T::of(WHOLE_WEIGHT));
                     let density = T::of(1.) + flow.excess;
+                    let lift = view.locals.push(signed(cell), Sensed::FINER, [T::of(0.); 3]);
                     thrice!(A {
+                        sums.lift[A] += i64::from(whole(weight * lift[A] * T::from_f64(all.quanta)));
                         sums.momentum[A] += i64::from(whole(weight * density * flow.velocity[A] * T::from_f64(all.quanta)));
                         sums.shelter[A] += i64::from(whole(unit * offset[A]));
                     });

@@ -50,7 +50,7 @@ impl<T: Scalar> CellWork<T> for Foresee<T> {
 
     #[inline(always)]
     unsafe fn cells<L: Lattice, R: Real<Scalar = T>>(&self, view: &View<L, T>, first: [usize; 3], flow: &Moments<R>) {
-        let (cell, reach) = (signed(first), R::of(0.5 - 0.5 / CURRENT_STEPS as f64));
+        let (cell, reach) = (signed(first), R::of(0.5 + 0.5 / CURRENT_STEPS as f64));
         // SAFETY: the caller's promise.
         unsafe {
             thrice!(A { if const { A < L::DIMENSIONS } {
@@ -91,10 +91,7 @@ impl<T: Scalar> Faces<T> {
         // SAFETY: the callers name cells of the block, or those just above.
         unsafe {
             let (gates, below) = (self.gates[AXIS].at(cell), beside::<AXIS>(cell, -1));
-            let gate = R::from_lanes(
-                #[inline(always)]
-                |lane| T::from_f64((*gates.add(lane) as i8).into()),
-            );
+            let gate = R::load_bytes(gates.cast());
             let sum = R::load(self.momentum[AXIS].at(below)) + R::load(self.momentum[AXIS].at(cell));
             let rise = R::load(self.potential.at(cell)) - R::load(self.potential.at(below));
             gate.abs().admit(R::of(0.5) * gate.abs() * sum - gate.admit(rise))

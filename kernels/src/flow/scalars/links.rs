@@ -17,7 +17,9 @@ pub struct ScalarLink<T> {
     pub open: bool,
     /// What left along it.
     pub sent: T,
-    /// The first two shares, between `Depart` and `Arrive`; and then what came in, less what left.
+    /// The part of what will arrive that is known when it leaves.
+    pub partial: T,
+    /// What last came in, less what had left.
     pub balance: T,
 }
 
@@ -44,7 +46,7 @@ impl<T: Scalar> Kernel for Depart<T> {
             let (sent, away) = (*self.values.add(own), *self.values.add(opposite));
             let drift = link.gains[0] * *self.currents.add(link.currents[0])
                 + link.gains[1] * *self.currents.add(link.currents[1]);
-            (link.sent, link.balance) = (sent, link.shares[0] * sent + link.shares[1] * away + drift * (sent + away));
+            (link.sent, link.partial) = (sent, link.shares[0] * sent + link.shares[1] * away + drift * (sent + away));
         }
     }
 }
@@ -72,7 +74,7 @@ impl<T: Scalar> Kernel for Arrive<T> {
             if !link.open {
                 let behind =
                     if link.shares[2] == T::of(0.) { T::of(0.) } else { link.shares[2] * *self.values.add(opposite) };
-                *self.values.add(own) = link.balance + behind + *self.terms.add(item);
+                *self.values.add(own) = link.partial + behind + *self.terms.add(item);
             }
             link.balance = *self.values.add(own) - link.sent;
         }

@@ -1,8 +1,8 @@
 //! Scalars that the flow carries, on D3Q7 or D2Q5. Their populations are stored less those of a uniform level.
 //!
 //! Each link between two cells has two slots. A cell reads what arrives from one and overwrites it with what leaves,
-//! and in the next step the two change roles; so streaming moves nothing. A step is [`Depart`], the exchange,
-//! [`Arrive`] and [`Diffuse`], and the state between steps is what leaves each cell.
+//! and in the next step the two change roles; so streaming moves nothing. A step is [`Arrive`], [`Diffuse`],
+//! [`Depart`] and the exchange, and the state between steps is what leaves each cell.
 
 mod currents;
 mod diffuse;

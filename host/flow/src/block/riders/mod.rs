@@ -84,9 +84,10 @@ impl<'a, T: Float> Riders<'a, T> {
         let (_span, step) = (debug_span!("riders").entered(), *steps.end());
         // SAFETY: the caller's promise.
         unsafe {
-            self.scalars.iter().try_for_each(|scalars| steps.clone().try_for_each(|step| scalars.step(step, view)))?;
+            self.scalars.iter().try_for_each(|scalars| scalars.advance(*steps.start()..step + 1, view))?;
             self.immersion.iter_mut().try_for_each(|immersion| immersion.step(step, view))?;
             locals.forces.fill_ghosts()?;
+            self.scalars.iter().try_for_each(|scalars| scalars.renew_currents(step, view))?;
             let scalars = || self.scalars.iter().flat_map(|scalars| scalars.all(step));
             self.means.iter().try_for_each(|means| means.take_in(step, view, scalars()))?;
             self.tracers.iter_mut().try_for_each(|tracers| tracers.step(step, view))
@@ -94,8 +95,8 @@ impl<'a, T: Float> Riders<'a, T> {
     }
 
     /// What a checkpoint's state needs before the next step. Collective.
-    pub fn refresh(&self) -> Result<()> {
-        self.scalars.iter().try_for_each(Scalars::refresh)
+    pub fn refresh(&self, step: u64) -> Result<()> {
+        self.scalars.iter().try_for_each(|scalars| scalars.refresh(step))
     }
 
     /// Takes the sample of this number, among those that wait.

@@ -64,17 +64,19 @@ pub fn pushes(flow: &Flow, bodies: &[Rigid], arms: &[Vector3<f64>], sensed: &[Se
             });
         }
         for (other, apart) in near {
-            let facing = |own: &Rigid, shift: Vector3<f64>, reach: f64| -> Vec<_> {
-                arms[own.surface.clone()].iter().filter(|&arm| (arm + shift).norm() < reach + touching).collect()
-            };
-            let theirs = facing(other, -apart, body.reach);
-            let their_tree = Bvh::new(&theirs.iter().map(|&&arm| Aabb::point(arm.into())).collect::<Vec<_>>());
-            let mut contact = Contact::default();
-            for &arm in facing(body, apart, other.reach) {
-                their_tree.for_each(&Aabb::point((arm + apart).into()).grown(touching), |marker| {
-                    let gap = arm + apart - theirs[marker];
+            // The smaller body's markers look for the larger's.
+            let is_smaller = body.surface.len() <= other.surface.len();
+            let (small, large, sign) = if is_smaller { (body, other, 1.) } else { (other, body, -1.) };
+            let (mut contact, between) = (Contact::default(), apart * sign);
+            for arm in arms[small.surface.clone()].iter().filter(|&arm| (arm + between).norm() < large.reach + touching)
+            {
+                let as_drawn =
+                    large.orientation.inverse_transform_vector(&(arm + between)) + Vector3::from(large.body.centre);
+                large.tree.for_each(&Aabb::point(as_drawn.into()).grown(touching), |marker| {
+                    let gap = arm + between - arms[large.surface.start + marker];
                     // Both bodies take the same point, so their torques balance.
-                    contact.add(touching - gap.norm(), gap.try_normalize(0.).unwrap_or_default(), arm - 0.5 * gap);
+                    let middle = arm - 0.5 * gap + if is_smaller { Vector3::zeros() } else { between };
+                    contact.add(touching - gap.norm(), gap.try_normalize(0.).unwrap_or_default() * sign, middle);
                 });
             }
             push += contact.push(heft(body).min(heft(other)));

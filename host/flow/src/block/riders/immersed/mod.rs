@@ -30,7 +30,7 @@ pub struct Immersion<'a, T> {
     /// Each marker's, in the last step.
     arms: Vec<Vector3<f64>>,
     sensed: Vec<Sensed>,
-    /// Of those on surfaces.
+    /// Of those on surfaces. A checkpoint lacks them, so after a restart the forces are not numbers for a step.
     forces: Vec<Vector3<f64>>,
     felt: Vec<[i64; 3]>,
     /// For each waiting sample, each body's load and its row of `motion.csv`.
@@ -85,7 +85,7 @@ impl<'a, T: Float> Immersion<'a, T> {
             quanta: QUANTA * flow.units.velocity() / flow.units.top_speed,
             arms: vec![Vector3::zeros(); markers.len()],
             sensed: vec![Sensed::default(); markers.len()],
-            forces: vec![Vector3::zeros(); on_surfaces],
+            forces: vec![Vector3::repeat(f64::NAN); on_surfaces],
             felt: vec![[0; 3]; on_surfaces],
             markers,
             sampled: Vec::new(),
@@ -179,13 +179,19 @@ impl<'a, T: Float> Immersion<'a, T> {
             *force = Vector3::from(correction) * (-2. * sensed.weight as f64 / (WHOLE_WEIGHT * quanta));
         }
         for body in &mut self.bodies {
-            body.bear(body.surface.clone().map(|marker| acting(self.forces[marker], self.arms[marker])).sum());
+            body.bear(
+                body.surface.clone().map(|marker| acting(self.forces[marker], self.arms[marker])).sum(),
+                &self.sensed,
+            );
         }
         Ok(())
     }
 
     /// The fluid's velocity at a marker, less the marker's; in m/s.
     fn slip(&self, pose: &Pose, marker: usize) -> Vector3<f64> {
+        if self.forces[marker].x.is_nan() {
+            return self.forces[marker];
+        }
         let lack = self.sensed[marker].lack(pose.velocity_at(self.arms[marker].into()), self.quanta);
         Vector3::from_fn(|axis, _| {
             (self.felt[marker][axis] as f64 - lack[axis]) * self.flow.units.velocity() / self.quanta

@@ -5,9 +5,10 @@
 //! stable however light it is.
 
 use crate::Flow;
-use crate::case::{Body, Immersed, Movement, turn};
+use crate::case::{Body, Immersed, Movement, Waypoint, turn};
 use nalgebra::{Matrix3, Matrix6, Quaternion, UnitQuaternion, Vector3, Vector6};
 use rheon_kernels::flow::{Pose, Sensed, WHOLE_WEIGHT};
+use rheon_search::{Aabb, Bvh};
 use std::ops::Range;
 
 /// A force and its torque, or a velocity and a spin.
@@ -26,6 +27,8 @@ pub struct Rigid<'a> {
     pub interior: Range<usize>,
     /// The distance of the furthest from its centre.
     pub reach: f64,
+    /// Over its markers on the surface, as they are drawn; if any body is free.
+    pub tree: Bvh,
     pub centre: Vector3<f64>,
     pub orientation: UnitQuaternion<f64>,
     pub velocity: Screw,
@@ -33,6 +36,8 @@ pub struct Rigid<'a> {
     momentum: Screw,
     /// That of the fluid inside it.
     inner: Screw,
+    /// In the step before.
+    before: Pose,
     /// The fluid's, in the last step.
     pub load: Screw,
 }
@@ -47,6 +52,10 @@ impl<'a> Rigid<'a> {
             body.velocity.map(|part| part / units.velocity()).into_iter().chain(body.spin.map(|part| part * units.dt));
         let reach =
             immersed.markers.surface.iter().map(|&point| (Vector3::from(point) - centre).norm()).fold(0., f64::max);
+        let may_touch = flow.bodies.immersed().any(|(.., own)| matches!(own.movement, Movement::Free(_)));
+        let tree = Bvh::new(&Vec::from_iter(
+            immersed.markers.surface.iter().filter(|_| may_touch).map(|&point| Aabb::point(point)),
+        ));
         let (orientation, velocity, none) = (UnitQuaternion::identity(), Screw::from_iterator(speeds), Screw::zeros());
         let rigid = Self {
             body,
@@ -59,6 +68,8 @@ impl<'a> Rigid<'a> {
             velocity,
             momentum: none,
             inner: none,
+            before: Pose::default(),
+            tree,
             load: none,
         };
         Self { momentum: rigid.inertia() * velocity, ..rigid }
@@ -87,7 +98,8 @@ impl<'a> Rigid<'a> {
     /// Takes it to where it is at a step.
     pub fn advance(&mut self, flow: &Flow, step: u64) {
         let units = &flow.units;
-        if let Some((moved, turned, [velocity, spin])) = self.immersed.path(flow.clock.time(step), units.dt) {
+        self.before = self.pose();
+        if let Some(Waypoint { moved, turned, velocity, spin }) = self.immersed.path(flow.clock.time(step), units.dt) {
             (self.centre, self.orientation) = (Vector3::from(self.body.centre) + moved / units.dx, turned);
             self.velocity =
                 Screw::from_iterator((velocity / units.velocity()).iter().chain(&(spin * units.dt)).copied());
@@ -98,20 +110,30 @@ impl<'a> Rigid<'a> {
         }
     }
 
-    /// Starts a step's load with what the fluid inside has gained. `arms` and `sensed` are every marker's.
+    /// The momentum that its inner markers would have at a pose, of the share of each that is outside the fluid.
+    fn outside(&self, pose: &Pose, sensed: &[Sensed]) -> Screw {
+        let share = |(marker, &(point, volume)): (usize, &([f64; 3], f64))| {
+            let missing = Some(1. - sensed[marker].weight as f64 / WHOLE_WEIGHT).filter(|&share| share > 1e-4)?;
+            let arm = pose.arm(std::array::from_fn(|axis| point[axis] - self.body.centre[axis]));
+            Some(acting(Vector3::from(pose.velocity_at(arm)) * (volume * missing), arm.into()))
+        };
+        self.interior.clone().zip(&self.immersed.markers.interior).filter_map(share).sum()
+    }
+
+    /// Starts a step's load with what the fluid inside has gained, but for its own weight and buoyancy. `arms` and
+    /// `sensed` are every marker's.
     pub fn sense_interior(&mut self, flow: &Flow, step: u64, arms: &[Vector3<f64>], sensed: &[Sensed], quanta: f64) {
-        let (pose, pull) = (self.pose(), Vector3::from(flow.acceleration(step)));
-        let (mut inner, mut pulled) = (Screw::zeros(), Screw::zeros());
+        let (pull, mut inner, mut pulled) = (Vector3::from(flow.acceleration(step)), Screw::zeros(), Screw::zeros());
         for (marker, &(_, volume)) in self.interior.clone().zip(&self.immersed.markers.interior) {
-            let (arm, fluid) = (arms[marker], sensed[marker].weight as f64 / WHOLE_WEIGHT);
-            // What lies outside the fluid moves with the body.
-            let momentum = Vector3::from(sensed[marker].momentum.map(|part| part as f64 / quanta))
-                + Vector3::from(pose.velocity_at(arm.into())) * (1. - fluid);
-            inner += acting(momentum * volume, arm);
-            pulled += acting(pull * volume, arm);
+            let (Sensed { momentum, weight, lift, .. }, in_units) = (sensed[marker], |part: i64| part as f64 / quanta);
+            inner += acting(Vector3::from(momentum.map(in_units)) * volume, arms[marker]);
+            let acceleration =
+                pull * (weight as f64 / WHOLE_WEIGHT) + Vector3::from(lift.map(in_units)) / Sensed::FINER;
+            pulled += acting(acceleration * volume, arms[marker]);
         }
-        self.load = if step > 0 { inner - self.inner - pulled } else { Screw::zeros() };
-        self.inner = inner;
+        // What is outside counts as moving as it did, so that it is no gain or loss when it crosses a face.
+        let gained = inner + self.outside(&self.before, sensed) - self.inner;
+        (self.load, self.inner) = (if step > 0 { gained - pulled } else { Screw::zeros() }, inner);
     }
 
     /// Finds a free body's velocity in this step, under the `push` of what it touches.
@@ -124,7 +146,8 @@ impl<'a> Rigid<'a> {
         sensed: &[Sensed],
         quanta: f64,
     ) {
-        if self.mass() == 0. {
+        // One that has left the domain coasts.
+        if self.mass() == 0. || sensed[self.surface.clone()].iter().all(|sensed| sensed.weight == 0) {
             return;
         }
         let gravity = Vector3::from(flow.fluid.gravity.unwrap_or_default()) * (flow.units.dt / flow.units.velocity());
@@ -144,7 +167,8 @@ impl<'a> Rigid<'a> {
     }
 
     /// Completes a step's load with the force on its markers.
-    pub fn bear(&mut self, on_markers: Screw) {
+    pub fn bear(&mut self, on_markers: Screw, sensed: &[Sensed]) {
+        self.inner += self.outside(&self.pose(), sensed);
         self.load += on_markers;
         self.momentum += self.load;
     }

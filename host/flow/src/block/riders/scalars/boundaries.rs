@@ -9,21 +9,24 @@ use super::super::super::varying::Varying;
 use super::currents::Currents;
 use super::streaming::Streaming;
 use crate::Flow;
-use crate::case::{Condition, Scalar, WallKind, not_finite};
+use crate::case::{Condition, Scalar, Surface, WallKind, not_finite};
 use crate::voxelise::Voxelised;
 use anyhow::Result;
 use rheon_case::Expr;
-use rheon_kernels::flow::{Arrive, Depart, Lattice, ScalarEntry, ScalarLink, direction};
+use rheon_kernels::flow::{Lattice, ScalarEntry, ScalarLink, direction};
 use rheon_kernels::grid::{Region, flatten, unflatten};
 use rheon_runtime::BadInput;
+use rheon_runtime::device::Buffer;
 use rheon_runtime::device::simd::Float;
-use rheon_runtime::device::{Buffer, Device, Queue};
 use std::array::from_fn;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 pub struct Boundaries<'a, T> {
     pub links: Buffer<ScalarLink<T>>,
-    terms: Varying<'a, T>,
+    /// Where each row's start, and where the last ends.
+    starts: Vec<usize>,
+    pub terms: Varying<'a, T>,
 }
 
 /// Where a link meets a surface.
@@ -80,12 +83,13 @@ impl<'a, T: Float> Boundaries<'a, T> {
                 shares: shares.map(T::from_f64),
                 open,
                 sent: T::of(0.),
+                partial: T::of(0.),
                 balance: T::of(0.),
             });
         }
 
         let groups = given.iter().map(|own| own.iter().map(|&(link, ..)| ScalarEntry::Link(link)).collect()).collect();
-        let part = |surface: &'a crate::case::Surface| {
+        let part = |surface: &'a Surface| {
             let expression = match &surface.condition {
                 // The level comes off before anything is rounded to the run's precision.
                 Condition::Value(value) => format!("({value}) - ({:?})", scalar.level).parse()?,
@@ -97,38 +101,23 @@ impl<'a, T: Float> Boundaries<'a, T> {
         let parts: Vec<_> = scalar.surfaces.iter().map(part).collect::<Result<_>>()?;
         let sample = move |surface: usize, expression: &Expr, time: f64, terms: &mut [T]| {
             given[surface].iter().try_for_each(|&(link, gain, point)| match expression.eval(point, time) {
-                value if value.is_finite() => Ok(terms[link] = terms[link] + T::from_f64(gain * value)),
+                value if value.is_finite() => {
+                    terms[link] += T::from_f64(gain * value);
+                    Ok(())
+                }
                 _ => Err(BadInput(format!("{} {}", scalar.surfaces[surface].key, not_finite(&flow.grid, point, time)))),
             })
         };
         let terms = Varying::new(device, links.len(), &parts, Box::new(sample))?;
-        Ok((Self { links: Buffer::from_slice(device, &links)?, terms }, groups))
+        let ([length, rows, planes], cells) = (setup.layout.size, Vec::from_iter(meetings.keys().map(|key| key.0)));
+        let starts = (0..=rows * planes).map(|row| cells.partition_point(|&cell| cell < row * length)).collect();
+        Ok((Self { links: Buffer::from_slice(device, &links)?, starts, terms }, groups))
     }
 
-    /// Keeps what left in a step.
-    pub fn depart(&self, device: &Device, streaming: &Streaming<T>, currents: &Currents<T>, step: u64) -> Result<()> {
-        let kernel = Depart {
-            currents: currents.faces.values.pointer(),
-            values: streaming.arrays.values.pointer(),
-            links: self.links.pointer(),
-            parity: step as usize,
-        };
-        // SAFETY: the links were made for these populations.
-        unsafe { device.for_each(Queue::Main, kernel, 0..self.links.len()) }
-    }
-
-    /// Sets what arrives for a step, with the conditions at `time`.
-    pub fn arrive(&self, device: &Device, streaming: &Streaming<T>, step: u64, time: f64) -> Result<()> {
-        self.terms.set_time(device, time)?;
-        let (values, terms) = (streaming.arrays.values.pointer(), self.terms.values.pointer());
-        // SAFETY: as above.
-        unsafe {
-            device.for_each(
-                Queue::Main,
-                Arrive { values, links: self.links.pointer(), terms, parity: step as usize },
-                0..self.links.len(),
-            )
-        }
+    /// The links of some rows.
+    #[inline(always)]
+    pub fn of_rows(&self, rows: Range<usize>) -> Range<usize> {
+        self.starts[rows.start]..self.starts[rows.end]
     }
 }
 
@@ -138,9 +127,9 @@ fn arriving(axis: usize, side: usize) -> [isize; 3] {
 }
 
 fn meetings<L: Lattice>(setup: &Setup, scalar: &Scalar) -> Meetings {
-    let (flow, block, of_bodies) = (setup.flow, setup.place.block().region, scalar.of_bodies(setup.flow));
+    let (flow, block, of_bodies) = (setup.flow, setup.place.block().region, &scalar.of_bodies);
     let surface_of = |solid: usize| of_bodies[flow.bodies.solids[solid].body].expect("a body with a solid");
-    let conducts = |surface: usize| matches!(scalar.surfaces[surface].condition, Condition::Conducts { .. });
+    let conducts = |surface: usize| scalar.surfaces[surface].conducts();
     let (owners, mut meetings) = (Owners::new(setup, scalar.conducts()), Meetings::new());
     let surface_at = |cell: [usize; 3]| owners.solid(cell).map(surface_of);
     let halfway = |surface| Meeting { surface, distance: 0.5, facing: 1., open: false };

@@ -3,12 +3,12 @@
 use super::super::super::Setup;
 use super::super::super::varying::Varying;
 use crate::Flow;
-use crate::case::{Condition, Scalar, not_finite};
+use crate::case::{Condition, Scalar, Surface, not_finite};
 use anyhow::Result;
 use rayon::prelude::*;
 use rheon_case::Expr;
 use rheon_kernels::flow::Carried;
-use rheon_kernels::grid::{Cells, Layout};
+use rheon_kernels::grid::{Cells, Layout, Region};
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Device};
 use rheon_runtime::step::{CellArrays, array_layout};
@@ -33,19 +33,22 @@ struct Painter<'a> {
 }
 
 impl Painter<'_> {
-    /// Adds to each cell what `paint` makes of its solid's surface and the expression's value.
+    /// Adds to each cell what `paint` makes of its solid's surface and the expression's value. Rows that miss
+    /// `within`, a part of the whole grid, are left out.
     fn add<T: Float>(
         &self,
         (key, expression, time): (&str, &Expr, f64),
+        within: Region,
         array: &mut [T],
         paint: impl Fn(Option<usize>, f64) -> f64 + Sync,
     ) -> Result<(), BadInput> {
         let (Self { layout, owners, surfaces, .. }, grid, block) = (self, &self.flow.grid, self.place.block().region);
+        let within = within.intersection(block);
         let xs: Vec<_> = block.range(0).map(|x| grid.coordinate(0, x as f64)).collect();
         let fill = |(row, out): (usize, &mut [T])| {
             let rows = layout.plane_stride / layout.row_stride;
             let [y, z] = [row % rows, row / rows];
-            if y >= block.size[1] || z >= block.size[2] {
+            if !within.range(1).contains(&(block.start[1] + y)) || !within.range(2).contains(&(block.start[2] + z)) {
                 return Ok(());
             }
             let ([_, up, deep], mut values) =
@@ -54,7 +57,7 @@ impl Painter<'_> {
             for (x, (out, value)) in out.iter_mut().zip(values).enumerate() {
                 let owner = owners.get(x + xs.len() * (y + block.size[1] * z)).map_or(0, |&owner| owner.into());
                 match paint(surfaces[owner], value) {
-                    value if value.is_finite() => *out = *out + T::from_f64(value),
+                    value if value.is_finite() => *out += T::from_f64(value),
                     _ => return Err(BadInput(format!("{key} {}", not_finite(grid, [xs[x], up, deep], time)))),
                 }
             }
@@ -73,7 +76,7 @@ impl Painter<'_> {
         paint: impl Fn(Option<usize>, f64) -> f64 + Sync,
     ) -> Result<Vec<T>, BadInput> {
         let mut array = vec![T::of(0.); self.layout.length];
-        self.add((key, expression, 0.), &mut array, paint).map(|()| array)
+        self.add((key, expression, 0.), self.place.block().region, &mut array, paint).map(|()| array)
     }
 }
 
@@ -86,7 +89,8 @@ impl<'a, T: Float> Medium<'a, T> {
         scalar: &'a Scalar,
         populations: &CellArrays<T>,
     ) -> Result<Self> {
-        let (device, table, units, of_bodies) = (place.device, &scalar.table, &flow.units, scalar.of_bodies(flow));
+        let (device, table, units, of_bodies) = (place.device, &scalar.table, &flow.units, &scalar.of_bodies);
+        let block = place.block().region;
         let layout = array_layout(setup.layout.size, flow.grid.dimensions, 1, size_of::<T>());
         let surfaces = [None].into_iter().chain(flow.bodies.solids.iter().map(|solid| of_bodies[solid.body])).collect();
         let painter = Painter { flow, place, layout, owners: setup.voxels.owners.clone(), surfaces };
@@ -119,7 +123,7 @@ impl<'a, T: Float> Medium<'a, T> {
             Buffer::from_slice(device, &painter.array("", &0.0.into(), paint)?)
         });
 
-        let own_source = |(number, surface): (usize, &'a crate::case::Surface)| match &surface.condition {
+        let own_source = |(number, surface): (usize, &'a Surface)| match &surface.condition {
             Condition::Conducts { source, .. } if source.as_constant() != Some(0.) => {
                 Some((Some(number), (&*surface.key, source.clone())))
             }
@@ -131,14 +135,19 @@ impl<'a, T: Float> Medium<'a, T> {
         let (gain, uniform_source) = (units.dt / scalar.capacity, table.source.as_constant());
         let uniform_source = uniform_source.filter(|&source| parts.len() == 1 && (source == 0. || !scalar.conducts()));
         let keys: Vec<_> = parts.iter().map(|(key, _)| format!("{key}.source")).collect();
-        let sample = move |part: usize, expression: &Expr, time: f64, array: &mut [T]| {
-            let place = places[part];
-            painter.add(
-                (&keys[part], expression, time),
-                array,
-                |surface, value| if surface == place { gain * value } else { 0. },
-            )
-        };
+        let mut reaches = vec![None; scalar.surfaces.len()];
+        for solid in &flow.bodies.solids {
+            let (around, reach) =
+                (solid.shape.bounds().cells_around(block), &mut reaches[of_bodies[solid.body].expect("a surface")]);
+            *reach = Some(reach.map_or(around, |reach| around.hull(reach)));
+        }
+        let sample =
+            move |part: usize, expression: &Expr, time: f64, array: &mut [T]| {
+                let (own, within) = (places[part], places[part].and_then(|surface| reaches[surface]).unwrap_or(block));
+                painter.add((&keys[part], expression, time), within, array, |surface, value| {
+                    if surface == own { gain * value } else { 0. }
+                })
+            };
         let sources = uniform_source.is_none().then(|| Varying::new(device, layout.length, &parts, Box::new(sample)));
         Ok(Self {
             layout,
@@ -165,6 +174,10 @@ impl<'a, T: Float> Medium<'a, T> {
             source: T::from_f64(self.sources.1),
             ..populations
         }
+    }
+
+    pub fn is_steady(&self) -> bool {
+        self.sources.0.as_ref().is_none_or(Varying::is_steady)
     }
 
     pub fn set_time(&self, device: &Device, time: f64) -> Result<()> {

@@ -4,6 +4,7 @@ mod boundaries;
 mod currents;
 mod medium;
 mod streaming;
+mod transport;
 
 use super::super::Setup;
 use super::super::tallies::Tally;
@@ -17,12 +18,13 @@ use rheon_kernels::WARP;
 use rheon_kernels::flow::*;
 use rheon_kernels::grid::{Cells, signed};
 use rheon_kernels::reduce::Summary;
-use rheon_kernels::rows::Over;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue};
 use rheon_runtime::reduction::Reduction;
 use rheon_runtime::{Place, Row, Sample, Signal, Verdict};
+use std::ops::Range;
 use streaming::Streaming;
+use transport::Transport;
 
 pub struct Scalars<'a, T> {
     flow: &'a Flow,
@@ -35,10 +37,7 @@ pub struct Scalars<'a, T> {
 }
 
 struct OnBlock<'a, T> {
-    scalar: &'a Scalar,
-    streaming: Streaming<'a, T>,
-    medium: Medium<'a, T>,
-    boundaries: Boundaries<'a, T>,
+    transport: Transport<'a, T>,
     /// What outputs show in each body.
     in_bodies: Buffer<f64>,
     /// Its groups are the surfaces, and then the probes.
@@ -59,35 +58,29 @@ impl<'a, T: Float> OnBlock<'a, T> {
         let (device, streaming) = (place.device, Streaming::new(flow, place)?);
         let medium = Medium::new(flow, place, setup, scalar, &streaming.arrays)?;
         let (boundaries, mut groups) = Boundaries::new::<L>(flow, setup, scalar, &streaming, currents)?;
-        groups.extend(
-            probes
-                .iter()
-                .map(|cells| cells.iter().map(|own| ScalarEntry::Cell(signed(own.cell), own.weight)).collect()),
-        );
+        groups.extend(flow.probes.iter().zip(probes).map(|(probe, in_fluid)| match probe.in_conductor(scalar) {
+            Some(weights) => {
+                let block = place.block().region;
+                let own = weights.iter().filter(|(cell, _)| block.contains(*cell));
+                own.map(|&(cell, weight)| ScalarEntry::Cell(signed(block.relative(cell)), weight)).collect()
+            }
+            None => in_fluid.iter().map(|own| ScalarEntry::Cell(signed(own.cell), own.weight)).collect(),
+        }));
         let shown = |condition: &Condition| match condition {
             Condition::Value(value) => value.as_constant().map_or(0., |value| value - scalar.level),
             Condition::Conducts { .. } => f64::NAN,
             _ => 0.,
         };
-        let in_bodies: Vec<_> = scalar
-            .of_bodies(flow)
-            .into_iter()
-            .map(|own| own.map_or(0., |own| shown(&scalar.surfaces[own].condition)))
-            .collect();
+        let in_bodies = Vec::from_iter(
+            (0..flow.bodies.list.len()).map(|body| scalar.of_body(body).map_or(0., |own| shown(&own.condition))),
+        );
         let (tally, extents) = (Tally::new(device, groups, samples)?, Buffer::zeroed(device, samples)?);
         Ok(Self {
-            scalar,
-            streaming,
-            medium,
-            boundaries,
+            transport: Transport { flow, device, scalar, streaming, medium, boundaries },
             in_bodies: Buffer::from_slice(device, &in_bodies)?,
             tally,
             extents,
         })
-    }
-
-    fn at(&self, step: u64) -> Carried<T> {
-        self.medium.filled_with(self.streaming.at(step))
     }
 }
 
@@ -119,59 +112,44 @@ impl<'a, T: Float> Scalars<'a, T> {
     }
 
     pub fn all(&self, step: u64) -> impl Iterator<Item = Carried<T>> {
-        self.each.iter().map(move |own| own.at(step))
+        self.each.iter().map(move |own| own.transport.at(step))
     }
 
-    /// Takes the scalars to a step, or makes their first state. Collective.
+    /// Takes some steps that do not pass `next`. Step 0 makes the first state. Collective.
     ///
     /// # Safety
-    /// The view must be the block's. At a step that `next` names, it must be that step's.
-    pub unsafe fn step<L: Lattice>(&self, step: u64, view: View<L, T>) -> Result<()> {
-        let (Self { flow, currents, .. }, device, mut adds) = (self, self.place.device, false);
-        for OnBlock { streaming, boundaries, .. } in self.each.iter().filter(|_| step > 0) {
-            boundaries.depart(device, streaming, currents, step - 1)?;
-            streaming.cross_faces(step - 1)?;
-            boundaries.arrive(device, streaming, step, flow.clock.time(step) - 0.5 * flow.clock.dt)?;
-        }
-        if step.is_multiple_of(CURRENT_STEPS) {
-            // SAFETY: the caller's promise.
-            unsafe { currents.renew(view, step == 0)? };
-        }
-        for own @ OnBlock { scalar, medium, .. } in &self.each {
-            medium.set_time(device, flow.clock.time(step))?;
-            let slope = -scalar.table.expansion.unwrap_or(0.) * flow.units.dt / flow.units.velocity();
-            let (slopes, (taus, tau)) =
-                (flow.fluid.gravity.unwrap_or_default().map(|part| slope * part), medium.taus());
-            let lift = Lift {
-                forces: [0, 1, 2].map(|axis| if slopes[axis] == 0. { Cells::NONE } else { view.locals.forces[axis] }),
-                slopes: slopes.map(T::from_f64),
-                offsets: slopes.map(|slope| T::from_f64(slope * (scalar.level - scalar.reference))),
-                adds,
-            };
-            adds |= scalar.is_buoyant();
-            let work = Diffuse {
-                scalar: own.at(step),
-                currents: currents.faces.vector().map(|array| array.first),
-                weight: T::from_f64(scalar.weight),
-                taus,
-                tau,
-                eddies: currents.eddies.get(0),
-                mixing: T::from_f64(1. / (6. * scalar.weight * scalar.turbulent_schmidt)),
-                lift,
-                first: step == 0,
-            };
-            // SAFETY: the caller's promise.
-            unsafe { device.for_each_cell(Over { size: view.size(), work })? };
+    /// The view must be the block's, here and below.
+    pub unsafe fn advance<L: Lattice>(&self, steps: Range<u64>, view: View<L, T>) -> Result<()> {
+        let mut adds = false;
+        // SAFETY: the caller's promise.
+        unsafe {
+            if steps.start == 0 {
+                self.currents.renew(view, true)?;
+            }
+            for OnBlock { transport, .. } in &self.each {
+                transport.advance(steps.clone(), &self.currents, &view.locals, adds)?;
+                adds |= transport.scalar.is_buoyant();
+            }
         }
         Ok(())
+    }
+
+    /// Takes the currents of the coming steps from the flow, if they are due. Collective.
+    pub unsafe fn renew_currents<L: Lattice>(&self, step: u64, view: View<L, T>) -> Result<()> {
+        if step == 0 || !step.is_multiple_of(CURRENT_STEPS) {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.currents.renew(view, false)? };
+        self.each.iter().try_for_each(|own| own.transport.depart(step, &self.currents))
     }
 
     /// # Safety
     /// The owners must be those of the block's view.
     pub unsafe fn sample(&self, step: u64, number: usize, owners: *const u16) -> Result<()> {
         let (device, size, stride) = (self.place.device, self.place.block().region.size, self.stride);
-        for own @ OnBlock { tally, boundaries, extents, .. } in &self.each {
-            let (scalar, links) = (own.at(step), boundaries.links.pointer());
+        for OnBlock { transport, tally, extents, .. } in &self.each {
+            let (scalar, links) = (transport.at(step), transport.boundaries.links.pointer());
             let (entries, bounds) = (tally.entries.pointer(), tally.bounds.pointer());
             // SAFETY: the caller's promise; the lists are this scalar's, and the results lie in their buffers.
             unsafe {
@@ -189,7 +167,8 @@ impl<'a, T: Float> Scalars<'a, T> {
     /// Collective.
     pub fn collect(&self, samples: &mut [Sample]) -> Result<()> {
         let (place, count) = (self.place, samples.len());
-        for (index, OnBlock { scalar, tally, extents, .. }) in self.each.iter().enumerate() {
+        for (index, OnBlock { transport: Transport { scalar, .. }, tally, extents, .. }) in self.each.iter().enumerate()
+        {
             let all = place.world.all_gather(&extents.read(place.device, count)?);
             for (number, (sample, sums)) in samples.iter_mut().zip(tally.collect(place, count)?).enumerate() {
                 let extent = all.iter().skip(number).step_by(count).copied().fold(Extent::default(), Extent::merge);
@@ -222,7 +201,8 @@ impl<'a, T: Float> Scalars<'a, T> {
         for ((row, value), probe) in
             sample.rows.iter_mut().filter(|row| row.table == "probes").zip(probes).zip(&flow.probes)
         {
-            row.values.push(if probe.weights.is_empty() { f64::NAN } else { level + value });
+            let is_blind = probe.weights.is_empty() && probe.in_conductor(scalar).is_none();
+            row.values.push(if is_blind { f64::NAN } else { level + value });
         }
         let mean = extent.amount / extent.capacity;
         let values = vec![
@@ -247,10 +227,15 @@ impl<'a, T: Float> Scalars<'a, T> {
 
     /// The number of the scalar of this name, and the kernel that shows it.
     pub fn show(&self, step: u64, name: &str, blank: Show<T>) -> Option<(usize, Show<T>)> {
-        let (number, own) = self.each.iter().enumerate().find(|(_, own)| own.scalar.table.name == name)?;
+        let (number, own) = self.each.iter().enumerate().find(|(_, own)| own.transport.scalar.table.name == name)?;
         Some((
             number,
-            Show { field: own.at(step), in_bodies: own.in_bodies.pointer(), level: own.scalar.level, ..blank },
+            Show {
+                field: own.transport.at(step),
+                in_bodies: own.in_bodies.pointer(),
+                level: own.transport.scalar.level,
+                ..blank
+            },
         ))
     }
 
@@ -261,11 +246,14 @@ impl<'a, T: Float> Scalars<'a, T> {
     }
 
     /// Catches up with a checkpoint's state. Collective.
-    pub fn refresh(&self) -> Result<()> {
-        self.currents.refresh()
+    pub fn refresh(&self, step: u64) -> Result<()> {
+        self.currents.refresh()?;
+        self.each.iter().try_for_each(|own| own.transport.refresh(step, &self.currents))
     }
 
     pub fn resume(&self, step: u64) -> Result<()> {
-        self.each.iter().try_for_each(|own| own.medium.set_time(self.place.device, self.flow.clock.time(step)))
+        self.each
+            .iter()
+            .try_for_each(|own| own.transport.medium.set_time(self.place.device, self.flow.clock.time(step)))
     }
 }
