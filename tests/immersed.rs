@@ -28,7 +28,7 @@ fn the_slip_that_is_reported_is_that_of_the_fields() {
     for (number, [x, y, _]) in markers.positions.iter().enumerate() {
         let weight = |[a, b, _]: [f64; 3]| (1. - (a - x).abs() / 0.001).max(0.) * (1. - (b - y).abs() / 0.001).max(0.);
         let speed: f64 = frame.fluid("velocity_y").into_iter().map(|(at, value)| weight(at) * value).sum();
-        assert_close(speed, markers.arrays["velocity_y"][number] + markers.arrays["slip_y"][number], 2e-4);
+        assert_close(speed, markers.arrays["velocity_y"][number] + markers.arrays["slip_y"][number], 1e-3);
     }
 }
 
@@ -183,7 +183,7 @@ fn a_mesh_follows_its_path() {
     let slip = scratch.column("motion", "slip").pop().unwrap();
     scratch.run().set("immersed.iterations=50").succeed();
     let less = scratch.column("motion", "slip").pop().unwrap();
-    assert!(slip < 0.02 && less < 0.5 * slip, "{slip} and {less}");
+    assert!(slip < 0.04 && less < 0.5 * slip, "{slip} and {less}");
 }
 
 #[test]

@@ -39,14 +39,19 @@ fn a_slanted_plate_has_the_friction_of_a_flat_one() {
     };
     let bodies = strip("middle", 0.) + &strip("below", 4.) + &strip("above", -4.);
     let scratch = Scratch::with_fields(&format!("{CHANNEL}{bodies}"));
-    let call =
-        scratch.run().set("domain.size=[4, 4]").set("boundary.y='periodic'").set("flow.acceleration=[0.7071, 0.7071]");
-    call.set("initial.velocity=[15, 15]").set("flow.reference_velocity=60").succeed();
-    let frame = scratch.last();
-    let distance = |[x, y, _]: [f64; 3]| 1. - (((x - y).rem_euclid(4.) - 2.).abs() / 2f64.sqrt());
-    let near = frame.fluid("velocity_x").into_iter().filter(|&(at, _)| (0.1..0.13).contains(&distance(at)));
-    let speeds: Vec<_> = near.map(|(_, part)| part * 2f64.sqrt()).collect();
-    assert_close(speeds.iter().sum::<f64>() / speeds.len() as f64, 20.8, 0.1);
+    for walls in ["interpolated", "halfway"] {
+        let call = scratch.run().set("domain.size=[4, 4]").set("boundary.y='periodic'").set("time.end=60");
+        let call = (0..3).fold(call, |call, body| call.set(format!("body[{body}].walls={walls}")));
+        let call = call.set("flow.acceleration=[0.7071, 0.7071]").set("initial.velocity=[20, 20]");
+        call.set("flow.reference_velocity=60").succeed();
+        let frame = scratch.last();
+        let distance = |[x, y, _]: [f64; 3]| 1. - (((x - y).rem_euclid(4.) - 2.).abs() / 2f64.sqrt());
+        let cells = frame.fluid("velocity_x").into_iter().zip(frame.fluid("velocity_y"));
+        for ((at, u), (_, v)) in cells.filter(|&((at, _), _)| (0.1..0.13).contains(&distance(at))) {
+            assert_close(u.hypot(v), 20.8, 0.1);
+            assert!((u - v).abs() < 0.01 * u, "{u} and {v} at {at:?} lead through the wall");
+        }
+    }
 }
 
 #[test]

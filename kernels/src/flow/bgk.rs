@@ -22,6 +22,7 @@ pub struct Cell<R> {
 
 impl<const TWO_RATES: bool> Collision for Bgk<TWO_RATES> {
     const NAME: &str = if TWO_RATES { "trt" } else { "srt" };
+    const IS_LIGHT: bool = true;
     type Relaxed<R: Real> = Cell<R>;
 
     #[inline(always)]

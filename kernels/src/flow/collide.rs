@@ -15,6 +15,8 @@ const BATCH: usize = 8;
 /// by taking several vectors through it before it starts on the second.
 pub trait Collision: Copy + Send + Sync + 'static {
     const NAME: &str;
+    /// Whether it does so little that a CPU gains from a second loop, which looks for no force in the cells.
+    const IS_LIGHT: bool = false;
     type Relaxed<R: Real>: Copy;
 
     /// `force` is the cell's acceleration.
@@ -79,7 +81,11 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
             let slots = populations.open_row::<L>(&self.layout, y, z);
             for run in self.occupancy.runs(mask, length) {
                 for first in run.clone().step_by(BATCH * R::LANES) {
-                    self.update_batch::<R>(&slots, [first, y, z], BATCH.min((run.end - first).div_ceil(R::LANES)));
+                    let count = BATCH.min((run.end - first).div_ceil(R::LANES));
+                    match C::IS_LIGHT && !self.locals.forced {
+                        true => self.update_batch::<R, false>(&slots, [first, y, z], count),
+                        false => self.update_batch::<R, true>(&slots, [first, y, z], count),
+                    }
                 }
             }
             populations.lend::<L>(&self.layout, [y, z], &slots, true);
@@ -87,7 +93,7 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
     }
 
     #[inline(always)]
-    unsafe fn update_batch<R: Real<Scalar = T>>(
+    unsafe fn update_batch<R: Real<Scalar = T>, const LOCAL: bool>(
         &self,
         slots: &[*mut T; MAX_Q],
         [first, y, z]: [usize; 3],
@@ -105,21 +111,21 @@ impl<L: Lattice, C: Collision, T: Scalar> Collide<L, C, T> {
                 }
             }
             for n in 0..count {
-                let force = self.force([shift(n), y, z]);
+                let force = self.force::<R, LOCAL>([shift(n), y, z]);
                 relaxed[n].write(C::relax::<L, R>(&load::<L, R>(slots, shift(n)), rates[n], force, physics));
             }
             for (n, relaxed) in relaxed.iter().enumerate().take(count) {
                 prefetch::<L, T>(slots, self.layout.row_stride + shift(n));
-                let (f, force) = (load::<L, R>(slots, shift(n)), self.force([shift(n), y, z]));
+                let (f, force) = (load::<L, R>(slots, shift(n)), self.force::<R, LOCAL>([shift(n), y, z]));
                 self.send(C::leaving::<L, R>(relaxed.assume_init_ref(), &f, force, physics), slots, shift(n));
             }
         }
     }
 
     #[inline(always)]
-    unsafe fn force<R: Real<Scalar = T>>(&self, first: [usize; 3]) -> [R; 3] {
+    unsafe fn force<R: Real<Scalar = T>, const LOCAL: bool>(&self, first: [usize; 3]) -> [R; 3] {
         // SAFETY: as for `update_row`.
-        unsafe { self.locals.push(signed(first), 1., self.physics.force()) }
+        if LOCAL { unsafe { self.locals.push(signed(first), 1., self.physics.force()) } } else { self.physics.force() }
     }
 }
 
@@ -142,7 +148,7 @@ impl<L: Lattice, C: Collision, T: Scalar> Kernel for Collide<L, C, T> {
             if self.physics.has_eddies() {
                 rate = self.physics.with_eddies::<L, T>(rate, &Moments::of::<L>(&f));
             }
-            let (force, physics) = (self.force(cell), &self.physics);
+            let (force, physics) = (self.force::<T, true>(cell), &self.physics);
             self.send(C::leaving::<L, T>(&C::relax::<L, T>(&f, rate, force, physics), &f, force, physics), &slots, 0);
         }
     }

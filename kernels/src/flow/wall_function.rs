@@ -14,7 +14,10 @@ use crate::{Kernel, Scalar};
 pub struct ModelledCell<T> {
     pub cell: [usize; 3],
     pub normal: [T; 3],
+    /// From the wall to where the law is applied.
     pub distance: T,
+    /// The share of that by which the cell is nearer.
+    pub shortfall: T,
     pub wall_velocity: [T; 3],
 }
 
@@ -41,18 +44,20 @@ impl<L: Lattice, T: Scalar> Kernel for ModelWalls<L, T> {
         let dot = |a: [T; 3], b: [T; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
         // SAFETY: the caller's promise; no cell is listed twice.
         unsafe {
-            let ModelledCell { cell, normal, distance, wall_velocity } = *self.cells.add(item);
+            let ModelledCell { cell, normal, distance, shortfall, wall_velocity } = *self.cells.add(item);
             let velocity = self.view.moments(cell).velocity;
             let relative = triple!(A => velocity[A] - wall_velocity[A]);
             let along = triple!(A => relative[A] - dot(relative, normal) * normal[A]);
             let speed = dot(along, along).sqrt();
             let reynolds = speed * distance / self.viscosity;
             let steepness = self.steepness.at(reynolds);
-            *self.slides.add(item) = triple!(A => (T::of(1.) - steepness) * along[A]);
+            // The slope leads from the cell's speed to that at the distance.
+            let gain = T::of(1.) / (T::of(1.) - steepness * shortfall);
+            *self.slides.add(item) = triple!(A => (T::of(1.) - steepness) * gain * along[A]);
 
             // The collision will add Smagorinsky's share.
-            let constant = self.view.physics.smagorinsky;
-            let wanted = self.viscosity * self.mixing.at(reynolds) - constant * constant * steepness * speed / distance;
+            let (constant, slope) = (self.view.physics.smagorinsky, steepness * gain * speed / distance);
+            let wanted = self.viscosity * self.mixing.at(reynolds) - constant * constant * slope;
             let viscosity = if wanted > self.viscosity { wanted } else { self.viscosity };
             *self.view.locals.rates.at(signed(cell)) = T::of(1.) / (T::of(3.) * viscosity + T::of(0.5));
         }

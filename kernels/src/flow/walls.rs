@@ -22,7 +22,8 @@ pub struct WallCell {
     pub returned: u32,
     /// Whether it may keep any of the mass that its links gain.
     pub may_keep: bool,
-    /// Whether that includes their pushes. Those of a wall that slides at an uneven speed do not sum to zero.
+    /// Whether it may keep only their pushes, which need not sum to zero where a wall slides. With next to no
+    /// viscosity, what interpolation gains would grow into a flow through the wall.
     pub slides: bool,
 }
 
@@ -106,7 +107,7 @@ impl<T: Scalar> Kernel for Reflect<T> {
         // SAFETY: the caller's promise; a cell touches only its own slots and links.
         unsafe {
             let cell = *cells.add(item);
-            let mut gained = T::of(0.);
+            let (mut corrected, mut pushed) = (T::of(0.), T::of(0.));
             for (number, arriving) in directions_in(cell.cut).enumerate() {
                 let link = *links.add(cell.first_link + number);
                 let bounced = link.towards + link.push;
@@ -117,12 +118,13 @@ impl<T: Scalar> Kernel for Reflect<T> {
                 let correction = link.blend * difference;
                 *populations.slot(cell.site, arriving) = bounced + correction;
                 if cell.returned >> arriving & 1 == 1 {
-                    gained = gained + if cell.slides { correction + link.push } else { correction };
+                    (corrected, pushed) = (corrected + correction, pushed + link.push);
                 }
             }
             let (rest, mass) = (populations.slot(cell.site, 0), &mut *masses.add(item));
+            let (gained, claimed) = if cell.slides { (corrected + pushed, pushed) } else { (corrected, corrected) };
             *rest = *rest - (gained - mass.allowed);
-            mass.gained = if cell.may_keep { mass.gained + gained } else { T::of(0.) };
+            mass.gained = if cell.may_keep { mass.gained + claimed } else { T::of(0.) };
         }
     }
 }

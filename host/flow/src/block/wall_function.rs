@@ -17,7 +17,7 @@ use std::array::from_fn;
 
 const KARMAN: f64 = 0.41;
 const INTERCEPT: f64 = 5.2;
-/// A cell that is nearer to its wall moves with those around it, and is taken to be this far.
+/// A cell that is nearer to its wall moves with those around it, so the law is applied this far out.
 const LEAST_DISTANCE: f64 = 0.5;
 
 pub struct WallFunction<T> {
@@ -44,8 +44,9 @@ impl<T: Float> WallFunction<T> {
         let modelled = |number: usize| {
             let NearestWall { normal, distance, velocity } = NearestWall::of::<L>(setup, number)?;
             let (normal, wall_velocity) = (normal.map(T::from_f64), velocity.map(T::from_f64));
+            let shortfall = T::from_f64((1. - distance / LEAST_DISTANCE).clamp(0., 0.99));
             let distance = T::from_f64(distance.max(LEAST_DISTANCE));
-            Some((number, ModelledCell { cell: unflatten(number, size), normal, distance, wall_velocity }))
+            Some((number, ModelledCell { cell: unflatten(number, size), normal, distance, shortfall, wall_velocity }))
         };
         let (numbers, cells): (Vec<_>, Vec<_>) = numbers.into_iter().filter_map(modelled).unzip();
 
