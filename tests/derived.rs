@@ -64,3 +64,15 @@ fn probes_read_a_linear_field_exactly_between_cells_at_corners_and_on_a_body() {
     let inside = scratch.check().set("body[0].sphere.radius=0.34").set("probe[0].at=[1.6, -1.65, 3.25]");
     inside.exit(2).mentions(&["inside a body"]);
 }
+
+#[test]
+fn a_gap_of_one_cell_between_halfway_walls_has_couette_s_stress() {
+    let scratch = Scratch::new(
+        "[domain]\nsize = [4, 5]\ncell_size = 1\n[flow]\nviscosity = 1\ndensity = 1\n[time]\nend = 20\n\
+         [boundary]\nx = 'periodic'\ny = 'wall'\n[[output]]\nname = 'fields'\nformat = 'vtk'\nfields = ['wall_shear_stress']\n\
+         [[body]]\nwalls = 'halfway'\nbox = { min = [-9, -1], max = [13, 2] }\n\
+         [[body]]\nwalls = 'halfway'\nbox = { min = [-9, 3], max = [13, 6] }\nvelocity = [0.1, 0]",
+    );
+    scratch.run().succeed();
+    assert_close(scratch.last().at("wall_shear_stress_x", [1, 2, 0]).abs(), 0.1, 0.01);
+}

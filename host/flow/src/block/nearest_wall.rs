@@ -37,15 +37,15 @@ impl NearestWall {
         });
         let rank = |cut: &Cut| (cut.arriving() > 2 * L::DIMENSIONS, cut.distance.to_bits());
         let cuts = setup.voxels.cuts_of(number);
-        let curved = cuts.iter().min_by_key(|cut| rank(cut)).and_then(|cut| {
+        let curved = cuts.iter().min_by_key(|cut| rank(cut)).map(|cut| {
             let velocity = L::C[cut.arriving()];
-            let normal = match flow.bodies.list[flow.bodies.solids[cut.solid()].body].table.walls {
-                Some(WallKind::Halfway) => staircase_normal::<L>(cuts)?,
-                _ => surface_normal(setup, cell, cut, velocity),
-            };
+            let walls = flow.bodies.list[flow.bodies.solids[cut.solid()].body].table.walls;
+            let slides_on_steps = flow.fluid.wall_function && walls == Some(WallKind::Halfway);
+            let of_steps = slides_on_steps.then(|| staircase_normal::<L>(cuts)).flatten();
+            let normal = of_steps.unwrap_or_else(|| surface_normal(setup, cell, cut, velocity));
             let distance = cut.distance * along(normal, velocity).abs();
             let motion = flow.bodies.motion(cut.solid(), flow.units.dt, flow.units.dx);
-            Some(Self { normal, distance, velocity: motion.at(from_fn(|a| cell[a] as f64 - distance * normal[a])) })
+            Self { normal, distance, velocity: motion.at(from_fn(|a| cell[a] as f64 - distance * normal[a])) }
         });
         flat.chain(curved).min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
