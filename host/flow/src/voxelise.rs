@@ -1,6 +1,6 @@
 //! Which cells of a region are solid, and which of their links the walls cut.
 
-use crate::case::{Bodies, Boundary, LatticeKind, WallKind};
+use crate::case::{Bodies, Boundary, LatticeKind};
 use rayon::prelude::*;
 use rheon_geometry::Point;
 use rheon_kernels::grid::{Region, flatten};
@@ -56,9 +56,7 @@ impl Scenery<'_> {
             for x in marks.candidates(region.range(0), y, z) {
                 for (&velocity, arriving) in self.lattice.velocities().iter().zip(0..).skip(1) {
                     if let Some((distance, solid)) = marks.wall([x, y, z], velocity) {
-                        let halfway =
-                            self.bodies.list[self.bodies.solids[solid].body].table.walls == Some(WallKind::Halfway);
-                        let distance = if halfway { 0.5 } else { distance };
+                        let distance = if self.bodies.has_halfway_walls(solid) { 0.5 } else { distance };
                         cuts.push(Cut {
                             cell: row * region.size[0] + x - first,
                             distance,

@@ -1,5 +1,6 @@
 //! Sums and extremes on the device, in a fixed order and without waiting for it.
 
+use crate::Place;
 use crate::device::{Buffer, Device, Queue};
 use anyhow::Result;
 use rheon_kernels::reduce::{Fold, Summary};
@@ -51,4 +52,10 @@ impl<S: Summary> Reduction<S> {
         }
         Ok(())
     }
+}
+
+/// The first `count` summaries, each merged over the ranks in their order. It waits for the device. Collective.
+pub fn merged_over_ranks<S: Summary + bytemuck::Pod>(place: Place, own: &Buffer<S>, count: usize) -> Result<Vec<S>> {
+    let all = place.world.all_gather(&own.read(place.device, count)?);
+    Ok((0..count).map(|number| all.iter().skip(number).step_by(count).copied().fold(S::default(), S::merge)).collect())
 }

@@ -1,7 +1,7 @@
 //! The wall that is nearest to a cell.
 
 use super::Setup;
-use crate::case::{Face, FaceKind, WallKind};
+use crate::case::{Face, FaceKind};
 use crate::voxelise::Cut;
 use nalgebra::Vector3;
 use rheon_geometry::Point;
@@ -39,8 +39,7 @@ impl NearestWall {
         let cuts = setup.voxels.cuts_of(number);
         let curved = cuts.iter().min_by_key(|cut| rank(cut)).map(|cut| {
             let velocity = L::C[cut.arriving()];
-            let walls = flow.bodies.list[flow.bodies.solids[cut.solid()].body].table.walls;
-            let slides_on_steps = flow.fluid.wall_function && walls == Some(WallKind::Halfway);
+            let slides_on_steps = flow.fluid.wall_function && flow.bodies.has_halfway_walls(cut.solid());
             let of_steps = slides_on_steps.then(|| staircase_normal::<L>(cuts)).flatten();
             let normal = of_steps.unwrap_or_else(|| surface_normal(setup, cell, cut, velocity));
             let distance = cut.distance * along(normal, velocity).abs();

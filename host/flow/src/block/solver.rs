@@ -16,9 +16,9 @@ use crate::voxelise::Voxelised;
 use anyhow::Result;
 use rheon_kernels::flow::*;
 use rheon_kernels::grid::{Cells, Region, Samples, signed};
-use rheon_kernels::reduce::Summary;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue, Replays};
+use rheon_runtime::reduction::merged_over_ranks;
 use rheon_runtime::step::copy_box;
 use rheon_runtime::{BadInput, Field, Place, Points, Record, Sample, Solver, StateShape, Target};
 use std::ops::Range;
@@ -304,12 +304,10 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
 
     fn collect(&mut self) -> Result<Vec<Sample>> {
         let (place, flow, count) = (self.place, self.conditions.flow, self.pending.len());
-        let all = place.world.all_gather(&self.surveys.read(place.device, count)?);
+        let surveys = merged_over_ranks(place, &self.surveys, count)?;
         let (gauges, mut loads) = (self.gauges.collect(place, count)?, self.loads.collect(place, count)?);
         self.riders.fill_loads(&mut loads);
-        let survey =
-            |number: usize| all.iter().skip(number).step_by(count).copied().fold(Survey::default(), Survey::merge);
-        let sample = |(n, step): (usize, u64)| flow.sample(step, &survey(n), &gauges[n], &loads[n]);
+        let sample = |(n, step): (usize, u64)| flow.sample(step, &surveys[n], &gauges[n], &loads[n]);
         let mut samples: Vec<_> = self.pending.drain(..).enumerate().map(sample).collect();
         self.riders.collect(&mut samples).map(|()| samples)
     }

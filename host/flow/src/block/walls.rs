@@ -10,11 +10,10 @@ use rheon_kernels::flow::{
     Allow, Lattice, Leak, LoadedLink, Populations, WallCell, WallLink, WallMass, Walls, directions_in, opposite,
 };
 use rheon_kernels::grid::unflatten;
-use rheon_kernels::reduce::Summary;
 use rheon_runtime::Place;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue};
-use rheon_runtime::reduction::Reduction;
+use rheon_runtime::reduction::{Reduction, merged_over_ranks};
 use std::array::from_fn;
 
 pub struct BodyWalls<T> {
@@ -144,8 +143,7 @@ impl<T: Float> BodyWalls<T> {
             device.for_each(Queue::Main, count, self.cells.all())?;
             reduction.merge_into(device, total.pointer())?;
             if place.world.size() > 1 {
-                let all = place.world.all_gather(&total.read(device, 1)?);
-                total.write(device, &[all.into_iter().fold(Leak::default(), Leak::merge)])?;
+                total.write(device, &merged_over_ranks(place, total, 1)?)?;
             }
             device.for_each(Queue::Main, Allow { total: total.pointer(), ..count }, self.cells.all())
         }

@@ -1,7 +1,7 @@
 //! `[[body]]`: the solids in the flow.
 
 use super::Fluid;
-use super::immersed::{Immersed, Method, MotionTable, Movement};
+use super::immersed::{Immersed, Method, MotionTable};
 use super::shapes::{BoxTable, Canvas, CylinderTable, Drawn, MeshTable, SphereTable, VoxelsTable};
 use rheon_case::Invalid;
 use rheon_geometry::{Bounds, Inverted, Point, Shape};
@@ -107,7 +107,7 @@ impl Bodies {
             let mut body = table.describe(name, &drawn, canvas)?;
             if body.table.walls == Some(WallKind::Immersed) {
                 let immersed = Immersed::new(&body, &*drawn.shape, canvas, fluid, method)?;
-                if let Movement::Free(_) = immersed.movement {
+                if immersed.is_free() {
                     body.centre = immersed.markers.centroid;
                 }
                 list.push(Body { immersed: Some(immersed), ..body });
@@ -126,6 +126,10 @@ impl Bodies {
         let boxes: Vec<_> =
             solids.iter().map(|solid| solid.shape.bounds()).map(|Bounds { min, max }| Aabb { min, max }).collect();
         Ok(Self { list, solids, tree: Bvh::new(&boxes) })
+    }
+
+    pub fn has_halfway_walls(&self, solid: usize) -> bool {
+        self.list[self.solids[solid].body].table.walls == Some(WallKind::Halfway)
     }
 
     /// Each immersed body, with its number.

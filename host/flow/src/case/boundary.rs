@@ -1,31 +1,28 @@
 //! `[boundary]`: what holds on each face of the domain.
 
-use super::waveform::{Waveform, WrittenWaveform};
+use super::waveform::{Waveform, WaveformTable};
+use super::written::{Shorthand, Written};
 use super::{Gusts, vector_field};
 use rheon_case::{Expr, Invalid};
 use rheon_kernels::grid::Region;
 use rheon_runtime::case::{AXES, Grid, check_name, positive};
-use serde::de::value::{MapAccessDeserializer, StrDeserializer};
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::de::value::StrDeserializer;
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BoundaryTable {
-    x: Option<Written>,
-    x_min: Option<Written>,
-    x_max: Option<Written>,
-    y: Option<Written>,
-    y_min: Option<Written>,
-    y_max: Option<Written>,
-    z: Option<Written>,
-    z_min: Option<Written>,
-    z_max: Option<Written>,
+    x: Option<Written<FaceTable>>,
+    x_min: Option<Written<FaceTable>>,
+    x_max: Option<Written<FaceTable>>,
+    y: Option<Written<FaceTable>>,
+    y_min: Option<Written<FaceTable>>,
+    y_max: Option<Written<FaceTable>>,
+    z: Option<Written<FaceTable>>,
+    z_min: Option<Written<FaceTable>>,
+    z_max: Option<Written<FaceTable>>,
 }
-
-/// A face's table, or just its type.
-struct Written(FaceTable);
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,7 +33,7 @@ struct FaceTable {
     pressure: Option<Expr>,
     absorb: Option<bool>,
     flow_rate: Option<Expr>,
-    waveform: Option<WrittenWaveform>,
+    waveform: Option<Written<WaveformTable>>,
     turbulence: Option<Gusts>,
     ramp: Option<f64>,
     sponge: Option<f64>,
@@ -54,26 +51,11 @@ enum Type {
     Outlet,
 }
 
-impl<'de> Deserialize<'de> for Written {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either;
-        impl<'de> Visitor<'de> for Either {
-            type Value = FaceTable;
+impl Shorthand for FaceTable {
+    const EXPECTED: &str = r#"a type such as "wall", or a table such as { type = "outlet", pressure = 0 }"#;
 
-            fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-                formatter.write_str(r#"a type such as "wall", or a table such as { type = "outlet", pressure = 0 }"#)
-            }
-
-            fn visit_str<E: serde::de::Error>(self, word: &str) -> Result<FaceTable, E> {
-                let kind = Type::deserialize(StrDeserializer::new(&word.to_lowercase()))?;
-                Ok(FaceTable { kind, ..FaceTable::default() })
-            }
-
-            fn visit_map<M: MapAccess<'de>>(self, map: M) -> Result<FaceTable, M::Error> {
-                FaceTable::deserialize(MapAccessDeserializer::new(map))
-            }
-        }
-        deserializer.deserialize_any(Either).map(Self)
+    fn from_text<E: serde::de::Error>(word: &str) -> Result<Self, E> {
+        Ok(Self { kind: Type::deserialize(StrDeserializer::new(&word.to_lowercase()))?, ..Self::default() })
     }
 }
 
@@ -133,7 +115,7 @@ impl BoundaryTable {
         let given = |face: &'a FaceTable| face.velocity.iter().flatten().chain(&face.pressure).chain(&face.flow_rate);
         let steady = tables().flat_map(given).all(|expression| !expression.uses_time())
             && tables().all(|face| face.waveform.is_none());
-        let has_outlet = |(both, sides): &&(&Option<Written>, [&Option<Written>; 2])| {
+        let has_outlet = |(both, sides): &&(&Option<Written<FaceTable>>, [&Option<Written<FaceTable>>; 2])| {
             [*both, sides[0], sides[1]].into_iter().flatten().any(|face| face.0.kind == Type::Outlet)
         };
         let fed = tables().any(|face| face.kind == Type::Inlet && face.pressure.is_none());
@@ -177,7 +159,7 @@ impl BoundaryTable {
             };
             match &table.waveform {
                 Some(waveform) => {
-                    waveform.drive(face, table.velocity.is_some() || table.pressure.is_some(), grid, folder)
+                    waveform.0.drive(face, table.velocity.is_some() || table.pressure.is_some(), grid, folder)
                 }
                 None => Ok(face),
             }

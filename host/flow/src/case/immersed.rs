@@ -134,6 +134,16 @@ impl Immersed {
         Ok(Self { markers, movement })
     }
 
+    pub fn is_free(&self) -> bool {
+        matches!(self.movement, Movement::Free(_))
+    }
+
+    /// The distance of its furthest marker from its centre, in cells.
+    pub fn reach(&self, body: &Body) -> f64 {
+        let arm = |&point: &Point| (Vector3::from(point) - Vector3::from(body.centre)).norm();
+        self.markers.surface.iter().map(arm).fold(0., f64::max)
+    }
+
     /// Where a prescribed path has taken the body. The rates are those over the `span` of seconds around that time.
     pub fn path(&self, time: f64, span: f64) -> Option<Waypoint> {
         let Movement::Prescribed(path) = &self.movement else { return None };
@@ -149,8 +159,7 @@ impl Immersed {
 
     /// The fastest that its surface moves on a prescribed path.
     pub fn path_speed(&self, key: &str, body: &Body, grid: &Grid, duration: f64) -> Result<f64, Invalid> {
-        let arm = |point: &Point| (Vector3::from(*point) - Vector3::from(body.centre)).norm();
-        let reach = self.markers.surface.iter().map(arm).fold(0., f64::max) * grid.cell_size;
+        let reach = self.reach(body) * grid.cell_size;
         let mut fastest = 0f64;
         // An irrational warp keeps the times from all falling on the same phase.
         for time in

@@ -19,8 +19,9 @@ mod statistics;
 mod time_step;
 mod tracers;
 mod waveform;
+mod written;
 
-pub use bodies::{Bodies, Body, WallKind, describe_span};
+pub use bodies::{Bodies, Body, describe_span};
 pub use boundary::{Boundary, Face, FaceKind};
 pub use fluid::{CollisionKind, Fluid, LatticeKind, Precision, Storage, Turbulence};
 pub use gusts::Gusts;
@@ -174,6 +175,12 @@ impl Flow {
         Scenery { grid: &self.grid, boundary: &self.boundary, bodies: &self.bodies, lattice: self.fluid.lattice }
     }
 
+    /// Whether a face holds the fluid still.
+    pub(crate) fn rests(&self, face: &Face) -> bool {
+        !self.fluid.wall_function
+            && face.velocity().is_some_and(|parts| parts.iter().all(|part| part.as_constant() == Some(0.)))
+    }
+
     /// The faces and the bodies that scalars have conditions on.
     pub(crate) fn surfaces(&self) -> (Vec<&Face>, Vec<usize>) {
         scalars::surfaces(&self.grid, &self.boundary, &self.bodies)
@@ -186,7 +193,7 @@ impl Flow {
 
 /// Refuses settings that would change nothing, or that cannot hold.
 fn check_used(&Scene { fluid, boundary, bodies, scalars, .. }: &Scene) -> Result<(), Invalid> {
-    let is_free = |body: &Body| body.immersed.as_ref().is_some_and(|own| matches!(own.movement, Movement::Free(_)));
+    let is_free = |body: &Body| body.immersed.as_ref().is_some_and(Immersed::is_free);
     let walls = || boundary.faces().filter(|face| matches!(face.kind, FaceKind::Wall { .. }));
     if fluid.gravity.is_some()
         && !scalars.iter().any(|scalar| scalar.table.expansion.is_some())

@@ -31,16 +31,11 @@ pub fn pitch(cells: usize) -> usize {
 impl SkinPlan {
     pub fn new<L: Lattice>(setup: &Setup) -> Self {
         let (flow, size) = (setup.flow, setup.layout.size);
-        let rests = |face: &Face| {
-            let is_still =
-                face.velocity().is_some_and(|velocity| velocity.iter().all(|part| part.as_constant() == Some(0.)));
-            is_still && !flow.fluid.wall_function
-        };
         // In rows, the cells of an inlet and an outlet would take turns, and each kernel use half of what it fetches.
         let by_columns = setup.place.device.is_gpu() && flow.boundary.0[0].iter().all(Face::is_opening);
         let (mut bounded, mut members) = (CellSet::new(size, false), CellSet::new(size, by_columns));
         let at_faces = flow.boundary.faces().filter(|face| is_open_to_the_skin(face));
-        let at_faces = at_faces.flat_map(|face| setup.fluid_on(face).map(move |cell| (cell, !rests(face))));
+        let at_faces = at_faces.flat_map(|face| setup.fluid_on(face).map(move |cell| (cell, !flow.rests(face))));
         let at_bodies =
             setup.voxels.cuts.chunk_by(|a, b| a.cell == b.cell).map(|cuts| (unflatten(cuts[0].cell, size), true));
         for (cell, needs_slots) in at_faces.chain(at_bodies) {

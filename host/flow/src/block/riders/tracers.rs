@@ -142,11 +142,7 @@ impl<'a, T: Float> Tracers<'a, T> {
         let barrier = |face: &Face| match &face.kind {
             FaceKind::Periodic => Barrier::Periodic,
             FaceKind::Inlet { .. } | FaceKind::Outlet { .. } => Barrier::Open,
-            FaceKind::Wall { velocity }
-                if velocity.iter().all(|part| part.as_constant() == Some(0.)) && !flow.fluid.wall_function =>
-            {
-                Barrier::Resting
-            }
+            FaceKind::Wall { .. } if flow.rests(face) => Barrier::Resting,
             FaceKind::Wall { .. } | FaceKind::Slip => Barrier::Sliding,
         };
         let advect = Advect {

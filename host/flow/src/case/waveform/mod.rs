@@ -3,23 +3,19 @@
 mod cycle;
 mod samples;
 
+use super::written::Shorthand;
 use super::{Boundary, Face, FaceKind};
 use rheon_case::{Curve, Expr, Invalid};
 use rheon_runtime::Fact;
 use rheon_runtime::case::{Grid, rounded};
 use samples::{Samples, TimeUnit};
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::Arc;
 
-/// A waveform's table, or just its file.
-pub struct WrittenWaveform(WaveformTable);
-
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct WaveformTable {
+pub struct WaveformTable {
     file: String,
     column: Option<ColumnName>,
     time_column: Option<ColumnName>,
@@ -36,25 +32,11 @@ enum ColumnName {
     Number(u64),
 }
 
-impl<'de> Deserialize<'de> for WrittenWaveform {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either;
-        impl<'de> Visitor<'de> for Either {
-            type Value = WaveformTable;
+impl Shorthand for WaveformTable {
+    const EXPECTED: &str = r#"a CSV file's name, or a table such as { file = "flow.csv", scale = 1e-6 }"#;
 
-            fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-                formatter.write_str(r#"a CSV file's name, or a table such as { file = "flow.csv", scale = 1e-6 }"#)
-            }
-
-            fn visit_str<E: serde::de::Error>(self, file: &str) -> Result<WaveformTable, E> {
-                Ok(WaveformTable { file: file.into(), ..WaveformTable::default() })
-            }
-
-            fn visit_map<M: MapAccess<'de>>(self, map: M) -> Result<WaveformTable, M::Error> {
-                WaveformTable::deserialize(MapAccessDeserializer::new(map))
-            }
-        }
-        deserializer.deserialize_any(Either).map(Self)
+    fn from_text<E: serde::de::Error>(file: &str) -> Result<Self, E> {
+        Ok(Self { file: file.into(), ..Self::default() })
     }
 }
 
@@ -72,7 +54,7 @@ pub struct Waveform {
     pub curve: Arc<Curve>,
 }
 
-impl WrittenWaveform {
+impl WaveformTable {
     /// Makes it a factor of the face's condition. Unless a velocity or pressure is `given`, it may be all of that.
     pub fn drive(&self, mut face: Face, given: bool, grid: &Grid, folder: &Path) -> Result<Face, Invalid> {
         let (key, name) = (format!("{}.waveform", face.key), format!("waveform_{}", face.name()));
@@ -101,16 +83,14 @@ impl WrittenWaveform {
             return Err(Invalid::new(key, format!("multiplies the face's `{what}`, which is 0"))
                 .help(format!("give a `{what}` of size 1 to take the file's values as they are")));
         }
-        let waveform = self.0.read(&key, name.clone(), unit, folder)?;
+        let waveform = self.read(&key, name.clone(), unit, folder)?;
         for part in driven.iter_mut().filter(|part| part.as_constant() != Some(0.)) {
             *part = Expr::with_curves(&format!("({part}) * {name}"), std::slice::from_ref(&waveform.curve))
                 .map_err(|error| Invalid::new(&key, error.to_string()))?;
         }
         Ok(Face { waveform: Some(waveform), ..face })
     }
-}
 
-impl WaveformTable {
     fn read(&self, key: &str, name: String, unit: &str, folder: &Path) -> Result<Waveform, Invalid> {
         let mut samples = Samples::read(self, key, unit, folder)?;
         let (count, [min, max]) = (samples.times.len(), samples.range());

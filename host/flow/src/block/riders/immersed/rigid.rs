@@ -50,9 +50,7 @@ impl<'a> Rigid<'a> {
         let (centre, units) = (Vector3::from(body.centre), &flow.units);
         let speeds =
             body.velocity.map(|part| part / units.velocity()).into_iter().chain(body.spin.map(|part| part * units.dt));
-        let reach =
-            immersed.markers.surface.iter().map(|&point| (Vector3::from(point) - centre).norm()).fold(0., f64::max);
-        let may_touch = flow.bodies.immersed().any(|(.., own)| matches!(own.movement, Movement::Free(_)));
+        let may_touch = flow.bodies.immersed().any(|(.., own)| own.is_free());
         let tree = Bvh::new(&Vec::from_iter(
             immersed.markers.surface.iter().filter(|_| may_touch).map(|&point| Aabb::point(point)),
         ));
@@ -62,7 +60,7 @@ impl<'a> Rigid<'a> {
             immersed,
             surface,
             interior,
-            reach,
+            reach: immersed.reach(body),
             centre,
             orientation,
             velocity,

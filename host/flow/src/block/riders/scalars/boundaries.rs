@@ -9,7 +9,7 @@ use super::super::super::varying::Varying;
 use super::currents::Currents;
 use super::streaming::Streaming;
 use crate::Flow;
-use crate::case::{Condition, Scalar, Surface, WallKind, not_finite};
+use crate::case::{Condition, Scalar, Surface, not_finite};
 use crate::voxelise::Voxelised;
 use anyhow::Result;
 use rheon_case::Expr;
@@ -151,8 +151,7 @@ fn meetings<L: Lattice>(setup: &Setup, scalar: &Scalar) -> Meetings {
                 (Some(cut), _) => {
                     let surface =
                         Some(surface_of(cut.solid())).filter(|&own| !conducts(own)).or(beyond).expect("a surface");
-                    let is_smooth =
-                        flow.bodies.list[flow.bodies.solids[cut.solid()].body].table.walls != Some(WallKind::Halfway);
+                    let is_smooth = !flow.bodies.has_halfway_walls(cut.solid());
                     let has_flux = is_smooth && matches!(scalar.surfaces[surface].condition, Condition::Flux(_));
                     let facing = if has_flux { NearestWall::facing(setup, cell, cut, velocity) } else { 1. };
                     Meeting { distance: cut.distance, facing, ..halfway(surface) }

@@ -17,10 +17,9 @@ use medium::Medium;
 use rheon_kernels::WARP;
 use rheon_kernels::flow::*;
 use rheon_kernels::grid::{Cells, signed};
-use rheon_kernels::reduce::Summary;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue};
-use rheon_runtime::reduction::Reduction;
+use rheon_runtime::reduction::{Reduction, merged_over_ranks};
 use rheon_runtime::{Place, Row, Sample, Signal, Verdict};
 use std::ops::Range;
 use streaming::Streaming;
@@ -169,9 +168,8 @@ impl<'a, T: Float> Scalars<'a, T> {
         let (place, count) = (self.place, samples.len());
         for (index, OnBlock { transport: Transport { scalar, .. }, tally, extents, .. }) in self.each.iter().enumerate()
         {
-            let all = place.world.all_gather(&extents.read(place.device, count)?);
-            for (number, (sample, sums)) in samples.iter_mut().zip(tally.collect(place, count)?).enumerate() {
-                let extent = all.iter().skip(number).step_by(count).copied().fold(Extent::default(), Extent::merge);
+            let results = merged_over_ranks(place, extents, count)?.into_iter().zip(tally.collect(place, count)?);
+            for (sample, (extent, sums)) in samples.iter_mut().zip(results) {
                 if index == 0 {
                     let row = |name: &String| Row { table: "fluxes", label: Some(name.clone()), values: Vec::new() };
                     sample.rows.extend(scalar.surfaces.iter().map(|surface| row(&surface.name)));
