@@ -1,7 +1,8 @@
 //! Rheon's output: fields as ADIOS2 files and streams or as VTK image data, and [`picture`]s of them.
 //!
 //! A [`Dataset`] describes a series of fields on one grid, and a [`Writer`] adds a [`Frame`] at a time to it.
-//! A [`Reader`] gives them back, and [`view`] draws them. A [`PointWriter`] writes points that lie on no grid.
+//! A [`Reader`] gives them back, and [`view`] draws them. A [`PointWriter`] writes points that lie on no grid,
+//! and a [`PointReader`] reads them.
 //! BP5 and SST need the feature `adios2`, and on several ranks the feature `mpi` too.
 
 #[cfg_attr(feature = "adios2", path = "adios/mod.rs")]
@@ -29,4 +30,5 @@ pub use format::Format;
 pub use points::{PointDataset, PointFrame, PointWriter};
 pub use reader::{Reader, Stamp};
 pub use settings::{Compression, Settings, check, check_output};
+pub use vtk::point_reader::PointReader;
 pub use writer::Writer;

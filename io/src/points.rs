@@ -15,6 +15,8 @@ pub struct PointDataset {
     /// Names and texts, stored once.
     pub attributes: Vec<(String, String)>,
     pub compress: bool,
+    /// The same in every frame. Their corners count the points in the order of their ids. None for plain points.
+    pub triangles: Vec<[u32; 3]>,
 }
 
 /// The points of one state, in any order.

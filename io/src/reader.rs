@@ -55,7 +55,7 @@ impl Reader {
 
     /// As [`Self::open`], with another limit on the wait for a stream's first frame.
     pub fn open_within(path: &Path, patience: Duration) -> Result<Self, Error> {
-        let format = match path.extension().and_then(|ending| ending.to_str()) {
+        let format = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("bp") => Format::Bp5,
             Some("pvd") => Format::Vtk,
             Some("sst") => Format::Sst,
@@ -105,10 +105,24 @@ impl Reader {
 
     /// Goes to a file's frame, counted from 0.
     pub fn seek(&mut self, frame: u64) -> Result<Stamp, Error> {
-        let frames = self.frames().ok_or("a stream gives its frames only in turn").reading(&self.path)?;
+        let frames = self.frames_of_file()?;
         self.go_to(frame)?
             .ok_or_else(|| format!("it has {frames} frames, so none numbered {frame}"))
             .reading(&self.path)
+    }
+
+    /// The number of a file's frame nearest to a time. Times rise from frame to frame.
+    pub fn nearest(&mut self, time: f64) -> Result<u64, Error> {
+        let (mut before, mut after) = (0, self.frames_of_file()? - 1);
+        while after - before > 1 {
+            let middle = before.midpoint(after);
+            *(if self.seek(middle)?.time < time { &mut before } else { &mut after }) = middle;
+        }
+        Ok(if time - self.seek(before)?.time <= self.seek(after)?.time - time { before } else { after })
+    }
+
+    fn frames_of_file(&self) -> Result<u64, Error> {
+        self.frames().ok_or("a stream gives its frames only in turn").reading(&self.path)
     }
 
     /// Goes to the next frame, which after opening is the first; `None` at the end. It waits for a stream's writer.

@@ -14,7 +14,13 @@ fn dataset(compress: bool) -> PointDataset {
     let array = |(name, element): (&str, _)| Array { name: name.into(), unit: "N".into(), element };
     let (float, others) = (Element::F32, [("age", Element::F64), ("body", Element::I32)]);
     let arrays = [("force_x", float), ("force_y", float), ("force_z", float)].into_iter().chain(others).map(array);
-    PointDataset { name: "dots".into(), arrays: arrays.collect(), attributes: Vec::new(), compress }
+    PointDataset {
+        name: "dots".into(),
+        arrays: arrays.collect(),
+        attributes: Vec::new(),
+        compress,
+        triangles: Vec::new(),
+    }
 }
 
 fn frame(step: u64, ids: &[u64]) -> PointFrame {
@@ -72,6 +78,21 @@ fn points_come_back_in_the_order_of_their_ids() {
         assert_eq!(array::<i32>(&full, "body"), [3, 6, 8]);
         assert_eq!(["connectivity", "offsets"].map(|name| array::<i64>(&full, name)), [[0, 1, 2], [1, 2, 3]]);
     }
+}
+
+#[test]
+fn triangles_take_the_place_of_vertices() {
+    let dir = tempfile::tempdir().unwrap();
+    let surface = PointDataset { triangles: vec![[0, 1, 2], [3, 2, 1]], ..dataset(false) };
+    let mut writer = PointWriter::resume(dir.path(), surface, 0, &World::alone()).unwrap();
+    writer.write(&frame(0, &[9, 2, 5, 7])).unwrap();
+    let file = file(dir.path(), 0);
+    assert_eq!(array::<i64>(&file, "connectivity"), [0, 1, 2, 3, 2, 1]);
+    assert_eq!(array::<i64>(&file, "offsets"), [3, 6]);
+    let text = String::from_utf8_lossy(&file);
+    assert!(text.contains(r#"NumberOfPolys="2""#) && text.contains("<Polys>") && !text.contains("Verts"));
+    let error = writer.write(&frame(1, &[1, 2, 3])).unwrap_err();
+    assert!(error.to_string().contains("uses point 3, but there are 3"), "{error}");
 }
 
 #[test]

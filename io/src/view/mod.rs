@@ -102,7 +102,7 @@ impl Request {
 fn picture(request: &Request, mut reader: Reader, subject: &Subject) -> Result<Drawn, Error> {
     let stamp = match reader.frames() {
         Some(frames) => {
-            let frame = request.time.map_or(Ok(frames - 1), |time| nearest(&mut reader, frames, time))?;
+            let frame = request.time.map_or(Ok(frames - 1), |time| reader.nearest(time))?;
             reader.seek(frame)?
         }
         None => await_frame(&mut reader, request)?,
@@ -120,7 +120,7 @@ fn film(request: &Request, mut reader: Reader, subject: &Subject) -> Result<Draw
     let mut spool = Spool::beside(path).writing(path)?;
     let mut keep = |slice: Slice| spool.push(&slice, subject.heatmap(&slice, "").finite_values()).writing(path);
     if let Some(frames) = reader.frames() {
-        let first = request.time.map_or(Ok(0), |time| nearest(&mut reader, frames, time))?;
+        let first = request.time.map_or(Ok(0), |time| reader.nearest(time))?;
         let count = request.frames.unwrap_or(u64::MAX).min(frames - first);
         for number in 0..count {
             let stamp = reader.seek(first + number * (frames - 1 - first) / (count - 1).max(1))?;
@@ -143,16 +143,6 @@ fn film(request: &Request, mut reader: Reader, subject: &Subject) -> Result<Draw
     }
     film.finish().writing(path)?;
     Ok(Drawn { frames })
-}
-
-/// A file's frame nearest to a time. Times rise from frame to frame.
-fn nearest(reader: &mut Reader, frames: u64, time: f64) -> Result<u64, Error> {
-    let (mut before, mut after) = (0, frames - 1);
-    while after - before > 1 {
-        let middle = before.midpoint(after);
-        *(if reader.seek(middle)?.time < time { &mut before } else { &mut after }) = middle;
-    }
-    Ok(if time - reader.seek(before)?.time <= reader.seek(after)?.time - time { before } else { after })
 }
 
 /// Goes to a stream's first frame that is not before the time asked for.

@@ -7,9 +7,11 @@ mod appended;
 mod image;
 mod index;
 mod parse;
+pub mod point_reader;
 mod poly;
 mod series;
 pub mod source;
+mod stored;
 mod zlib;
 
 use crate::agree::{agree, on_root};
@@ -93,4 +95,8 @@ impl PointSeries {
 
 fn points_name(frame: usize) -> String {
     format!("{frame:06}.vtp")
+}
+
+fn is_point_frame(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("vtp"))
 }

@@ -1,4 +1,4 @@
-//! VTK's XML polygonal data, with a vertex for each point.
+//! VTK's XML polygonal data, with a vertex for each point or with triangles between them.
 
 use super::appended::{Appended, description, field_data};
 use crate::vector::{components, vector_of};
@@ -13,11 +13,20 @@ pub fn write(path: &Path, dataset: &PointDataset, frame: &PointFrame) -> io::Res
     order.sort_unstable_by_key(|&point| frame.ids[point]);
     let ids: Vec<_> = order.iter().map(|&point| frame.ids[point]).collect();
     let positions: Vec<_> = order.iter().map(|&point| frame.positions[point]).collect();
-    let numbers: Vec<_> = (0..=count as i64).collect();
+    let corners = dataset.triangles.as_flattened();
+    if let Some(corner) = corners.iter().find(|&&corner| corner as usize >= count) {
+        return Err(io::Error::other(format!("a triangle uses point {corner}, but there are {count}")));
+    }
+    let (kind, corners_each, connectivity): (_, _, Vec<_>) = match corners {
+        [] => ("Verts", 1, (0..count as i64).collect()),
+        _ => ("Polys", 3, corners.iter().map(|&corner| corner.into()).collect()),
+    };
+    let cells = connectivity.len() / corners_each;
+    let offsets: Vec<_> = (1..=cells).map(|cell| (cell * corners_each) as i64).collect();
 
     let mut data = Appended::new(dataset.compress);
     let mut xml = format!("  <PolyData>\n{}", field_data(frame.step, frame.time));
-    xml += &format!("    <Piece NumberOfPoints=\"{count}\" NumberOfVerts=\"{count}\">\n      <PointData>\n");
+    xml += &format!("    <Piece NumberOfPoints=\"{count}\" NumberOf{kind}=\"{cells}\">\n      <PointData>\n");
     xml += &data.add(r#"type="UInt64" Name="id""#, bytemuck::cast_slice(&ids))?;
     for (array, columns) in fields(&dataset.arrays) {
         let values =
@@ -28,10 +37,10 @@ pub fn write(path: &Path, dataset: &PointDataset, frame: &PointFrame) -> io::Res
     xml += "      </PointData>\n      <Points>\n";
     xml += &data
         .add(r#"type="Float64" Name="position" units="m" NumberOfComponents="3""#, bytemuck::cast_slice(&positions))?;
-    xml += "      </Points>\n      <Verts>\n";
-    xml += &data.add(r#"type="Int64" Name="connectivity""#, bytemuck::cast_slice(&numbers[..count]))?;
-    xml += &data.add(r#"type="Int64" Name="offsets""#, bytemuck::cast_slice(&numbers[1..]))?;
-    data.write(path, "PolyData", &(xml + "      </Verts>\n    </Piece>\n  </PolyData>\n"))
+    xml += &format!("      </Points>\n      <{kind}>\n");
+    xml += &data.add(r#"type="Int64" Name="connectivity""#, bytemuck::cast_slice(&connectivity))?;
+    xml += &data.add(r#"type="Int64" Name="offsets""#, bytemuck::cast_slice(&offsets))?;
+    data.write(path, "PolyData", &format!("{xml}      </{kind}>\n    </Piece>\n  </PolyData>\n"))
 }
 
 /// What is stored, and from which of a point's values. A vector is kept together, so that ParaView can draw arrows.

@@ -2,16 +2,14 @@
 
 use super::index::Listing;
 use super::parse::Head;
-use super::zlib::Blocks;
+use super::stored::Stored;
 use crate::error::Cause;
 use crate::reader::{Contents, Opened, Source};
 use crate::{Array, Piece, Stamp};
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 /// Rows that follow one another in the file are fetched together, up to about this many points.
-const LONGEST_RUN: usize = 1 << 16;
+pub const LONGEST_RUN: usize = 1 << 16;
 
 struct Frames {
     files: Vec<PathBuf>,
@@ -23,7 +21,7 @@ pub fn open(path: &Path) -> Result<Opened, Cause> {
     let Listing { attributes, entries } = Listing::read(path)?;
     let files: Vec<_> = entries.iter().map(|entry| path.with_file_name(&entry.file)).collect();
     let first = files.first().ok_or("it holds no frames")?;
-    if first.extension().is_some_and(|ending| ending == "vtp") {
+    if super::is_point_frame(first) {
         return Err("it holds points, not fields on a grid; ParaView opens it".into());
     }
     let Head { extent, corner, spacing, arrays, .. } = Head::read(first).map_err(in_file(first))?;
@@ -63,17 +61,7 @@ fn read_piece(path: &Path, piece: &Piece, array: &Array, wanted: &Piece, values:
     let head = Head::read(path)?;
     let place = head.arrays.iter().find(|(held, _)| held == array).filter(|_| head.extent == *piece);
     let start = place.ok_or("it does not match the other frames and pieces")?.1;
-    let file = File::open(path)?;
-    let file_length = file.metadata()?.len();
-    let fetch = |from: u64, length: u64| {
-        if from.saturating_add(length) > file_length {
-            return Err(io::Error::new(ErrorKind::UnexpectedEof, "it is cut short"));
-        }
-        let mut bytes = vec![0; length as usize];
-        (&file).seek(SeekFrom::Start(from))?;
-        (&file).read_exact(&mut bytes).map(|()| bytes)
-    };
-    let mut blocks = head.compressed.then(|| Blocks::at(start, fetch)).transpose()?;
+    let mut stored = Stored::open(path, start, head.compressed)?;
 
     let Piece { start: [x, y, z], size: [width, rows, layers] } = piece.overlap(wanted);
     let rows_at_once = if width == piece.size[0] { LONGEST_RUN.div_ceil(width) } else { 1 };
@@ -81,10 +69,7 @@ fn read_piece(path: &Path, piece: &Piece, array: &Array, wanted: &Piece, values:
     for (z, first) in (z..z + layers).flat_map(|z| (y..y + rows).step_by(rows_at_once).map(move |y| (z, y))) {
         let from = (piece.index_of([x, first, z]) * array.element.bytes()) as u64;
         let length = (rows_at_once.min(y + rows - first) * row_bytes) as u64;
-        let bytes = match &mut blocks {
-            Some(blocks) => blocks.read(from, length, fetch)?,
-            None => fetch(start + size_of::<u64>() as u64 + from, length)?,
-        };
+        let bytes = stored.read(from, length)?;
         for (y, row) in (first..).zip(bytes.chunks(row_bytes)) {
             array.element.widen(row, &mut values[wanted.index_of([x, y, z])..][..width]);
         }

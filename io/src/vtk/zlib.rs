@@ -23,6 +23,8 @@ pub fn compress(bytes: &[u8]) -> io::Result<(Vec<u64>, Vec<u8>)> {
 /// Reads parts of an array. Parts asked for in order have each block expanded once.
 pub struct Blocks {
     size: u64,
+    /// Of the whole array, expanded.
+    pub length: u64,
     /// Where each starts in the file, and where the last ends.
     starts: Vec<u64>,
     expanded: Option<(usize, Vec<u8>)>,
@@ -39,7 +41,9 @@ impl Blocks {
         for length in lengths {
             starts.push(starts[starts.len() - 1].saturating_add(length));
         }
-        Ok(Self { size: header[1].max(1), starts, expanded: None })
+        let length =
+            header[0].saturating_sub(u64::from(header[2] > 0)).saturating_mul(header[1]).saturating_add(header[2]);
+        Ok(Self { size: header[1].max(1), length, starts, expanded: None })
     }
 
     pub fn read(

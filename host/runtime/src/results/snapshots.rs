@@ -125,7 +125,13 @@ impl<'a> Snapshots<'a> {
         attributes: Vec<(String, String)>,
     ) -> Result<()> {
         let arrays = output.fields.iter().flat_map(describe).collect();
-        let dataset = PointDataset { name: output.name.clone(), arrays, attributes, compress: output.compress };
+        let dataset = PointDataset {
+            name: output.name.clone(),
+            arrays,
+            attributes,
+            compress: output.compress,
+            triangles: Vec::new(),
+        };
         self.points_in_flight.push(0);
         self.writer.send(Job::OpenPoints(dataset, series.frames))
     }
