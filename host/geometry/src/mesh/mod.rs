@@ -4,18 +4,16 @@ mod edges;
 mod read;
 mod shape;
 mod silhouette;
+mod welded;
 
+pub use read::{PlyVertices, read_triangles};
 pub use shape::MeshShape;
+pub use welded::Welded;
 
 use crate::{Bounds, Error, Point};
-use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 use rheon_search::Aabb;
-use std::array::from_fn;
 use std::path::Path;
-
-/// Vertices are equal if they agree to one part in this of the largest coordinate. CAD programs write 1e-17 for 0.
-const WELD_STEPS: f64 = 1e12;
 
 pub type Triangle = [Point; 3];
 
@@ -36,7 +34,7 @@ impl Mesh {
     /// Reads an STL, OBJ or PLY file of at most 2 GiB, by its extension.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let mesh = Self::new(&read::triangles(path).map_err(|cause| Error::new(path, cause))?);
+        let mesh = Self::new(&read_triangles(path)?);
         if mesh.faces.is_empty() {
             return Err(Error::new(path, "the file holds no triangles"));
         }
@@ -45,23 +43,7 @@ impl Mesh {
 
     /// Welds equal vertices, and leaves out the triangles that have two.
     pub fn new(triangles: &[Triangle]) -> Self {
-        let largest = triangles.as_flattened().as_flattened().iter().map(|at| at.abs()).fold(0., f64::max);
-        let key = |vertex: Point| vertex.map(|at| (at / largest * WELD_STEPS + 0.5f64.copysign(at)) as i64);
-        let mut vertices = Vec::new();
-        let mut indices = HashMap::with_capacity(triangles.len() / 2);
-        let mut faces: Vec<Face> = Vec::with_capacity(triangles.len());
-        for triangle in triangles {
-            let keys @ [a, b, c] = triangle.map(key);
-            if a != b && b != c && c != a {
-                faces.push(from_fn(|corner| {
-                    *indices.entry(keys[corner]).or_insert_with(|| {
-                        vertices.push(triangle[corner]);
-                        vertices.len() as u32 - 1
-                    })
-                }));
-            }
-        }
-
+        let Welded { vertices, mut faces } = Welded::new(triangles);
         faces.par_iter_mut().for_each(|face| face.sort_unstable());
         faces.par_sort_unstable();
         let (faces, copies) = faces.chunk_by(Face::eq).map(|same| (same[0], same.len() as u32)).unzip();

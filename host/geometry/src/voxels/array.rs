@@ -1,12 +1,12 @@
 //! Arrays of numbers in a mapped file: npy, or raw bytes.
 
 use super::solid::Census;
-use super::{Image, Layer, map};
+use super::{Image, Layer};
 use crate::Error;
 use crate::error::{Cause, refuse};
-use half::f16;
+use crate::mapped::map;
+use crate::npy::{Npy, Number};
 use memmap2::Mmap;
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -22,37 +22,17 @@ pub struct Array {
     flat: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Number {
-    bytes: usize,
-    /// Of the number at the start of a slice.
-    value: fn(&[u8]) -> f64,
-}
-
 impl Array {
     pub fn npy(path: &Path) -> Result<Self, Cause> {
-        let file = map(path)?;
-        let mut body = &file[..];
-        let header = NpyHeader::from_reader(&mut body).map_err(|cause| format!("bad npy header: {cause}"))?;
-        let Some(number) = Number::of(&header.dtype()) else {
-            refuse!("the array holds {}; save it as bool, integers or floats", header.dtype().descr());
-        };
-        let (size, flat) = match *header.shape() {
+        let Npy { file, header_bytes, number, shape, is_fortran } = Npy::map(path)?;
+        let (size, flat) = match shape[..] {
             [y, x] => ([x, y, 1], true),
             [z, y, x] => ([x, y, z], false),
             ref shape => refuse!("the array has shape {shape:?}; an image has 2 or 3 axes"),
         };
-        let size = size.map(|count| count as usize);
-        let needed = bytes_for(size, number.bytes)?;
-        if body.len() != needed {
-            let fault = if body.len() < needed { "cut short" } else { "too long" };
-            refuse!("the file is {fault}: its header claims {needed} bytes of values, and it holds {}", body.len());
-        }
-        let strides = match header.order() {
-            Order::C => [1, size[0], size[0] * size[1]],
-            Order::Fortran => [size[2] * size[1], size[2], 1],
-        };
-        Ok(Self { header_bytes: file.len() - needed, file, number, size, strides, flat })
+        bytes_for(size, number.bytes)?;
+        let strides = if is_fortran { [size[2] * size[1], size[2], 1] } else { [1, size[0], size[0] * size[1]] };
+        Ok(Self { header_bytes, file, number, size, strides, flat })
     }
 
     pub fn raw(path: &Path, shape: Option<[usize; 3]>) -> Result<Self, Cause> {
@@ -67,7 +47,7 @@ impl Array {
         if held != needed {
             refuse!("`shape` {size:?} needs {needed} bytes, but the file has {held}; {}", remedy(size, held));
         }
-        let number = Number { bytes: 1, value: |bytes| bytes[0].into() };
+        let number = Number { bytes: 1, value: |bytes| bytes[0].into(), is_float: false, is_native: true };
         Ok(Self { file, header_bytes: 0, number, size, strides: [1, size[0], size[0] * size[1]], flat: false })
     }
 }
@@ -97,35 +77,6 @@ fn remedy([x, y, z]: [usize; 3], held: usize) -> String {
 }
 
 impl Number {
-    fn of(dtype: &DType) -> Option<Self> {
-        let DType::Plain(kind) = dtype else { return None };
-        macro_rules! number {
-            ($type:ty, $widen:expr) => {{
-                const BYTES: usize = size_of::<$type>();
-                let value: fn(&[u8]) -> f64 = match kind.endianness() {
-                    Endianness::Big => |bytes| $widen(<$type>::from_be_bytes(bytes.as_chunks::<BYTES>().0[0])),
-                    _ => |bytes| $widen(<$type>::from_le_bytes(bytes.as_chunks::<BYTES>().0[0])),
-                };
-                Some(Self { bytes: BYTES, value })
-            }};
-        }
-        match (kind.type_char(), kind.size_field()) {
-            (TypeChar::Bool, 1) => number!(u8, |byte| f64::from(byte != 0)),
-            (TypeChar::Uint, 1) => number!(u8, f64::from),
-            (TypeChar::Uint, 2) => number!(u16, f64::from),
-            (TypeChar::Uint, 4) => number!(u32, f64::from),
-            (TypeChar::Uint, 8) => number!(u64, |wide| wide as f64),
-            (TypeChar::Int, 1) => number!(i8, f64::from),
-            (TypeChar::Int, 2) => number!(i16, f64::from),
-            (TypeChar::Int, 4) => number!(i32, f64::from),
-            (TypeChar::Int, 8) => number!(i64, |wide| wide as f64),
-            (TypeChar::Float, 2) => number!(f16, f64::from),
-            (TypeChar::Float, 4) => number!(f32, f64::from),
-            (TypeChar::Float, 8) => number!(f64, f64::from),
-            _ => None,
-        }
-    }
-
     fn census(self, batch: &[u8]) -> Census {
         if self.bytes > 1 {
             return Census::of(batch.chunks_exact(self.bytes).map(self.value));

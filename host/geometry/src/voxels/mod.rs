@@ -6,16 +6,14 @@ mod solid;
 
 pub use solid::Solid;
 
-use crate::error::{Cause, refuse};
 use crate::{Bounds, Error, Mark, Point, Shape};
 use array::Array;
-use memmap2::Mmap;
 use rayon::prelude::*;
 use rheon_kernels::grid::Region;
 use slices::Slices;
 use solid::Census;
 use std::array::from_fn;
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 
 /// A centre on the face between two voxels belongs to the upper one, whichever way it was rounded.
@@ -141,14 +139,4 @@ impl Shape for VoxelShape {
 
 fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
-}
-
-/// Ranks on one node share the pages of a mapped file.
-fn map(path: &Path) -> Result<Mmap, Cause> {
-    let file = File::open(path)?;
-    if file.metadata()?.len() == 0 {
-        refuse!("the file is empty");
-    }
-    // SAFETY: the map is only read, and `Voxels` asks that its files be left as they are.
-    Ok(unsafe { Mmap::map(&file) }?)
 }

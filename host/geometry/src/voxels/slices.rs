@@ -1,9 +1,10 @@
 //! PNG images, decoded a slice at a time. A pixel's value is its grey over white, up to 255, or 65535 at 16 bits.
 
 use super::solid::Census;
-use super::{Image, Layer, has_extension, map};
+use super::{Image, Layer, has_extension};
 use crate::Error;
 use crate::error::{Cause, refuse};
+use crate::mapped::map;
 use memmap2::Mmap;
 use png::{BitDepth, Decoder, Reader, Transformations};
 use rayon::prelude::*;

@@ -2,24 +2,17 @@
 
 use crate::Point;
 use crate::error::{Cause, refuse};
-use std::borrow::Cow;
 
 pub type Words<'a> = std::str::SplitAsciiWhitespace<'a>;
 
-/// The text in lower case, with a line feed ending each line. It is UTF-8 unless a byte order mark says otherwise.
+/// The text in lower case. It is UTF-8 unless a byte order mark says otherwise.
 pub fn decode(bytes: &[u8]) -> String {
-    let mut text = encoding_rs::UTF_8.decode(bytes).0;
-    if text.contains('\r') {
-        text = Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"));
-    }
-    let mut text = text.into_owned();
-    text.make_ascii_lowercase();
-    text
+    encoding_rs::UTF_8.decode(bytes).0.to_ascii_lowercase()
 }
 
 /// The lines that are not blank, with their numbers.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().map(str::trim_ascii)).filter(|(_, line)| !line.is_empty())
+    (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim_ascii)).filter(|(_, line)| !line.is_empty())
 }
 
 pub fn on_line(number: usize) -> impl Fn(Cause) -> Cause {
@@ -36,10 +29,17 @@ pub fn next<'a>(words: &mut Words<'a>) -> Result<&'a str, Cause> {
 }
 
 pub fn coordinate(word: &str) -> Result<f64, Cause> {
+    match number(word)? {
+        number if number.is_finite() => Ok(number),
+        _ => refuse!("{} is not a finite number", quoted(word)),
+    }
+}
+
+/// It may be NaN or infinite.
+pub fn number(word: &str) -> Result<f64, Cause> {
     // Fortran writes a D for the E of an exponent.
-    match word.parse::<f64>().or_else(|_| word.replace('d', "e").parse()) {
-        Ok(number) if number.is_finite() => Ok(number),
-        Ok(_) => refuse!("{} is not a finite number", quoted(word)),
+    match word.parse::<f64>().or_else(|_| word.replace(['d', 'D'], "e").parse()) {
+        Ok(number) => Ok(number),
         Err(_) if word.replace(',', ".").parse::<f64>().is_ok() => {
             refuse!("{} has a decimal comma; export the mesh with decimal points", quoted(word))
         }
