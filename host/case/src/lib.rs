@@ -34,5 +34,8 @@ pub use error::{CaseError, Invalid};
 pub use expr::{Curve, Expr, ExprError, MAX_EXPR_BYTES, MAX_EXPR_NESTING, MAX_PRODUCTS, Separated};
 pub use source::{MAX_FILE_BYTES, Source};
 pub use suggest::closest;
-pub use table::{Column, MAX_TABLE_BYTES, Table, TableError};
+pub use table::{
+    Allowed, Column, LongTable, MAX_HEAD_BYTES, MAX_LINE_BYTES, MAX_LONG_TABLE_BYTES, MAX_TABLE_BYTES, MAX_UTF16_BYTES,
+    Table, TableError,
+};
 pub use tree::MAX_NESTING;

@@ -1,17 +1,29 @@
 //! Columns of numbers from a CSV file, as spreadsheets and instruments save them.
 
 mod heading;
+mod layout;
+mod lines;
+mod long;
+mod number;
 mod rows;
 
-use std::io::Read;
+use std::fmt;
+use std::io::{self, Read};
 use std::path::Path;
 
 use crate::error::shortened;
 use crate::suggest::suggestion;
 use crate::{Invalid, closest};
-use rows::{Row, number};
+pub use lines::{MAX_LINE_BYTES, MAX_LONG_TABLE_BYTES, MAX_UTF16_BYTES};
+pub use long::{LongTable, MAX_HEAD_BYTES};
+pub use number::Allowed;
+use number::{Marks, number};
+use rows::Row;
 
 pub const MAX_TABLE_BYTES: usize = 16 << 20;
+
+/// What is wrong with a row, and what helps.
+type Fault = (String, &'static str);
 
 /// Rows of two or more numbers, under any titles, headings and units.
 pub struct Table {
@@ -40,7 +52,20 @@ pub struct TableError {
     help: Option<String>,
 }
 
+impl fmt::Display for TableError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.message)?;
+        self.help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
+    }
+}
+
+impl std::error::Error for TableError {}
+
 impl TableError {
+    fn unreadable(file: &str, error: io::Error) -> Self {
+        Self { message: format!("cannot read {file}: {error}"), help: None }
+    }
+
     #[must_use]
     pub fn help(self, text: impl Into<String>) -> Self {
         Self { help: Some(text.into()), ..self }
@@ -57,17 +82,17 @@ impl Table {
         let (file, mut bytes) = (path.display().to_string(), Vec::new());
         std::fs::File::open(path)
             .and_then(|opened| opened.take(MAX_TABLE_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|error| TableError { message: format!("cannot read {file}: {error}"), help: None })?;
+            .map_err(|error| TableError::unreadable(&file, error))?;
         Self::from_bytes(&file, &bytes)
     }
 
     /// `file` names it in messages.
     pub fn from_bytes(file: &str, bytes: &[u8]) -> Result<Self, TableError> {
-        let mut table = Self { file: file.into(), columns: Vec::new(), titles: Vec::new(), rows: Vec::new() };
+        let mut table = Self::empty(file);
         if bytes.len() > MAX_TABLE_BYTES {
             return Err(table.error(format!("is larger than {} MiB", MAX_TABLE_BYTES >> 20)).help("keep fewer rows"));
         }
-        let Some((mut above, rows)) = rows::split(&encoding_rs::UTF_8.decode(bytes).0) else {
+        let Some((mut above, rows)) = rows::split(&rows::decode(bytes)) else {
             return Err(table
                 .error("has no row of two or more numbers")
                 .help("save it as CSV in UTF-8, with commas, semicolons or tabs between the columns"));
@@ -81,15 +106,15 @@ impl Table {
         table.columns = (0..width).filter(|&index| filled[index]).map(|n| heading::column(n, &names, &units)).collect();
         (table.titles, table.rows) = (above, rows);
 
-        // Decimal commas between commas show as rows that are too long, or of changing length.
         let expected = names.as_ref().unwrap_or(&table.rows[0]).width();
-        let is_long = |row: &&Row| row.filled().any(|(index, cell)| index >= expected && number(cell).is_some());
-        match table.rows.iter().position(|row| is_long(&row)) {
+        match table.rows.iter().enumerate().find_map(|(index, row)| Some((index, row.excess(expected)?))) {
             None => Ok(table),
-            Some(row) => Err(table
-                .error_in(row, format!("has {} cells, but the table has {expected} columns", table.rows[row].width()))
-                .help("give each column a heading; with decimal commas, put semicolons between the columns")),
+            Some((row, (problem, help))) => Err(table.error_in(row, problem).help(help)),
         }
+    }
+
+    fn empty(file: &str) -> Self {
+        Self { file: file.into(), columns: Vec::new(), titles: Vec::new(), rows: Vec::new() }
     }
 
     /// Those that hold more than words.
@@ -135,31 +160,13 @@ impl Table {
 
     /// A finite number for each row.
     pub fn numbers(&self, column: &Column) -> Result<Vec<f64>, TableError> {
-        let cells = || self.rows.iter().map(|row| row.cell(column.number - 1));
-        let complain = |row: usize, problem: &str| {
-            let cell = shortened(self.rows[row].cell(column.number - 1));
-            self.error_in(row, format!("has `{cell}` in column {}, which {problem}", column.label()))
-        };
-        let read = |(row, cell): (usize, &str)| match number(cell) {
-            Some(value) if value.is_finite() => Ok(value),
-            _ if cell.is_empty() => Err(self.error_in(row, format!("has nothing in column {}", column.label()))),
-            _ => Err(complain(row, "is not a finite number")),
-        };
-        let numbers: Result<_, _> = cells().enumerate().map(read).collect();
-        let numbers = numbers.map_err(|error| error.help("write a plain number there, or remove the row"))?;
-
-        let all = || self.rows.iter().flat_map(Row::filled).map(|(_, cell)| cell);
-        let is_decimal =
-            |cell: &str, mark| cell.contains(mark) && !rows::may_be_grouped(cell) && number(cell).is_some();
-        let [commas, points] = [',', '.'].map(|mark| all().any(|cell| is_decimal(cell, mark)));
-        // Only the other numbers tell whether 1,250 is more than a thousand.
-        let doubtful =
-            |cell: &str| rows::may_be_grouped(cell) && if cell.contains(',') { !commas } else { commas && !points };
-        match cells().position(doubtful) {
-            None => Ok(numbers),
-            Some(row) => Err(complain(row, "may have a decimal mark or a separator of thousands")
-                .help("save the numbers with decimal points, and without separators of thousands")),
-        }
+        let cells = || self.rows.iter().map(|row| row.cell(column.number - 1)).enumerate();
+        let blame = |row: usize| move |(problem, help)| self.error_in(row, problem).help(help);
+        let numbers = cells().map(|(row, cell)| Allowed::Finite.read(cell, column).map_err(blame(row)));
+        let numbers = numbers.collect::<Result<_, _>>()?;
+        let marks = Marks::of(&self.rows);
+        cells().try_for_each(|(row, cell)| marks.check(cell, column).map_err(blame(row)))?;
+        Ok(numbers)
     }
 
     /// `problem` is said of the file.

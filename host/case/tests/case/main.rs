@@ -7,3 +7,4 @@ mod overrides;
 mod properties;
 mod reading;
 mod schema;
+mod tables;
