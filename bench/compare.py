@@ -1,4 +1,4 @@
-"""Measure Rheon on the CPU beside lbmpy, one thing at a time, and print Markdown tables.
+"""Measure Rheon on the CPU beside its peers, one thing at a time, and print Markdown tables.
 
 Rates drift from run to run, so trust the ratios, and use an idle machine. The targets are for the default size and
 threads. A missed one is reported, and is no error.
@@ -15,6 +15,7 @@ from pathlib import Path
 
 import factors
 import output
+import search
 import targets
 from commands import CommandError, call
 from features import FEATURES
@@ -29,12 +30,13 @@ SECTIONS: dict[str, Callable[[Rig, list[str]], Table]] = {
     "mesh": lambda rig, _: targets.mesh(rig),
     "ranks": lambda rig, _: targets.ranks(rig),
     "output": lambda *_: output.measure(),
+    "search": lambda rig, _: search.measure(rig),
     "factors": lambda rig, rows: factors.measure(rig, [row for row in rows if row in ROWS] or ROWS),
     "features": lambda rig, rows: factors.measure_features(
         rig, [row for row in rows if row in FEATURES] or [*FEATURES]
     ),
 }
-USUAL_SECTIONS = [name for name in SECTIONS if name not in ("factors", "features")]
+USUAL_SECTIONS = [name for name in SECTIONS if name not in ("search", "factors", "features")]
 ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -46,7 +48,7 @@ ENVIRONMENT = {
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./x bench", description=__doc__)
     parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all but the last two)"
+        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all but the last three)"
     )
     parser.add_argument(
         "--rows", nargs="+", choices=[*ROWS, *FEATURES], default=[], metavar="ROW", help="only these: %(choices)s"

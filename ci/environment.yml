@@ -16,6 +16,8 @@ dependencies:
   - adios2=2.12.1  # site
   - python=3.12
   - numpy=2.5
+  - scipy=1.18
+  - scikit-learn=1.9
   - matplotlib-base=3.11
   - cuda-nvcc-tools=12.9
   - cuda-cuobjdump=12.9

@@ -1,10 +1,10 @@
-//! With the `ptx` feature, compiles this crate once more for each solver's GPU module.
+//! With the `ptx` feature, compiles this crate once more for each GPU module.
 
 use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-const MODULES: [&str; 1] = ["flow"];
+const MODULES: [&str; 2] = ["flow", "search"];
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
 fn main() {

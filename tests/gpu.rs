@@ -257,19 +257,40 @@ fn auto_takes_the_cpu_only_where_there_is_no_gpu() {
     scratch.run_on("auto").env("CUDASIM_WATCHDOG", "10").exit(1).mentions(&["GPU"]);
 }
 
+/// What ptxas says of each kernel.
+fn assemble(ptx: &str) -> String {
+    let scratch = Scratch::new("");
+    std::fs::write(scratch.path("all.ptx"), ptx).unwrap();
+    let output =
+        Command::new("ptxas").args(["-arch=sm_90", "-v", "all.ptx"]).current_dir(scratch.path("")).output().unwrap();
+    let report = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{report}");
+    report
+}
+
+/// Only a walk that takes the nearer child first has a stack in local memory.
+#[test]
+fn every_search_kernel_fits_in_registers() {
+    if lacks("the feature cuda", !PTX.is_empty()) || lacks_program("ptxas") {
+        return;
+    }
+    let report = assemble(rheon_kernels::search::PTX);
+    let kernels: Vec<_> = report.split("Compiling entry function '").skip(1).collect();
+    assert!(kernels.len() > 100);
+    for kernel in kernels {
+        let ordered = ["collect", "nearest", "dbscan_cores", "boruvka_shortlist", "boruvka_seek"];
+        let frame = if ordered.iter().any(|name| kernel.starts_with(name)) { "" } else { " 0 bytes stack frame," };
+        assert!(kernel.contains(&format!("{frame} 0 bytes spill stores, 0 bytes spill loads")), "{kernel}");
+    }
+}
+
 #[test]
 fn every_kernel_fits_in_registers() {
     const BLOCK_THREADS: usize = 128;
     if lacks("the feature cuda", !PTX.is_empty()) || lacks_program("ptxas") {
         return;
     }
-    let scratch = Scratch::new("");
-    std::fs::write(scratch.path("flow.ptx"), PTX).unwrap();
-    let output =
-        Command::new("ptxas").args(["-arch=sm_90", "-v", "flow.ptx"]).current_dir(scratch.path("")).output().unwrap();
-    let report = String::from_utf8(output.stderr).unwrap();
-    assert!(output.status.success(), "{report}");
-
+    let report = assemble(PTX);
     let kernels: Vec<_> = report.split("Compiling entry function").skip(1).collect();
     assert!(kernels.iter().filter(|kernel| kernel.starts_with(" 'collide")).count() >= 20);
     for kernel in kernels {

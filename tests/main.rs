@@ -1,6 +1,7 @@
 //! End-to-end tests that drive the `rheon` binary.
 
 mod accuracy;
+mod analysis;
 mod bad_input;
 mod balance;
 mod bodies;
@@ -20,6 +21,7 @@ mod rheology;
 mod riders;
 mod same_bits;
 mod scalars;
+mod search;
 mod statistics;
 mod stopping;
 mod storage;

@@ -12,6 +12,7 @@ pub enum Element {
 }
 
 impl Element {
+    #[inline]
     pub fn bytes(self) -> usize {
         match self {
             Self::F32 | Self::I32 => 4,
@@ -20,7 +21,8 @@ impl Element {
     }
 
     /// Converts values in native byte order.
-    pub(crate) fn widen(self, bytes: &[u8], values: &mut [f64]) {
+    #[inline]
+    pub fn widen(self, bytes: &[u8], values: &mut [f64]) {
         fn each<const N: usize>(bytes: &[u8], values: &mut [f64], widen: impl Fn([u8; N]) -> f64) {
             values.iter_mut().zip(bytes.as_chunks().0).for_each(|(value, bytes)| *value = widen(*bytes));
         }

@@ -1,6 +1,53 @@
-//! Whole numbers that many items add to. Their sum does not depend on the order.
+//! Whole numbers that many items change, in ways whose result does not depend on the order.
 
-use core::sync::atomic::{AtomicI32, AtomicU32, Ordering::Relaxed};
+use core::sync::atomic::{AtomicI32, AtomicU32, AtomicU64, Ordering::Relaxed};
+
+/// Lowers a number to `value`, unless it is lower.
+///
+/// # Safety
+/// The number must be live.
+#[inline(always)]
+pub unsafe fn lower(number: *mut u64, value: u64) {
+    // SAFETY: the caller's promise.
+    let number = unsafe { AtomicU64::from_ptr(number) };
+    // Most offers lose, and a look is far cheaper than a change.
+    if value < number.load(Relaxed) {
+        number.fetch_min(value, Relaxed);
+    }
+}
+
+/// The opposite of [`lower`].
+///
+/// # Safety
+/// The number must be live.
+#[inline(always)]
+pub unsafe fn raise(number: *mut u64, value: u64) {
+    // SAFETY: the caller's promise.
+    let number = unsafe { AtomicU64::from_ptr(number) };
+    if value > number.load(Relaxed) {
+        number.fetch_max(value, Relaxed);
+    }
+}
+
+/// Takes the next `amount` of something, and returns how much was taken before.
+///
+/// # Safety
+/// The counter must be live.
+#[inline(always)]
+pub unsafe fn claim(counter: *mut u64, amount: u64) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { AtomicU64::from_ptr(counter) }.fetch_add(amount, Relaxed)
+}
+
+/// A number that others may be changing.
+///
+/// # Safety
+/// It must be live.
+#[inline(always)]
+pub unsafe fn read(number: *mut u64) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { AtomicU64::from_ptr(number) }.load(Relaxed)
+}
 
 /// Returns the count so far.
 ///

@@ -7,6 +7,8 @@ pub trait Kernel: Copy {
     type Scalar: crate::Scalar;
     /// The words of the PTX entry point's name, which underscores join.
     const NAME: &[&str];
+    /// Enough items to outweigh handing them to another of a CPU's threads.
+    const ITEMS_PER_JOB: usize = 2048;
 
     /// Does one item.
     ///
@@ -14,6 +16,64 @@ pub trait Kernel: Copy {
     /// The arguments must point to live memory of the device, as long as their documentation says, which nothing
     /// but other items of this kernel uses meanwhile.
     unsafe fn run(&self, item: usize);
+}
+
+/// A kernel whose items a CPU takes a vector at a time.
+pub trait Packetwise: Kernel {
+    /// Does the items from `first` on, as many as `R` has lanes and the kernel has left.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`].
+    unsafe fn packet<R: crate::Real<Scalar = Self::Scalar>>(&self, first: usize);
+}
+
+/// An argument that is an array on the device. Its methods need an index within it, and live memory.
+#[repr(transparent)]
+pub struct Array<T>(pub *mut T);
+
+impl<T> Clone for Array<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Array<T> {}
+
+#[expect(clippy::missing_safety_doc, reason = "the type's documentation has it")]
+impl<T: Copy> Array<T> {
+    pub const ABSENT: Self = Self(core::ptr::null_mut());
+
+    #[inline(always)]
+    pub fn exists(self) -> bool {
+        !self.0.is_null()
+    }
+
+    #[inline(always)]
+    pub fn at(self, index: usize) -> *mut T {
+        self.0.wrapping_add(index)
+    }
+
+    /// Tells a CPU that a value will soon be needed. Any index will do.
+    #[inline(always)]
+    pub fn prefetch(self, _index: usize) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: it is only a hint, and every x86-64 has it.
+        unsafe {
+            core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T1 }>(self.at(_index).cast())
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn get(self, index: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { *self.0.add(index) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn set(self, index: usize, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { *self.0.add(index) = value }
+    }
 }
 
 /// The one parameter of every PTX entry point.

@@ -18,7 +18,7 @@ mod atomic;
 pub mod curve;
 pub mod flow;
 #[cfg(target_arch = "nvptx64")]
-mod gpu;
+pub mod gpu;
 pub mod grid;
 pub mod half;
 pub mod halo;
@@ -27,8 +27,10 @@ pub mod occupancy;
 mod real;
 pub mod reduce;
 pub mod rows;
+pub mod scan;
 pub mod search;
+pub mod sort;
 pub mod strides;
 
-pub use kernel::{AHEAD, BlockKernel, Kernel, Launch, Put, WARP};
-pub use real::{MOST_LANES, Real, Scalar};
+pub use kernel::{AHEAD, Array, BlockKernel, Kernel, Launch, Packetwise, Put, WARP};
+pub use real::{MOST_LANES, Mask, Real, Scalar};

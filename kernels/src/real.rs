@@ -1,16 +1,35 @@
 //! The number types that formulas are generic over.
 
 use crate::half;
-use core::ops::{Add, Div, Mul, Neg, Sub};
+use core::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 /// Of any vector.
 pub const MOST_LANES: usize = 16;
+
+/// A truth value for each lane.
+pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
+    /// The first lane's is the lowest.
+    fn bits(self) -> u32;
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.bits() != 0
+    }
+}
+
+impl Mask for bool {
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        self.into()
+    }
+}
 
 /// One floating-point number, or a SIMD vector of them that stands for neighbouring cells.
 pub trait Real:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
 {
     type Scalar: Scalar;
+    type Mask: Mask;
     const LANES: usize;
 
     fn splat(value: Self::Scalar) -> Self;
@@ -22,8 +41,24 @@ pub trait Real:
 
     fn abs(self) -> Self;
 
+    /// The lesser of two numbers, neither of which is NaN.
+    fn lesser(self, other: Self) -> Self;
+
+    fn greater(self, other: Self) -> Self;
+
+    fn below(self, other: Self) -> Self::Mask;
+
+    fn at_most(self, other: Self) -> Self::Mask;
+
+    fn equals(self, other: Self) -> Self::Mask;
+
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
+
     /// `value` where this is above zero, and zero elsewhere, even if `value` is not a number.
-    fn admit(self, value: Self) -> Self;
+    #[inline(always)]
+    fn admit(self, value: Self) -> Self {
+        Self::select(Self::of(0.).below(self), value, Self::of(0.))
+    }
 
     /// # Safety
     /// `LANES` values must be readable at `from`.
@@ -111,8 +146,11 @@ pub trait Real:
 }
 
 /// `f32` or `f64`.
-pub trait Scalar: Real<Scalar = Self> + PartialOrd + From<i8> + Send + Sync + 'static {
+pub trait Scalar: Real<Scalar = Self, Mask = bool> + PartialOrd + From<i8> + Send + Sync + 'static {
     const NAME: &str;
+    const EPSILON: f64;
+    /// The least that is not subnormal.
+    const MIN_POSITIVE: Self;
 
     fn from_f64(value: f64) -> Self;
 
@@ -127,6 +165,7 @@ macro_rules! scalar {
     ($float:ident) => {
         impl Real for $float {
             type Scalar = Self;
+            type Mask = bool;
             const LANES: usize = 1;
 
             #[inline(always)]
@@ -156,8 +195,34 @@ macro_rules! scalar {
             }
 
             #[inline(always)]
-            fn admit(self, value: Self) -> Self {
-                if self > 0. { value } else { 0. }
+            fn lesser(self, other: Self) -> Self {
+                // Each is one instruction on its own device.
+                if cfg!(target_arch = "nvptx64") { self.min(other) } else { Self::select(self < other, self, other) }
+            }
+
+            #[inline(always)]
+            fn greater(self, other: Self) -> Self {
+                if cfg!(target_arch = "nvptx64") { self.max(other) } else { Self::select(self > other, self, other) }
+            }
+
+            #[inline(always)]
+            fn below(self, other: Self) -> bool {
+                self < other
+            }
+
+            #[inline(always)]
+            fn at_most(self, other: Self) -> bool {
+                self <= other
+            }
+
+            #[inline(always)]
+            fn equals(self, other: Self) -> bool {
+                self == other
+            }
+
+            #[inline(always)]
+            fn select(mask: bool, yes: Self, no: Self) -> Self {
+                if mask { yes } else { no }
             }
 
             #[inline(always)]
@@ -175,6 +240,8 @@ macro_rules! scalar {
 
         impl Scalar for $float {
             const NAME: &str = stringify!($float);
+            const EPSILON: f64 = $float::EPSILON as f64;
+            const MIN_POSITIVE: Self = $float::MIN_POSITIVE;
 
             #[inline(always)]
             fn from_f64(value: f64) -> Self {

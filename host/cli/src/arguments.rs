@@ -29,10 +29,13 @@ pub enum Command {
     New(New),
     /// Show what this build and this machine can do
     Info(Report),
-    /// Measure the speed of stepping
+    /// Measure the speed of stepping, or of searching
     Bench(Bench),
     /// Draw a slice of an output or a live stream
     View(View),
+    /// Find neighbours, clusters and hits of rays in files of points
+    #[command(subcommand)]
+    Search(crate::commands::Search),
 }
 
 #[derive(Args)]
@@ -54,13 +57,20 @@ pub struct Report {
 
 #[derive(Args)]
 #[command(next_help_heading = "Hardware")]
-pub struct Hardware {
+pub struct Processors {
     /// `auto` takes the GPU if there is one
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     pub device: DeviceChoice,
     /// Threads for each rank [default: its share of the node's cores]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
     pub threads: Option<u16>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Hardware")]
+pub struct Hardware {
+    #[command(flatten)]
+    pub processors: Processors,
     /// Steps in a CPU's time tile in population storage; 1 turns tiling off [default: chosen from the grid]
     #[arg(long, env = "RHEON_TILE_STEPS", value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     pub tile_steps: Option<u8>,
@@ -147,6 +157,9 @@ pub struct Bench {
     /// Under mpirun or srun, run on 1, 2, 4 and so on of the ranks
     #[arg(long, value_enum, ignore_case = true)]
     pub scaling: Option<Scaling>,
+    /// Time searches among this many clustered points, in place of the flow
+    #[arg(long, value_name = "POINTS", conflicts_with = "scaling", value_parser = value_parser!(u32).range(1..=2_000_000_000))]
+    pub search: Option<u32>,
     /// How long to time each row
     #[arg(long, default_value = "3s", value_name = "TIME")]
     pub duration: humantime::Duration,

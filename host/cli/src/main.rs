@@ -54,6 +54,7 @@ fn execute(command: Command, deadline: Option<Deadline>, world: &World) -> Resul
     match command {
         Command::Run(arguments) => return commands::run(&arguments, deadline.expect("a run has one"), world),
         Command::Bench(arguments) => commands::bench(&arguments, world)?,
+        Command::Search(search) => commands::search(&search, world)?,
         _ if !world.is_root() => {}
         Command::Check(arguments) => commands::check(&arguments, world)?,
         Command::New(arguments) => commands::new(&arguments)?,

@@ -109,6 +109,11 @@ impl World {
         Self { ranks, bytes_sent: AtomicU64::new(0) }
     }
 
+    /// The communicator, if there is anything to move. Open MPI takes an empty slice's address for `MPI_IN_PLACE`.
+    fn moving<T>(&self, values: &[T]) -> Option<&SimpleCommunicator> {
+        self.ranks.as_ref().filter(|_| !values.is_empty())
+    }
+
     /// This process alone.
     pub fn alone() -> Self {
         Self::of(None)
@@ -160,7 +165,7 @@ impl World {
 
     /// Replaces each value with its sum over the ranks, which has the same bits on all of them.
     pub fn sum(&self, values: &mut [f64]) {
-        if let Some(ranks) = &self.ranks {
+        if let Some(ranks) = self.moving(values) {
             let (root, mine, sum) =
                 (ranks.process_at_rank(0), values.to_vec(), mpi::collective::SystemOperation::sum());
             if self.is_root() {
@@ -174,7 +179,7 @@ impl World {
 
     /// Replaces each value with its sum over the ranks, which no order of adding can change.
     pub fn sum_integers(&self, values: &mut [i64]) {
-        if let Some(ranks) = &self.ranks {
+        if let Some(ranks) = self.moving(values) {
             let mine = values.to_vec();
             ranks.all_reduce_into(&mine[..], values, mpi::collective::SystemOperation::sum());
         }
@@ -221,7 +226,7 @@ impl World {
     }
 
     pub(crate) fn broadcast_bytes(&self, from: usize, bytes: &mut [u8]) {
-        if let Some(ranks) = &self.ranks {
+        if let Some(ranks) = self.moving(bytes) {
             ranks.process_at_rank(from as c_int).broadcast_into(bytes);
         }
     }
@@ -236,7 +241,7 @@ impl World {
     }
 
     pub(crate) fn all_gather_bytes(&self, mine: &[u8], all: &mut [u8]) {
-        match &self.ranks {
+        match self.moving(mine) {
             Some(ranks) => ranks.all_gather_into(mine, all),
             None => all.copy_from_slice(mine),
         }

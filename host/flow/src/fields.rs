@@ -7,45 +7,43 @@ use rheon_runtime::{Field, PointSet, Shape};
 pub const TRACERS: &str = "tracers";
 pub const MARKERS: &str = "markers";
 
-fn field(name: &str, unit: &str, shape: Shape, element: Element, by_default: bool) -> Field {
-    Field { name: name.into(), unit: unit.into(), shape, element, by_default }
-}
-
 impl Flow {
     pub(crate) fn grid_fields(&self) -> Vec<Field> {
         let real = self.fluid.precision.element();
         let pressure = if self.units.ambient_pressure == 0. { real } else { Element::F64 };
         let mut fields = vec![
-            field("velocity", "m/s", Shape::Vector, real, true),
-            field("pressure", "Pa", Shape::Scalar, pressure, true),
-            field("density", "kg/m^3", Shape::Scalar, real, false),
-            field("vorticity", "1/s", Shape::Axial, real, false),
-            field("q_criterion", "1/s^2", Shape::Scalar, real, false),
-            field("strain_rate", "1/s", Shape::Scalar, real, false),
-            field("wall_shear_stress", "Pa", Shape::Vector, real, false),
-            field("viscosity", "Pa s", Shape::Scalar, real, false),
+            Field::new("velocity", "m/s", Shape::Vector, real, true),
+            Field::new("pressure", "Pa", Shape::Scalar, pressure, true),
+            Field::new("density", "kg/m^3", Shape::Scalar, real, false),
+            Field::new("vorticity", "1/s", Shape::Axial, real, false),
+            Field::new("q_criterion", "1/s^2", Shape::Scalar, real, false),
+            Field::new("strain_rate", "1/s", Shape::Scalar, real, false),
+            Field { on_walls: true, ..Field::new("wall_shear_stress", "Pa", Shape::Vector, real, false) },
+            Field::new("viscosity", "Pa s", Shape::Scalar, real, false),
         ];
         let scalars = |prefix: &'static str| {
             let tables = self.scalars.iter().map(|scalar| &scalar.table);
-            tables.map(move |table| field(&format!("{prefix}{}", table.name), &table.unit, Shape::Scalar, real, true))
+            tables.map(move |table| {
+                Field::new(&format!("{prefix}{}", table.name), &table.unit, Shape::Scalar, real, true)
+            })
         };
         fields.extend(scalars(""));
         if self.statistics.is_some() {
             fields.extend([
-                field("mean_velocity", "m/s", Shape::Vector, real, true),
-                field("mean_pressure", "Pa", Shape::Scalar, pressure, true),
-                field("reynolds_stress", "m^2/s^2", Shape::Tensor, real, true),
+                Field::new("mean_velocity", "m/s", Shape::Vector, real, true),
+                Field::new("mean_pressure", "Pa", Shape::Scalar, pressure, true),
+                Field::new("reynolds_stress", "m^2/s^2", Shape::Tensor, real, true),
             ]);
             fields.extend(scalars("mean_"));
         }
-        fields.push(field(Field::CELL_TYPE, "", Shape::Scalar, Element::I32, true));
+        fields.push(Field::new(Field::CELL_TYPE, "", Shape::Scalar, Element::I32, true));
         fields
     }
 
     pub(crate) fn points(&self) -> Vec<PointSet> {
-        let real = |name, unit, shape| field(name, unit, shape, self.fluid.precision.element(), true);
+        let real = |name, unit, shape| Field::new(name, unit, shape, self.fluid.precision.element(), true);
         let (velocity, number) =
-            (real("velocity", "m/s", Shape::Vector), |name| field(name, "", Shape::Scalar, Element::I32, true));
+            (real("velocity", "m/s", Shape::Vector), |name| Field::new(name, "", Shape::Scalar, Element::I32, true));
         let tracers = vec![velocity.clone(), real("age", "s", Shape::Scalar), number("set")];
         let force = real("force", if self.grid.dimensions == 2 { "N/m" } else { "N" }, Shape::Vector);
         let markers = vec![velocity, force, real("slip", "m/s", Shape::Vector), number("body")];

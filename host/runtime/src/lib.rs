@@ -3,6 +3,7 @@
 //! It knows no physics. A solver plugs in as a [`Problem`], which makes a [`Solver`] for each rank's block.
 
 mod agreement;
+mod analysis;
 mod balance;
 mod bandwidth;
 pub mod case;
@@ -20,11 +21,13 @@ mod steadiness;
 pub mod step;
 mod summary;
 
+pub use agreement::Agreement;
+pub use analysis::{Analysis, Analyst};
 pub use balance::Balance;
 pub use machine::{Machine, Place};
 pub use needs::Needs;
 pub use plan::Plan;
-pub use results::{Records, Series};
+pub use results::{Observed, Records, Series};
 pub use run::{Deadline, Options, run, stored_case};
 pub use solver::{
     CellCosts, Fact, Field, PointSet, Points, Problem, Record, Row, Sample, Shape, Solver, StateShape, Table, Target,

@@ -1,8 +1,8 @@
 //! A whole checked case: a solver's problem, and what is to be written of it.
 
 use crate::Problem;
-use crate::case::{CheckpointTable, Checkpoints, Output, OutputTable, PointOutput};
-use rheon_case::{CaseError, Source};
+use crate::case::{CheckpointTable, Checkpoints, Output, OutputTable, PointOutput, check_name};
+use rheon_case::{CaseError, Invalid, Source};
 use serde_json::Value;
 
 pub struct Plan {
@@ -13,8 +13,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The top-level tables that the runtime gives every solver.
-    pub const TABLES: [&str; 4] = ["domain", "time", "output", "checkpoint"];
+    /// The top-level tables that every solver has.
+    pub const TABLES: [&str; 6] = ["domain", "time", "output", "checkpoint", "cluster", "sample"];
 
     pub fn new(source: &Source, problem: Box<dyn Problem>) -> Result<Self, CaseError> {
         let tables: Vec<OutputTable> = source.optional("output")?.unwrap_or_default();
@@ -29,9 +29,24 @@ impl Plan {
         })
     }
 
-    /// The fields that any output holds on the grid.
+    /// Adds the output of an analysis, whose table has this key.
+    pub fn add(&mut self, key: &str, output: PointOutput) -> Result<(), Invalid> {
+        check_name(&format!("{key}.name"), &output.name)?;
+        let taken =
+            self.outputs.iter().map(|other| &*other.name).chain(self.point_outputs.iter().map(|other| &*other.name));
+        Output::check_name_is_free(key, &output.name, &*self.problem, taken)?;
+        self.point_outputs.push(output);
+        Ok(())
+    }
+
+    pub(crate) fn analyses(&self) -> impl Iterator<Item = &dyn crate::Analysis> {
+        self.point_outputs.iter().filter_map(|output| output.analysis.as_deref())
+    }
+
+    /// The fields that any output holds on the grid, or any analysis observes.
     pub fn fields(&self) -> Vec<crate::Field> {
-        self.outputs.iter().flat_map(|output| output.fields.clone()).collect()
+        let observed = self.analyses().flat_map(|analysis| analysis.observes());
+        self.outputs.iter().flat_map(|output| &output.fields).chain(observed).cloned().collect()
     }
 
     /// The case, with every default filled in.

@@ -129,6 +129,8 @@ pub struct Field {
     pub element: Element,
     /// Whether an output that names no fields holds it.
     pub by_default: bool,
+    /// Whether only the cells next to walls have it, and the rest show zero.
+    pub on_walls: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -145,8 +147,17 @@ impl Field {
     /// The name of the field that tells fluid (0) from solid cells. Every output holds it.
     pub const CELL_TYPE: &str = "cell_type";
 
+    pub fn new(name: &str, unit: &str, shape: Shape, element: Element, by_default: bool) -> Self {
+        Self { name: name.into(), unit: unit.into(), shape, element, by_default, on_walls: false }
+    }
+
     pub fn components(&self) -> usize {
         self.suffixes().len()
+    }
+
+    /// Of all its components in one cell.
+    pub fn bytes(&self) -> usize {
+        self.components() * self.element.bytes()
     }
 
     /// The names of its components' arrays.

@@ -67,6 +67,28 @@ pub unsafe fn warp_any(vote: bool) -> bool {
     votes != 0
 }
 
+/// The lanes that give the same value as this one, a bit for each.
+///
+/// # Safety
+/// The whole warp must come to it.
+#[inline(always)]
+pub unsafe fn warp_match_any(value: u32) -> u32 {
+    let lanes;
+    // SAFETY: the caller's promise.
+    unsafe { asm!("match.any.sync.b32 {}, {}, 0xffffffff;", out(reg32) lanes, in(reg32) value, options(nostack)) };
+    lanes
+}
+
+/// Orders the lanes' accesses to memory.
+///
+/// # Safety
+/// The whole warp must come to it.
+#[inline(always)]
+pub unsafe fn sync_warp() {
+    // SAFETY: the caller's promise.
+    unsafe { asm!("bar.warp.sync 0xffffffff;", options(nostack)) };
+}
+
 #[inline(always)]
 pub fn trap() -> ! {
     // SAFETY: ends the launch with an error.

@@ -1,57 +1,86 @@
 //! What a search looks for.
 
-use super::Aabb;
-use crate::Scalar;
+use super::vector::{Vector, squared, wide};
+use super::{Aabb, Ray, Shape, Sphere};
+use crate::{Real, Scalar};
 
-pub trait Predicate<T> {
-    /// Whether something that is wanted may lie in the box. If so for a box, then so for any box around it.
-    fn admits(&self, bounds: &Aabb<T>) -> bool;
+/// Tells wanted shapes from others, and ranks them. It is asked about the volumes around them too.
+pub trait Predicate<T: Scalar>: Copy {
+    /// A word of its kernels' names.
+    const NAME: &str = "own";
+
+    /// How far off a wanted shape is. A volume must measure no more than anything in it.
+    fn measure(&self, shape: &impl Shape<Scalar = T>) -> Option<f64>;
+
+    /// The distance that is reported for a measure.
+    #[inline(always)]
+    fn distance(measure: T) -> T {
+        measure
+    }
+
+    /// Whether everything in a box is wanted, if that is easy to tell. It saves counting them one by one.
+    #[inline(always)]
+    fn holds(&self, _bounds: &Aabb<T>) -> bool {
+        false
+    }
+
+    /// Roughly where it looks. Queries that are near each other are answered together.
+    fn place(&self) -> Vector;
 }
 
+/// The shapes that overlap the box, all at distance 0.
 impl<T: Scalar> Predicate<T> for Aabb<T> {
+    const NAME: &str = "aabb";
+
     #[inline(always)]
-    fn admits(&self, bounds: &Aabb<T>) -> bool {
-        self.overlaps(bounds)
+    fn measure(&self, shape: &impl Shape<Scalar = T>) -> Option<f64> {
+        shape.overlaps(self).then_some(0.)
+    }
+
+    #[inline(always)]
+    fn holds(&self, bounds: &Aabb<T>) -> bool {
+        self.union(*bounds) == *self
+    }
+
+    fn place(&self) -> Vector {
+        wide(self.centre())
     }
 }
 
-/// The points `origin + t * direction` for `t` from 0 to `reach`. It meets the boxes that it only touches too.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct Ray {
-    origin: [f64; 3],
-    slowness: [f64; 3],
-    reach: f64,
-}
+/// The shapes that reach into the sphere, by their distance from its centre.
+impl<T: Scalar> Predicate<T> for Sphere {
+    const NAME: &str = "sphere";
 
-impl Ray {
-    /// `reach` may be infinite.
     #[inline(always)]
-    pub fn new(origin: [f64; 3], direction: [f64; 3], reach: f64) -> Self {
-        Self { origin, slowness: triple!(AXIS => 1. / direction[AXIS]), reach }
+    fn measure(&self, shape: &impl Shape<Scalar = T>) -> Option<f64> {
+        Some(shape.squared_distance(self.centre)).filter(|&squared| squared <= self.radius * self.radius)
     }
 
     #[inline(always)]
-    pub fn segment(from: [f64; 3], to: [f64; 3]) -> Self {
-        Self::new(from, triple!(AXIS => to[AXIS] - from[AXIS]), 1.)
+    fn distance(measure: T) -> T {
+        Real::sqrt(measure)
     }
 
-    /// The values of `t` at which the ray enters and leaves the slab between two planes.
     #[inline(always)]
-    fn within(&self, axis: usize, min: f64, max: f64) -> (f64, f64) {
-        let (first, last) = if self.slowness[axis] < 0. { (max, min) } else { (min, max) };
-        ((first - self.origin[axis]) * self.slowness[axis], (last - self.origin[axis]) * self.slowness[axis])
+    fn holds(&self, bounds: &Aabb<T>) -> bool {
+        squared(triple!(AXIS => bounds.widened().gaps(AXIS, self.centre[AXIS])[1])) <= self.radius * self.radius
+    }
+
+    fn place(&self) -> Vector {
+        self.centre
     }
 }
 
+/// The shapes that the ray meets, by the `t` at which it first does.
 impl<T: Scalar> Predicate<T> for Ray {
+    const NAME: &str = "ray";
+
     #[inline(always)]
-    fn admits(&self, bounds: &Aabb<T>) -> bool {
-        let [x, y, z] = triple!(AXIS => self.within(AXIS, bounds.min[AXIS].to_f64(), bounds.max[AXIS].to_f64()));
-        // A ray in the plane of a face gives NaN, which `max` and `min` pass over.
-        let enter = x.0.max(y.0).max(z.0).max(0.);
-        let leave = x.1.min(y.1).min(z.1).min(self.reach);
-        // The factor covers the rounding of both.
-        enter <= leave * (1. + 4. * f64::EPSILON) && enter < f64::INFINITY
+    fn measure(&self, shape: &impl Shape<Scalar = T>) -> Option<f64> {
+        shape.hit(self)
+    }
+
+    fn place(&self) -> Vector {
+        self.origin
     }
 }

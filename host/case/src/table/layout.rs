@@ -32,7 +32,7 @@ impl Layout {
             above.push(rows.remove(0));
         } else if above.is_empty() && may_start_with_heading(&rows) {
             return Err(head
-                .error(format!("has 0, 1, ... on line {}, which may be a row or pandas' headings", rows[0].line))
+                .error(format!("has 0, 1, ... in row {}, which may be numbers or pandas' headings", rows[0].line))
                 .help("put headings such as x, y, z in its place, or above it if it is a row"));
         }
 

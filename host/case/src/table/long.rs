@@ -135,7 +135,7 @@ impl LongTable {
             Failure::Reading(error) => TableError::unreadable(file, error),
             Failure::Row { start, line, fault: (problem, help) } => match self.lines.count_before(start) {
                 Ok(before) => {
-                    TableError { message: format!("line {} of {file} {problem}", before + line), help: None }.help(help)
+                    TableError { message: format!("row {} of {file} {problem}", before + line), help: None }.help(help)
                 }
                 Err(error) => TableError::unreadable(file, error),
             },

@@ -5,6 +5,7 @@ mod check;
 mod info;
 mod new;
 mod run;
+mod search;
 mod view;
 
 pub use bench::bench;
@@ -12,9 +13,10 @@ pub use check::check;
 pub use info::info;
 pub use new::new;
 pub use run::run;
+pub use search::{Search, search};
 pub use view::view;
 
-use crate::arguments::{DeviceChoice, ExchangeRoute, Hardware, Report};
+use crate::arguments::{DeviceChoice, ExchangeRoute, Hardware, Processors, Report};
 use anyhow::Result;
 use rheon_case::{CaseError, Source};
 use rheon_comm::World;
@@ -25,21 +27,27 @@ use rheon_runtime::{Fact, Machine, Plan};
 use std::io::{ErrorKind, Write};
 
 fn plan(source: &Source) -> Result<Plan, CaseError> {
-    Plan::new(source, Box::new(Flow::read(source)?))
+    let mut plan = Plan::new(source, Box::new(Flow::read(source)?))?;
+    rheon_analysis::add_to(&mut plan, source).map(|()| plan)
 }
 
-fn open_machine<'a>(hardware: &Hardware, world: &'a World) -> Result<Machine<'a>> {
-    let choice = match hardware.device {
+/// Collective.
+fn open_device(processors: &Processors, world: &World) -> Result<Device> {
+    let choice = match processors.device {
         DeviceChoice::Auto => Choice::Auto,
         DeviceChoice::Cpu => Choice::Cpu,
         DeviceChoice::Gpu => Choice::Gpu,
     };
+    Device::open(choice, processors.threads.map(usize::from), world)
+}
+
+fn open_machine<'a>(hardware: &Hardware, world: &'a World) -> Result<Machine<'a>> {
     let route = match hardware.exchange {
         ExchangeRoute::Auto => Route::Auto,
         ExchangeRoute::Device => Route::Device,
         ExchangeRoute::Host => Route::Host,
     };
-    let device = Device::open(choice, hardware.threads.map(usize::from), world)?;
+    let device = open_device(&hardware.processors, world)?;
     Ok(Machine {
         world,
         device,

@@ -2,11 +2,11 @@
 
 use super::Fluid;
 use super::immersed::{Immersed, Method, MotionTable};
-use super::shapes::{BoxTable, Canvas, CylinderTable, Drawn, MeshTable, SphereTable, VoxelsTable};
+use super::shapes::{BoxTable, Canvas, CylinderTable, Drawn, SphereTable, VoxelsTable, draw_mesh};
 use rheon_case::Invalid;
 use rheon_geometry::{Bounds, Inverted, Point, Shape};
 use rheon_kernels::flow::{BodyMotion, cross};
-use rheon_runtime::case::{Grid, check_count, check_names, positive, rounded};
+use rheon_runtime::case::{Grid, MeshTable, check_count, check_names, positive, rounded};
 use rheon_search::{Aabb, Bvh};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
@@ -209,7 +209,7 @@ impl BodyTable {
             (Some(table), None, None, None, None) => table.draw(Canvas { key: &key("sphere"), ..canvas }),
             (None, Some(table), None, None, None) => table.draw(Canvas { key: &key("box"), ..canvas }),
             (None, None, Some(table), None, None) => table.draw(Canvas { key: &key("cylinder"), ..canvas }),
-            (None, None, None, Some(table), None) => table.draw(Canvas { key: &key("mesh"), ..canvas }),
+            (None, None, None, Some(table), None) => draw_mesh(table, Canvas { key: &key("mesh"), ..canvas }),
             (None, None, None, None, Some(table)) => table.draw(Canvas { key: &key("voxels"), ..canvas }),
             _ => Err(Invalid::new(canvas.key, "needs exactly one shape")
                 .help("give one of `sphere`, `box`, `cylinder`, `mesh` and `voxels`")),

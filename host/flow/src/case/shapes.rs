@@ -2,7 +2,7 @@
 
 use rheon_case::Invalid;
 use rheon_geometry::{Bounds, Cuboid, Cylinder, Mesh, Point, Shape, Solid, Sphere, VoxelOptions, Voxels};
-use rheon_runtime::case::{Grid, positive};
+use rheon_runtime::case::{Grid, MeshTable, positive};
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 use std::f64::consts::PI;
@@ -32,31 +32,6 @@ pub struct CylinderTable {
     from: Vec<f64>,
     to: Vec<f64>,
     radius: f64,
-}
-
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct MeshTable {
-    file: PathBuf,
-    #[serde(default)]
-    unit: Unit,
-    scale: Option<f64>,
-    /// Degrees about x, then y, then z.
-    rotate: Option<[f64; 3]>,
-    translate: Option<Vec<f64>>,
-}
-
-#[derive(Clone, Copy, Default, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Unit {
-    #[default]
-    M,
-    Cm,
-    Mm,
-    Um,
-    #[serde(alias = "inch")]
-    In,
-    Ft,
 }
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -154,30 +129,16 @@ impl CylinderTable {
     }
 }
 
-impl MeshTable {
-    pub fn path(&self) -> &Path {
-        &self.file
-    }
-
-    pub fn draw(&self, canvas: Canvas) -> Result<Drawn, Invalid> {
-        let grid = canvas.grid;
-        let unit = [1., 1e-2, 1e-3, 1e-6, 0.0254, 0.3048][self.unit as usize];
-        let scale = unit * positive(format!("{}.scale", canvas.key), self.scale.unwrap_or(1.))?;
-        let moved = grid.vector(&format!("{}.translate", canvas.key), self.translate.as_deref().unwrap_or(&[0.; 3]))?;
-        let turns = self.rotate.unwrap_or_default().map(|degrees| libm::sincos(degrees.to_radians()));
-
-        let mesh =
-            Mesh::read(canvas.folder.join(&self.file)).map_err(|error| canvas.invalid("file", error.to_string()))?;
-        let mesh = mesh.transformed(|mut point| {
-            for (axis, (sin, cos)) in turns.into_iter().enumerate() {
-                let (a, b) = ((axis + 1) % 3, (axis + 2) % 3);
-                (point[a], point[b]) = (cos * point[a] - sin * point[b], sin * point[a] + cos * point[b]);
-            }
-            from_fn(|axis| grid.place(axis, scale * point[axis] + moved[axis]))
-        });
-        let (fill, counts) = (mesh.silhouette(canvas.flow_axis), [mesh.triangles(), mesh.open_edges()]);
-        Ok(Drawn { shape: Box::new(mesh.into_shape()), fill, mesh: Some(counts) })
-    }
+pub fn draw_mesh(table: &MeshTable, canvas: Canvas) -> Result<Drawn, Invalid> {
+    let placed = table.placement(canvas.key, canvas.grid)?;
+    let mesh =
+        Mesh::read(canvas.folder.join(table.path())).map_err(|error| canvas.invalid("file", error.to_string()))?;
+    let mesh = mesh.transformed(|point| {
+        let metres = placed(point);
+        from_fn(|axis| canvas.grid.place(axis, metres[axis]))
+    });
+    let (fill, counts) = (mesh.silhouette(canvas.flow_axis), [mesh.triangles(), mesh.open_edges()]);
+    Ok(Drawn { shape: Box::new(mesh.into_shape()), fill, mesh: Some(counts) })
 }
 
 impl VoxelsTable {

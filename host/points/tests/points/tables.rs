@@ -52,20 +52,20 @@ fn files_with_no_rows_are_empty_input() {
 #[test]
 fn bad_and_ambiguous_files_are_refused_with_their_cause() {
     let files: [(&str, &[&str]); 21] = [
-        ("id,x,y\n1,2,3\nTotal,2,3\n", &["line 3 of", "`Total`"]),
-        ("x,y\r\n\r\n1,2\r\n\r\n3,NaN\r\n", &["line 5 of", "`NaN` in column `y`"]),
-        ("1 2\n3 inf\n", &["line 2 of", "`inf` in column 2"]),
-        ("x,y\nNA,NA\n1,2\n", &["line 2 of", "`NA`"]),
-        ("x,y\n1,2\n#N/A,#N/A\n", &["line 3 of", "`#N/A`"]),
-        ("x,y,z\n1,2,\n3,4,\n", &["line 2 of", "nothing in column `z`"]),
-        ("x,y\n1,2\n0,5,1,5\n", &["line 3 of", "semicolons"]),
-        ("x y\n1 0.5 2\n", &["line 2 of", "3 cells"]),
-        ("x y mass\n1 2 3\n1 3\n", &["line 3 of", "2 cells"]),
-        ("x;y\n0;900\n1;1,250\n", &["line 3 of", "thousands"]),
-        ("x,y,note\n1,2,\"a\n3,4,b\n", &["line 2 of", "quotation mark"]),
+        ("id,x,y\n1,2,3\nTotal,2,3\n", &["row 3 of", "`Total`"]),
+        ("x,y\r\n\r\n1,2\r\n\r\n3,NaN\r\n", &["row 5 of", "`NaN` in column `y`"]),
+        ("1 2\n3 inf\n", &["row 2 of", "`inf` in column 2"]),
+        ("x,y\nNA,NA\n1,2\n", &["row 2 of", "`NA`"]),
+        ("x,y\n1,2\n#N/A,#N/A\n", &["row 3 of", "`#N/A`"]),
+        ("x,y,z\n1,2,\n3,4,\n", &["row 2 of", "nothing in column `z`"]),
+        ("x,y\n1,2\n0,5,1,5\n", &["row 3 of", "semicolons"]),
+        ("x y\n1 0.5 2\n", &["row 2 of", "3 cells"]),
+        ("x y mass\n1 2 3\n1 3\n", &["row 3 of", "2 cells"]),
+        ("x;y\n0;900\n1;1,250\n", &["row 3 of", "thousands"]),
+        ("x,y,note\n1,2,\"a\n3,4,b\n", &["row 2 of", "quotation mark"]),
         ("id,a,b\n5,0.5,1\n", &["`id` seems to be no coordinate"]),
         ("particle,a,b\n1,0.5,1\n2,0.1,2\n3,7,1\n", &["`particle` seems"]),
-        ("0,1,2\n0.5,0.1,0.2\n", &["line 1", "pandas"]),
+        ("0,1,2\n0.5,0.1,0.2\n", &["row 1", "pandas"]),
         ("1,2,3,4\n", &["4 columns", "help: head the columns"]),
         ("1\n2\n", &["one column"]),
         ("x,z\n1,2\n", &["none for y"]),
@@ -92,7 +92,7 @@ fn long_files_keep_their_order_and_their_line_numbers() {
         let spoilt = saved("a.csv", text + &line(&[1., f64::NAN, 1.]));
         let share = |part| read_points(&spoilt.path, &Request { share: Some((part, 2)), ..Request::default() });
         assert!(share(0).is_ok());
-        assert_refused(share(1), &["line 40003 of"]);
+        assert_refused(share(1), &["row 40003 of"]);
     }
 }
 
@@ -128,6 +128,6 @@ fn a_matrix_is_all_the_numeric_columns() {
         let names = names.iter().map(|&name| name.into()).collect();
         assert_eq!(matrix(text).unwrap(), Matrix { width, values: values.into(), names }, "{text}");
     }
-    assert_refused(matrix("heat\n1\nnan\n"), &["line 3 of", "`nan`"]);
-    assert_refused(matrix("heat\n1,5\n2,25\n"), &["line 2 of", "decimal commas"]);
+    assert_refused(matrix("heat\n1\nnan\n"), &["row 3 of", "`nan`"]);
+    assert_refused(matrix("heat\n1,5\n2,25\n"), &["row 2 of", "decimal commas"]);
 }

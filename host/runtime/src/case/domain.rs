@@ -141,10 +141,15 @@ impl Grid {
         from_fn(|axis| self.coordinate(axis, if self.periodic[axis] { wrapped(axis) } else { place[axis] }))
     }
 
+    /// Whether a coordinate is inside the domain or on its face.
+    pub fn contains(&self, axis: usize, coordinate: f64) -> bool {
+        let slack = TOLERANCE * self.cells[axis] as f64;
+        (-0.5 - slack..=self.cells[axis] as f64 - 0.5 + slack).contains(&self.place(axis, coordinate))
+    }
+
     /// Refuses a coordinate outside the domain.
     pub fn check_inside(&self, key: &str, axis: usize, coordinate: f64) -> Result<(), Invalid> {
-        let slack = TOLERANCE * self.cells[axis] as f64;
-        if (-0.5 - slack..=self.cells[axis] as f64 - 0.5 + slack).contains(&self.place(axis, coordinate)) {
+        if self.contains(axis, coordinate) {
             return Ok(());
         }
         let [from, to] = [0., self.length(axis)].map(|offset| rounded(self.origin[axis] + offset, 6));

@@ -2,13 +2,15 @@
 
 mod checkpoint;
 mod domain;
+mod mesh;
 mod output;
 mod point_output;
 mod time;
 
 pub use checkpoint::{CheckpointTable, Checkpoints, wall_time};
 pub use domain::{AXES, Domain, Grid};
-pub use output::{Cut, Output, OutputTable};
+pub use mesh::MeshTable;
+pub use output::{Cut, Output, OutputTable, check_arrays, find_field, find_fields};
 pub use point_output::PointOutput;
 pub use time::{Clock, Schedule, Time};
 

@@ -1,7 +1,7 @@
 //! `[[output]]`: which fields are written, where in the grid, and when.
 
 use super::{AXES, Clock, Grid, PointOutput, Schedule, check_count, check_names, positive};
-use crate::{Field, Problem};
+use crate::{Field, PointSet, Problem};
 use rheon_case::{Invalid, closest};
 use rheon_io::{Array, Compression, Format, Piece, Settings};
 use rheon_kernels::grid::{Region, Samples};
@@ -102,8 +102,6 @@ impl Output {
         check_names("output", tables.iter().map(|table| table.name.as_str()))?;
         let mut unnamed = problem.point_sets();
         unnamed.retain(|set| set.by_default && tables.iter().all(|table| table.points.as_deref() != Some(set.name)));
-        let mut taken: Vec<_> = problem.tables().iter().map(|table| table.name).chain([Self::DIVERGED]).collect();
-        taken.extend(unnamed.iter().map(|set| set.name));
 
         let (mut of_fields, mut of_points) = (Vec::new(), Vec::new());
         for (number, table) in tables.iter().enumerate() {
@@ -112,13 +110,26 @@ impl Output {
                 Some(set) => of_points.push(table.check_points(&key, set, problem)?),
                 None => of_fields.push(table.check(&key, problem, folder)?),
             }
-            if taken.iter().any(|name| name.eq_ignore_ascii_case(&table.name)) {
-                return Err(Invalid::new(format!("{key}.name"), "Rheon writes files of this name itself")
-                    .help("choose another name"));
-            }
+            Self::check_name_is_free(&key, &table.name, problem, unnamed.iter().map(|set| set.name))?;
         }
         of_points.extend(unnamed.into_iter().map(|set| PointOutput::of_everything(set.name, set)));
         Ok((of_fields, of_points))
+    }
+
+    /// Refuses the name of other files in the folder, which are those of every run and those `taken`.
+    pub(crate) fn check_name_is_free<'a>(
+        key: &str,
+        name: &str,
+        problem: &dyn Problem,
+        taken: impl Iterator<Item = &'a str>,
+    ) -> Result<(), Invalid> {
+        let own = problem.tables().into_iter().map(|table| table.name).chain([Self::DIVERGED]);
+        match own.map(|name| -> &'a str { name }).chain(taken).any(|taken| taken.to_lowercase() == name.to_lowercase())
+        {
+            true => Err(Invalid::new(format!("{key}.name"), "Rheon writes files of this name itself")
+                .help("choose another name")),
+            false => Ok(()),
+        }
     }
 
     /// The default fields on the whole grid, at the first and last step.
@@ -129,7 +140,7 @@ impl Output {
     }
 
     pub fn bytes_per_sample(&self) -> usize {
-        self.fields.iter().map(|field| field.components() * field.element.bytes()).sum()
+        self.fields.iter().map(Field::bytes).sum()
     }
 
     /// What each of its frames holds.
@@ -179,22 +190,12 @@ impl OutputTable {
             output.fields = choose_fields(&format!("{key}.fields"), names, &problem.fields())?;
         }
         check_arrays(key, &output.fields)?;
-        output.schedule = self.schedule(key, problem.clock())?;
+        output.schedule = problem.clock().schedule(key, self.every, self.every_steps)?;
         Ok(Output { cut: self.cut(key, problem.grid())?, format: self.format, settings, ..output })
     }
 
     fn check_points(&self, key: &str, set: &str, problem: &dyn Problem) -> Result<PointOutput, Invalid> {
-        let sets = problem.point_sets();
-        let Some(found) = sets.iter().find(|known| known.name == set) else {
-            let names: Vec<_> = sets.iter().map(|set| set.name).collect();
-            let help = match names.is_empty() {
-                true => "it has no points at all; leave `points` out to write fields on the grid".into(),
-                false => format!("it has {}", names.join(", ")),
-            };
-            return Err(
-                Invalid::new(format!("{key}.points"), format!("this case has no points called `{set}`")).help(help)
-            );
-        };
+        let found = PointSet::find(key, set, problem)?;
         let for_grids = [
             ("plane", self.plane.is_some()),
             ("box", self.within.is_some()),
@@ -210,23 +211,17 @@ impl OutputTable {
         if self.format.is_some_and(|format| format != PointOutput::FORMAT) {
             return Err(Invalid::new(format!("{key}.format"), r#"points are written only as "vtk""#));
         }
-        let mut output = PointOutput::of_everything(&self.name, found.clone());
+        let mut output = PointOutput::of_everything(&self.name, found);
         if let Some(names) = &self.fields {
-            output.fields = find_fields(&format!("{key}.fields"), names.iter().map(String::as_str), &found.fields)?;
+            output.fields =
+                find_fields(&format!("{key}.fields"), names.iter().map(String::as_str), &output.set.fields)?;
         }
         check_arrays(key, &output.fields)?;
-        Ok(PointOutput { schedule: self.schedule(key, problem.clock())?, compress: self.compress, ..output })
-    }
-
-    fn schedule(&self, key: &str, clock: &Clock) -> Result<Schedule, Invalid> {
-        match (self.every, self.every_steps) {
-            (Some(every), None) => Ok(Schedule::every(positive(format!("{key}.every"), every)? / clock.dt)),
-            (None, Some(steps)) => Ok(Schedule::every(positive(format!("{key}.every_steps"), steps as f64)?)),
-            (None, None) => Ok(Schedule::NEVER),
-            (Some(_), Some(_)) => {
-                Err(Invalid::new(format!("{key}.every_steps"), "`every` is set too").help("keep one of the two"))
-            }
-        }
+        Ok(PointOutput {
+            schedule: problem.clock().schedule(key, self.every, self.every_steps)?,
+            compress: self.compress,
+            ..output
+        })
     }
 
     fn cut(&self, key: &str, grid: &Grid) -> Result<Cut, Invalid> {
@@ -264,6 +259,29 @@ impl OutputTable {
     }
 }
 
+impl PointSet {
+    /// The set that the key `points` of a table names.
+    pub fn find(key: &str, name: &str, problem: &dyn Problem) -> Result<Self, Invalid> {
+        let sets = problem.point_sets();
+        sets.iter().find(|known| known.name == name).cloned().ok_or_else(|| {
+            let help = match sets.is_empty() {
+                true => "it has no points at all; leave `points` out for fields on the grid".into(),
+                false => format!("it has {}", sets.iter().map(|set| set.name).collect::<Vec<_>>().join(", ")),
+            };
+            Invalid::new(format!("{key}.points"), format!("this case has no points called `{name}`")).help(help)
+        })
+    }
+}
+
+/// The field of a name, which the key gives.
+pub fn find_field<'a>(key: &str, name: &str, known: &'a [Field]) -> Result<&'a Field, Invalid> {
+    known.iter().find(|field| field.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+        let near = closest(name, known.iter().map(|field| field.name.as_str()));
+        let help = near.map_or_else(|| list(known), |near| format!("did you mean `{near}`?"));
+        Invalid::new(key, format!("there is no field `{name}`")).help(help)
+    })
+}
+
 fn choose_fields(key: &str, names: &[String], known: &[Field]) -> Result<Vec<Field>, Invalid> {
     if names.is_empty() {
         return Err(Invalid::new(key, "names no field").help(list(known)));
@@ -273,14 +291,15 @@ fn choose_fields(key: &str, names: &[String], known: &[Field]) -> Result<Vec<Fie
     Ok(chosen)
 }
 
-fn find_fields<'a>(key: &str, names: impl Iterator<Item = &'a str>, known: &[Field]) -> Result<Vec<Field>, Invalid> {
+/// The fields of these names, each once.
+pub fn find_fields<'a>(
+    key: &str,
+    names: impl Iterator<Item = &'a str>,
+    known: &[Field],
+) -> Result<Vec<Field>, Invalid> {
     let mut chosen = Vec::new();
     for (number, name) in names.enumerate() {
-        let Some(field) = known.iter().find(|field| field.name.eq_ignore_ascii_case(name)) else {
-            let near = closest(name, known.iter().map(|field| field.name.as_str()));
-            let help = near.map_or_else(|| list(known), |near| format!("did you mean `{near}`?"));
-            return Err(Invalid::new(format!("{key}[{number}]"), format!("there is no field `{name}`")).help(help));
-        };
+        let field = find_field(&format!("{key}[{number}]"), name, known)?;
         if !chosen.contains(field) {
             chosen.push(field.clone());
         }
@@ -296,7 +315,7 @@ fn list(fields: &[Field]) -> String {
 }
 
 /// A case names some fields itself, and may give one the name of another's component.
-fn check_arrays(key: &str, fields: &[Field]) -> Result<(), Invalid> {
+pub fn check_arrays(key: &str, fields: &[Field]) -> Result<(), Invalid> {
     let mut taken = HashSet::from(Array::RESERVED.map(String::from));
     match fields.iter().flat_map(Field::arrays).find(|name| !taken.insert(name.clone())) {
         Some(name) => Err(Invalid::new(key, format!("would hold two arrays called `{name}`"))

@@ -1,11 +1,10 @@
-//! An `[[output]]` of one of the problem's sets of points.
+//! An output of points: one of the problem's sets, or what an analysis finds.
 
 use super::{Clock, Schedule};
-use crate::{Field, PointSet};
+use crate::{Analysis, Field, PointSet};
 use rheon_io::Format;
 use serde_json::{Value, json};
 
-#[derive(Clone, Debug)]
 pub struct PointOutput {
     pub name: String,
     pub set: PointSet,
@@ -13,6 +12,7 @@ pub struct PointOutput {
     pub fields: Vec<Field>,
     pub schedule: Schedule,
     pub compress: bool,
+    pub analysis: Option<Box<dyn Analysis>>,
 }
 
 impl PointOutput {
@@ -21,7 +21,7 @@ impl PointOutput {
     /// The default fields, at the first and last step.
     pub fn of_everything(name: &str, set: PointSet) -> Self {
         let fields = set.fields.iter().filter(|field| field.by_default).cloned().collect();
-        Self { name: name.into(), set, fields, schedule: Schedule::NEVER, compress: false }
+        Self { name: name.into(), set, fields, schedule: Schedule::NEVER, compress: false, analysis: None }
     }
 
     /// Picks what this output holds from the values of all the set's fields.
@@ -34,7 +34,19 @@ impl PointOutput {
 
     /// What each of its frames holds.
     pub fn contents(&self) -> Value {
-        json!({ "points": self.set.name, "fields": self.fields.iter().map(|field| &field.name).collect::<Vec<_>>() })
+        let names: Vec<_> = self.fields.iter().map(|field| &field.name).collect();
+        let mut contents = json!({ "points": self.set.name, "fields": names });
+        if let Some(analysis) = &self.analysis {
+            contents["settings"] = analysis.settings();
+        }
+        contents
+    }
+
+    /// The columns of `NAME.csv` after the time, if there is such a file.
+    pub fn catalogue(&self) -> Option<Vec<String>> {
+        let columns = [self.set.name].into_iter().chain(super::AXES).map(String::from);
+        let is_one = self.analysis.as_ref()?.is_catalogue();
+        is_one.then(|| columns.chain(self.fields.iter().flat_map(Field::arrays)).collect())
     }
 
     pub fn resolved(&self, clock: &Clock) -> Value {

@@ -102,6 +102,18 @@ impl Clock {
         step as f64 * self.dt
     }
 
+    /// From the keys `every` and `every_steps` of a table.
+    pub fn schedule(&self, key: &str, every: Option<f64>, every_steps: Option<u64>) -> Result<Schedule, Invalid> {
+        match (every, every_steps) {
+            (Some(every), None) => Ok(Schedule::every(positive(format!("{key}.every"), every)? / self.dt)),
+            (None, Some(steps)) => Ok(Schedule::every(positive(format!("{key}.every_steps"), steps as f64)?)),
+            (None, None) => Ok(Schedule::NEVER),
+            (Some(_), Some(_)) => {
+                Err(Invalid::new(format!("{key}.every_steps"), "`every` is set too").help("keep one of the two"))
+            }
+        }
+    }
+
     pub fn resolved(&self) -> serde_json::Value {
         let sample_every = self.samples.period * self.dt;
         json!({ "end": self.time(self.steps), "steps": self.steps, "dt": self.dt, "sample_every": sample_every,

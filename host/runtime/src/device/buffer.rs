@@ -4,7 +4,9 @@ use super::{Device, Queue, Shared, gpu};
 use anyhow::{Context, Result};
 use memmap2::{MmapMut, MmapRaw};
 use rayon::prelude::*;
+use rheon_kernels::Array;
 use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
 
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
@@ -70,6 +72,11 @@ impl<T: Copy> Buffer<T> {
         self.start.cast()
     }
 
+    #[inline(always)]
+    pub fn array(&self) -> Array<T> {
+        Array(self.pointer())
+    }
+
     pub fn len(&self) -> usize {
         self.length
     }
@@ -102,6 +109,52 @@ impl<T: Copy> Buffer<T> {
         unsafe { device.copy(Queue::Main, self.pointer(), values.as_mut_ptr(), count)? };
         device.finish()?;
         Ok(values)
+    }
+
+    /// All the values, after the work now on the main queue. A CPU copies nothing.
+    pub fn into_host(self, device: &Device) -> Result<HostArray<T>> {
+        if !device.is_gpu() {
+            return Ok(HostArray(self));
+        }
+        let host = Self::zeroed(&Device::Cpu(super::Cpu::CALLING), self.length)?;
+        // SAFETY: both hold the values, and the copy ends before this returns.
+        unsafe { device.copy(Queue::Main, self.pointer(), host.pointer(), self.length)? };
+        device.finish().map(|()| HostArray(host))
+    }
+}
+
+/// The results of kernels, as a slice.
+pub struct HostArray<T>(Buffer<T>);
+
+impl<T: bytemuck::Pod> Deref for HostArray<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: the buffer is the host's, and any bits are a value.
+        unsafe { std::slice::from_raw_parts(self.0.pointer(), self.0.length) }
+    }
+}
+
+impl<T: bytemuck::Pod> DerefMut for HostArray<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as above, and nothing else reaches it.
+        unsafe { std::slice::from_raw_parts_mut(self.0.pointer(), self.0.length) }
+    }
+}
+
+/// A slice that kernels may read: a copy of it on a GPU, and itself on a CPU.
+pub struct Lent<'a, T> {
+    values: &'a [T],
+    copy: Option<Buffer<T>>,
+}
+
+impl<'a, T: Copy> Lent<'a, T> {
+    pub fn new(device: &Device, values: &'a [T]) -> Result<Self> {
+        Ok(Self { values, copy: device.is_gpu().then(|| Buffer::from_slice(device, values)).transpose()? })
+    }
+
+    pub fn array(&self) -> Array<T> {
+        self.copy.as_ref().map_or(Array(self.values.as_ptr().cast_mut()), Buffer::array)
     }
 }
 

@@ -4,15 +4,14 @@ use super::simd::{self, Task};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use rheon_kernels::rows::Rowwise;
-use rheon_kernels::{Kernel, Real};
+use rheon_kernels::{Kernel, Packetwise, Real};
 use std::ops::{Deref, Range};
 
-/// Enough items to outweigh handing them to another thread.
-const ITEMS_PER_JOB: usize = 2048;
 const CELLS_PER_JOB: usize = 8192;
 
 pub struct Cpu {
-    pub(super) pool: rayon::ThreadPool,
+    /// Without one, it uses whichever pool calls it.
+    pub(super) pool: Option<rayon::ThreadPool>,
 }
 
 /// A kernel's arguments, lent to several threads.
@@ -40,6 +39,9 @@ impl<K> Deref for Shared<K> {
 }
 
 impl Cpu {
+    /// The threads that rayon's parallel iterators would use.
+    pub const CALLING: Self = Self { pool: None };
+
     /// The calling thread becomes one of them, so that handing out work never puts it to sleep. It can do so once.
     pub fn new(threads: usize) -> Result<Self> {
         let pool = rayon::ThreadPoolBuilder::new()
@@ -47,11 +49,11 @@ impl Cpu {
             .use_current_thread()
             .thread_name(|n| format!("worker-{n}"))
             .build();
-        Ok(Self { pool: pool.with_context(|| format!("cannot start {threads} threads"))? })
+        Ok(Self { pool: Some(pool.with_context(|| format!("cannot start {threads} threads"))?) })
     }
 
     pub fn threads(&self) -> usize {
-        self.pool.current_num_threads()
+        self.pool.as_ref().map_or_else(rayon::current_num_threads, rayon::ThreadPool::current_num_threads)
     }
 
     pub fn name(&self) -> String {
@@ -63,7 +65,10 @@ impl Cpu {
 
     /// Runs `work`, with rayon's parallel iterators inside it on this rank's threads.
     pub fn install<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
-        self.pool.install(work)
+        match &self.pool {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
     }
 
     /// # Safety
@@ -71,12 +76,24 @@ impl Cpu {
     pub(super) unsafe fn for_each<K: Kernel<Scalar: simd::Float>>(&self, kernel: K, items: Range<usize>) {
         // SAFETY: a kernel's items are independent.
         let kernel = unsafe { Shared::new(kernel) };
-        let job = |first: usize| simd::run(Items(&*kernel, first..items.end.min(first + ITEMS_PER_JOB)));
-        if items.len() <= ITEMS_PER_JOB {
-            job(items.start);
-        } else {
-            self.install(|| items.clone().into_par_iter().step_by(ITEMS_PER_JOB).for_each(job));
+        self.in_jobs(items, K::ITEMS_PER_JOB, &|job| simd::run(Items(&*kernel, job)));
+    }
+
+    /// # Safety
+    /// As for [`Kernel::run`].
+    pub(super) unsafe fn for_each_packet<K: Packetwise<Scalar: simd::Float>>(&self, kernel: K, count: usize) {
+        const { assert!(K::ITEMS_PER_JOB.is_multiple_of(rheon_kernels::MOST_LANES)) };
+        // SAFETY: a kernel's items are independent.
+        let kernel = unsafe { Shared::new(kernel) };
+        self.in_jobs(0..count, K::ITEMS_PER_JOB, &|job| simd::run(Packets(&*kernel, job)));
+    }
+
+    fn in_jobs(&self, items: Range<usize>, each: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+        if items.len() <= each {
+            return work(items);
         }
+        let job = |first: usize| work(first..items.end.min(first + each));
+        self.install(|| items.clone().into_par_iter().step_by(each).for_each(job));
     }
 
     /// # Safety
@@ -115,9 +132,26 @@ impl<K: Kernel> Task<K::Scalar> for Items<'_, K> {
 
     #[inline(always)]
     fn run<R: Real<Scalar = K::Scalar>>(self) {
+        let kernel = *self.0;
         for item in self.1 {
             // SAFETY: the promise made to `Cpu::for_each`.
-            unsafe { self.0.run(item) }
+            unsafe { kernel.run(item) }
+        }
+    }
+}
+
+/// The same, a vector at a time.
+struct Packets<'a, K>(&'a K, Range<usize>);
+
+impl<K: Packetwise> Task<K::Scalar> for Packets<'_, K> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<R: Real<Scalar = K::Scalar>>(self) {
+        let kernel = *self.0;
+        for first in self.1.step_by(R::LANES) {
+            // SAFETY: the promise made to `Cpu::for_each_packet`.
+            unsafe { kernel.packet::<R>(first) }
         }
     }
 }

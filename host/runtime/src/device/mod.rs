@@ -11,11 +11,13 @@ mod gpu;
 #[cfg(target_arch = "x86_64")]
 mod halves;
 mod replay;
+mod scan;
 pub mod simd;
+mod sort;
 mod subnormals;
 mod team;
 
-pub use buffer::{Buffer, HostBuffer};
+pub use buffer::{Buffer, HostArray, HostBuffer, Lent};
 pub use cores::cache_per_thread;
 pub use cpu::{Cpu, Shared};
 pub use gpu::{Gpu, gpu_names};
@@ -25,8 +27,8 @@ pub use team::Member;
 use crate::BadInput;
 use anyhow::{Result, bail};
 use rheon_comm::World;
-use rheon_kernels::Kernel;
 use rheon_kernels::rows::Rowwise;
+use rheon_kernels::{Kernel, Packetwise};
 use std::ffi::CStr;
 use std::ops::Range;
 
@@ -145,6 +147,13 @@ impl Device {
         }
     }
 
+    /// Lets `for_each` find the kernels of more PTX. Each is compiled when it is first launched.
+    pub fn offer(&self, ptx: &'static str) {
+        if let Self::Gpu(gpu, _) = self {
+            gpu.offer(ptx);
+        }
+    }
+
     /// Runs the given items of a kernel.
     ///
     /// # Safety
@@ -176,6 +185,21 @@ impl Device {
             match self {
                 Self::Cpu(cpu) => cpu.for_each_row(kernel),
                 Self::Gpu(..) => self.for_each(Queue::Main, kernel, 0..kernel.size().iter().product())?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a kernel's first `count` items, which are all that it has, on the main queue.
+    ///
+    /// # Safety
+    /// As for [`Self::for_each`].
+    pub unsafe fn for_each_packet<K: Packetwise<Scalar: simd::Float>>(&self, kernel: K, count: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                Self::Cpu(cpu) => cpu.for_each_packet(kernel, count),
+                Self::Gpu(gpu, _) => gpu.for_each(Queue::Main, kernel, 0..count)?,
             }
         }
         Ok(())

@@ -39,6 +39,7 @@ impl Gpu {
         [pub(super)] replay(&Graph) -> Result<()>;
         [pub(super)] name() -> String;
         [pub(super)] load<T>(&str, &CStr, &[T]) -> Result<()>;
+        [pub(super)] offer(&'static str) -> ();
         [pub(super) unsafe] for_each<K>(Queue, K, Range<usize>) -> Result<()>;
         [pub(super) unsafe] copy(Queue, *const u8, *mut u8, usize) -> Result<()>;
         [pub(super)] order(Queue, Queue) -> Result<()>;

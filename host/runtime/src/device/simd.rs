@@ -1,10 +1,10 @@
 //! Runs generic formulas on the widest vectors that the processor has.
 
 use super::subnormals::FlushToZero;
-use fearless_simd::{Level, Select, Simd, SimdFloat};
-use rheon_kernels::{Real, Scalar};
+use fearless_simd::{Level, Select, Simd, SimdFloat, SimdMask};
+use rheon_kernels::{Mask, Real, Scalar};
 use std::marker::PhantomData;
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 /// The most bytes in a vector.
 pub const WIDEST: usize = 64;
@@ -79,6 +79,7 @@ fn run_with<S: Simd, T: Float, K: Task<T>>(simd: S, task: K) -> K::Output {
 }
 
 /// Private, so that code can name one only inside `run_with`, which holds the proof that `S` is supported.
+#[repr(transparent)]
 #[derive(Clone, Copy)]
 struct Vector<S, V>(V, PhantomData<S>);
 
@@ -96,8 +97,8 @@ impl<S: Simd, V> Vector<S, V> {
 }
 
 macro_rules! operators {
-    ($($name:ident $method:ident),*) => {$(
-        impl<S: Simd, V: SimdFloat<S>> $name for Vector<S, V> {
+    ($kind:ident: $($name:ident $method:ident),*) => {$(
+        impl<S: Simd, V: $kind<S>> $name for Vector<S, V> {
             type Output = Self;
 
             #[inline(always)]
@@ -108,7 +109,24 @@ macro_rules! operators {
     )*};
 }
 
-operators!(Add add, Sub sub, Mul mul, Div div);
+operators!(SimdFloat: Add add, Sub sub, Mul mul, Div div);
+operators!(SimdMask: BitAnd bitand, BitOr bitor);
+
+impl<S: Simd, V: SimdMask<S>> Not for Vector<S, V> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self::new(!self.0)
+    }
+}
+
+impl<S: Simd, V: SimdMask<S>> Mask for Vector<S, V> {
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        self.0.to_bitmask() as u32
+    }
+}
 
 impl<S: Simd, V: SimdFloat<S>> Neg for Vector<S, V> {
     type Output = Self;
@@ -121,6 +139,7 @@ impl<S: Simd, V: SimdFloat<S>> Neg for Vector<S, V> {
 
 impl<S: Simd, V: SimdFloat<S, Element: Scalar>> Real for Vector<S, V> {
     type Scalar = V::Element;
+    type Mask = Vector<S, V::Mask>;
     const LANES: usize = V::LEN;
 
     #[inline(always)]
@@ -144,9 +163,33 @@ impl<S: Simd, V: SimdFloat<S, Element: Scalar>> Real for Vector<S, V> {
     }
 
     #[inline(always)]
-    fn admit(self, value: Self) -> Self {
-        let zero = Self::of(0.).0;
-        Self::new(self.0.simd_gt(zero).select(value.0, zero))
+    fn lesser(self, other: Self) -> Self {
+        Self::new(self.0.min(other.0))
+    }
+
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        Self::new(self.0.max(other.0))
+    }
+
+    #[inline(always)]
+    fn below(self, other: Self) -> Self::Mask {
+        Vector::new(self.0.simd_lt(other.0))
+    }
+
+    #[inline(always)]
+    fn at_most(self, other: Self) -> Self::Mask {
+        Vector::new(self.0.simd_le(other.0))
+    }
+
+    #[inline(always)]
+    fn equals(self, other: Self) -> Self::Mask {
+        Vector::new(self.0.simd_eq(other.0))
+    }
+
+    #[inline(always)]
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self {
+        Self::new(mask.0.select(yes.0, no.0))
     }
 
     #[inline(always)]

@@ -25,9 +25,11 @@ impl Cpu {
     pub fn in_team(&self, members: usize, work: &(dyn Fn(&Member) + Sync)) {
         assert!(members <= self.threads());
         let meeting = &Meeting::default();
-        self.pool.in_place_scope(|scope| {
-            (1..members).for_each(|number| scope.spawn(move |_| work(&Member { number, members, meeting })));
-            work(&Member { number: 0, members, meeting });
+        self.install(|| {
+            rayon::in_place_scope(|scope| {
+                (1..members).for_each(|number| scope.spawn(move |_| work(&Member { number, members, meeting })));
+                work(&Member { number: 0, members, meeting });
+            })
         });
     }
 }

@@ -2,6 +2,7 @@
 
 mod folder;
 mod lock;
+mod observed;
 mod pictures;
 mod snapshots;
 mod tables;
@@ -9,6 +10,7 @@ mod writer;
 
 pub use folder::{Folder, write_durably};
 pub use lock::Lock;
+pub use observed::Observed;
 pub use pictures::draw_state;
 pub use snapshots::{FRAMES_IN_FLIGHT, Snapshots};
 pub use tables::{Records, Series, Tables};

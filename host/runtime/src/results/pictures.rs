@@ -1,11 +1,9 @@
 //! A picture of an output's first field, on the middle plane across its thinnest axis.
 
-use super::snapshots::Arrays;
+use super::Observed;
 use crate::case::{AXES, Cut, Grid, Output, rounded};
-use crate::device::Buffer;
-use crate::{Field, Place, Shape, Solver};
+use crate::{Place, Shape, Solver};
 use anyhow::Result;
-use rheon_io::Element;
 use rheon_io::picture::Heatmap;
 use rheon_kernels::grid::{Region, Samples, flatten};
 use std::path::Path;
@@ -31,23 +29,19 @@ pub fn draw_state(
     let plane = middle_plane(output.cut.0, normal);
     let (field, cell_type) = (&output.fields[0], output.fields.last().expect("the cell type"));
 
-    let arrays = Arrays::new(&[field.clone(), cell_type.clone()], plane.within(&place.block().region));
-    let buffer = Buffer::<u8>::zeroed(place.device, arrays.bytes())?;
-    // SAFETY: the buffer is as long as the arrays, and `read` waits.
-    unsafe { arrays.fill(solver, buffer.pointer())? };
-    let bytes = buffer.read(place.device, arrays.bytes())?;
-    let column = |number: usize, field: &Field| numbers(&bytes[arrays.ranges[number].clone()], field.element);
-    let components: Vec<_> = (0..field.components()).map(|number| column(number, field)).collect();
-    let pixel = |(sample, owner): (usize, f64)| {
+    let samples = plane.within(&place.block().region);
+    let observed = Observed::new(solver, place.device, &[field.clone(), cell_type.clone()], samples)?;
+    let pixel = |sample: usize| {
+        let component = |number| observed.value(number, sample);
         let value = match field.shape {
-            Shape::Scalar => components[0][sample],
-            Shape::Axial => components[normal][sample],
-            Shape::Vector => components.iter().map(|values| values[sample].powi(2)).sum::<f64>().sqrt(),
-            Shape::Tensor => components[..3].iter().map(|values| values[sample]).sum(),
+            Shape::Scalar => component(0),
+            Shape::Axial => component(normal),
+            Shape::Vector => (0..3).map(|number| component(number).powi(2)).sum::<f64>().sqrt(),
+            Shape::Tensor => (0..3).map(component).sum(),
         };
-        [value as f32, owner as f32]
+        [value as f32, component(field.components()) as f32]
     };
-    let mine: Vec<_> = column(field.components(), cell_type).into_iter().enumerate().map(pixel).collect();
+    let mine: Vec<_> = (0..samples.total()).map(pixel).collect();
 
     let parts = place.world.gather(&mine);
     if !place.world.is_root() {
@@ -100,15 +94,4 @@ fn middle_plane(mut samples: Samples, normal: usize) -> Cut {
         stride: samples.stride * thinning,
         ..samples
     })
-}
-
-fn numbers(bytes: &[u8], element: Element) -> Vec<f64> {
-    fn widen<V: bytemuck::Pod + Into<f64>>(bytes: &[u8]) -> Vec<f64> {
-        bytemuck::pod_collect_to_vec::<u8, V>(bytes).into_iter().map(Into::into).collect()
-    }
-    match element {
-        Element::F32 => widen::<f32>(bytes),
-        Element::F64 => widen::<f64>(bytes),
-        Element::I32 => widen::<i32>(bytes),
-    }
 }

@@ -130,7 +130,7 @@ impl<'a> Snapshots<'a> {
             arrays,
             attributes,
             compress: output.compress,
-            triangles: Vec::new(),
+            triangles: output.analysis.as_ref().map_or(Vec::new(), |analysis| analysis.triangles().into()),
         };
         self.points_in_flight.push(0);
         self.writer.send(Job::OpenPoints(dataset, series.frames))
@@ -185,22 +185,11 @@ impl<'a> Snapshots<'a> {
         self.writer.send(Job::Write(Snapshot { dataset, step, time, buffer, arrays, copied }))
     }
 
-    /// Gathers a set's points on the root, and hands them to the writer. Collective.
-    pub fn take_points(
-        &mut self,
-        dataset: usize,
-        output: &PointOutput,
-        solver: &mut dyn Solver,
-        step: u64,
-        time: f64,
-    ) -> Result<()> {
+    /// Hands the root's points to the writer. Collective.
+    pub fn take_points(&mut self, dataset: usize, frame: PointFrame) -> Result<()> {
         self.make_room_for_points(dataset)?;
-        let (world, points) = (self.place.world, solver.points(output.set.name)?);
-        let ids = world.gather(&points.ids).concat();
-        let positions = world.gather(&points.positions).concat();
-        let values = world.gather(&output.select(&points.values)).concat();
         self.points_in_flight[dataset] += 1;
-        self.writer.send(Job::WritePoints(dataset, PointFrame { step, time, ids, positions, values }))
+        self.writer.send(Job::WritePoints(dataset, frame))
     }
 
     /// Waits until every frame so far is on the disk.

@@ -1,8 +1,10 @@
-//! The CSV files of samples, and their plots. Only the root rank has them.
+//! The CSV files of samples and catalogues, and the plots of the former. Only the root rank has them.
 
-use crate::{Row, Table};
+use crate::case::PointOutput;
+use crate::{Field, Plan, Row, Table};
 use anyhow::{Context, Result, ensure};
 use rheon_io::picture::{self, Panel, save_plot};
+use rheon_io::{Element, PointFrame};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
@@ -16,7 +18,9 @@ pub struct Tables {
 }
 
 struct CsvFile {
-    table: Table,
+    name: String,
+    /// A catalogue has none.
+    table: Option<Table>,
     path: PathBuf,
     file: File,
     length: u64,
@@ -26,13 +30,17 @@ struct CsvFile {
 impl Tables {
     /// The entries of the folder that a table takes.
     pub fn paths(table: &Table) -> [String; 2] {
-        ["csv", "png"].map(|ending| format!("{}.{ending}", table.name))
+        [Self::path(table.name), format!("{}.png", table.name)]
+    }
+
+    pub fn path(name: &str) -> String {
+        format!("{name}.csv")
     }
 
     /// Goes on after the first `lengths` bytes of each file, or starts it.
-    pub fn open(folder: &Path, tables: Vec<Table>, lengths: &BTreeMap<String, u64>) -> Result<Self> {
-        let open = |table: Table| -> Result<CsvFile> {
-            let (path, length) = (folder.join(&Self::paths(&table)[0]), lengths.get(table.name).copied().unwrap_or(0));
+    pub fn open(folder: &Path, plan: &Plan, lengths: &BTreeMap<String, u64>) -> Result<Self> {
+        let open = |name: &str, columns: Vec<String>, table: Option<Table>| -> Result<CsvFile> {
+            let (path, length) = (folder.join(Self::path(name)), lengths.get(name).copied().unwrap_or(0));
             let file = File::options().create(true).append(true).open(&path).with_context(|| cannot_write(&path))?;
             ensure!(
                 file.metadata()?.len() >= length,
@@ -42,23 +50,50 @@ impl Tables {
             file.set_len(length).with_context(|| cannot_write(&path))?;
             let mut pending = csv::Writer::from_writer(Vec::new());
             if length == 0 {
-                let columns = table.columns.iter().map(String::as_str);
-                pending.write_record(["time", table.label.unwrap_or("step")].into_iter().chain(columns))?;
+                pending.write_record(["time".into()].into_iter().chain(columns))?;
             }
-            Ok(CsvFile { table, path, file, length, pending })
+            Ok(CsvFile { name: name.into(), table, path, file, length, pending })
         };
-        Ok(Self { files: tables.into_iter().filter(|table| table.rows > 0).map(open).collect::<Result<_>>()? })
+        let of_samples = plan.problem.tables().into_iter().filter(|table| table.rows > 0).map(|table| {
+            open(table.name, [&[table.label.unwrap_or("step").into()], &table.columns[..]].concat(), Some(table))
+        });
+        let catalogues =
+            plan.point_outputs.iter().filter_map(|output| Some(open(&output.name, output.catalogue()?, None)));
+        Ok(Self { files: of_samples.chain(catalogues).collect::<Result<_>>()? })
+    }
+
+    fn file(&mut self, name: &str) -> Option<&mut CsvFile> {
+        self.files.iter_mut().find(|file| file.name == name)
     }
 
     pub fn append(&mut self, step: u64, time: f64, rows: &[Row]) -> Result<()> {
         for row in rows {
-            let file = self.files.iter_mut().find(|file| file.table.name == row.table).expect("a declared table");
+            let file = self.file(row.table).expect("a declared table");
             match &row.label {
                 Some(label) => file.pending.serialize((time, label, &row.values))?,
                 None => file.pending.serialize((time, step, &row.values))?,
             }
         }
         Ok(())
+    }
+
+    /// Adds a row for each point, if the output is a catalogue.
+    pub fn list(&mut self, output: &PointOutput, frame: &PointFrame) -> Result<()> {
+        let Some(file) = self.file(&output.name) else { return Ok(()) };
+        let each_array = |field: &Field| vec![field.element == Element::I32; field.components()];
+        let are_whole: Vec<_> = output.fields.iter().flat_map(each_array).collect();
+        for ((id, position), values) in frame.ids.iter().zip(&frame.positions).zip(frame.values.chunks(are_whole.len()))
+        {
+            let cell =
+                |(value, is_whole): (&f64, &bool)| if *is_whole { value.to_string() } else { format!("{value:?}") };
+            file.pending.serialize((
+                frame.time,
+                id,
+                position,
+                values.iter().zip(&are_whole).map(cell).collect::<Vec<_>>(),
+            ))?;
+        }
+        self.flush()
     }
 
     pub fn flush(&mut self) -> Result<()> {
@@ -75,10 +110,7 @@ impl Tables {
     pub fn sync(&mut self) -> Result<BTreeMap<String, u64>> {
         self.flush()?;
         let sync = |file: &CsvFile| {
-            file.file
-                .sync_all()
-                .with_context(|| cannot_write(&file.path))
-                .map(|()| (file.table.name.into(), file.length))
+            file.file.sync_all().with_context(|| cannot_write(&file.path)).map(|()| (file.name.clone(), file.length))
         };
         self.files.iter().map(sync).collect()
     }
@@ -86,18 +118,18 @@ impl Tables {
     /// Reads the files back, and plots them. The arguments go to whoever takes statistics.
     pub fn review(&mut self, average_from: f64, steady: bool) -> Result<Records> {
         self.flush()?;
-        let review = |file: &CsvFile| {
-            let series = file.read().with_context(|| format!("cannot read {}", file.path.display()))?;
-            file.plot(&series)?;
-            Ok((file.table.name, series))
+        let review = |(file, table): (&CsvFile, &Table)| {
+            let series = file.read(table).with_context(|| format!("cannot read {}", file.path.display()))?;
+            file.plot(table, &series)?;
+            Ok((table.name, series))
         };
-        Ok(Records { tables: self.files.iter().map(review).collect::<Result<_>>()?, average_from, steady })
+        let of_samples = self.files.iter().filter_map(|file| Some((file, file.table.as_ref()?)));
+        Ok(Records { tables: of_samples.map(review).collect::<Result<_>>()?, average_from, steady })
     }
 }
 
 impl CsvFile {
-    fn read(&self) -> Result<Vec<Series>> {
-        let Table { label, columns, rows, .. } = &self.table;
+    fn read(&self, Table { label, columns, rows, .. }: &Table) -> Result<Vec<Series>> {
         let mut all = Vec::new();
         for (number, record) in csv::Reader::from_path(&self.path)?.deserialize().enumerate() {
             let (time, owner, values): (f64, String, Vec<f64>) = record?;
@@ -117,8 +149,7 @@ impl CsvFile {
         Ok(all)
     }
 
-    fn plot(&self, all: &[Series]) -> Result<()> {
-        let Table { name, plotted, plotted_after, .. } = &self.table;
+    fn plot(&self, Table { name, plotted, plotted_after, .. }: &Table, all: &[Series]) -> Result<()> {
         let labels: Vec<_> = plotted.iter().map(|(column, unit)| super::pictures::label(column, unit)).collect();
         let panels = plotted.iter().zip(&labels).map(|((column, _), label)| {
             let lines = all.iter().take(MOST_SERIES).map(|series| {

@@ -12,8 +12,9 @@ use crate::case::{Checkpoints, Clock, Output, PointOutput, Schedule, rounded};
 use crate::checkpoint::{self, Progress};
 use crate::results::{Folder, Lock, Snapshots, Tables, draw_state};
 use crate::summary::{self, Status, Summary, timed};
-use crate::{Machine, Place, Plan, Sample, Solver, Verdict};
+use crate::{Analyst, Machine, Place, Plan, Sample, Solver, Verdict};
 use anyhow::Result;
+use rheon_io::PointFrame;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tracing::debug_span;
@@ -55,6 +56,8 @@ struct Run<'a> {
     clock: &'a Clock,
     solver: Box<dyn Solver + 'a>,
     snapshots: Snapshots<'a>,
+    /// For each output of points.
+    analysts: Vec<Option<Analyst<'a>>>,
     /// On the root rank.
     files: Option<(Folder, Tables)>,
     summary: Summary,
@@ -223,7 +226,18 @@ impl Run<'_> {
             self.snapshots.make_room_for_points(dataset)
         })?;
         timed(debug_span!("snapshot"), &mut seconds.snapshot, || {
-            self.snapshots.take_points(dataset, output, &mut *self.solver, steps, time)
+            let points = match &mut self.analysts[dataset] {
+                Some(analyst) => analyst(&mut *self.solver)?,
+                None => self.solver.points(output.set.name)?,
+            };
+            let world = self.place.world;
+            let (ids, positions) = (world.gather(&points.ids).concat(), world.gather(&points.positions).concat());
+            let values = world.gather(&output.select(&points.values)).concat();
+            let frame = PointFrame { step: steps, time, ids, positions, values };
+            if let Some((_, tables)) = &mut self.files {
+                tables.list(output, &frame)?;
+            }
+            self.snapshots.take_points(dataset, frame)
         })
     }
 
@@ -234,7 +248,9 @@ impl Run<'_> {
         let lengths = self.place.world.on_root(|| self.files.as_mut().expect("the root has them").1.sync())?;
         self.update_total();
         let (step, seconds) = (self.summary.steps, self.summary.seconds);
-        let progress = Progress { step, seconds, tables: lengths.unwrap_or_default(), ..self.progress.clone() };
+        // A catalogue that this job leaves out keeps its length.
+        self.progress.tables.extend(lengths.unwrap_or_default());
+        let progress = Progress { step, seconds, ..self.progress.clone() };
         checkpoint::save(&self.options.folder, &mut *self.solver, self.place, progress)?;
         (self.saved, self.saving_takes) = ((Instant::now(), Some(step)), Some(began.elapsed()));
         self.summary.seconds.checkpoints += began.elapsed().as_secs_f64();

@@ -31,7 +31,7 @@ impl<'a> Run<'a> {
         // Earlier results are removed only now that the new run is sure to start.
         let tables = world.on_root(|| {
             folder.as_mut().expect("the root has it").claim(entries, &plan.resolved(), !resumed)?;
-            Tables::open(path, problem.tables(), &progress.tables)
+            Tables::open(path, plan, &progress.tables)
         })?;
 
         let case = plan.resolved();
@@ -45,6 +45,7 @@ impl<'a> Run<'a> {
             progress: Progress { case, ..progress },
             saving_takes: None,
             snapshots: Snapshots::new(place, path)?,
+            analysts: plan.point_outputs.iter().map(|output| Some(output.analysis.as_ref()?.start(place))).collect(),
             files: folder.zip(tables),
             clock: problem.clock(),
             plan,
@@ -114,10 +115,12 @@ fn entries(plan: &Plan, progress: &Progress) -> BTreeSet<String> {
     let pictures = pictured(plan).into_iter().map(|output| format!("{}.png", output.name));
     let tables =
         plan.problem.tables().into_iter().filter(|table| table.rows > 0).flat_map(|table| Tables::paths(&table));
+    let catalogues = plan.point_outputs.iter().filter(|output| output.catalogue().is_some());
     datasets
         .chain(points)
         .chain(pictures)
         .chain(tables)
+        .chain(catalogues.map(|output| Tables::path(&output.name)))
         .chain([summary::FILE, checkpoint::FOLDER].map(String::from))
         .collect()
 }

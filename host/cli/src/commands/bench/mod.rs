@@ -4,6 +4,7 @@ mod cases;
 mod measure;
 mod row;
 mod scaling;
+mod search;
 
 use super::{describe, open_machine, plan, print};
 use crate::arguments::{Bench, Scaling};
@@ -20,6 +21,9 @@ use std::time::Duration;
 const COPYING: Duration = Duration::from_millis(300);
 
 pub fn bench(arguments: &Bench, world: &World) -> Result<()> {
+    if let Some(points) = arguments.search {
+        return if world.is_root() { search::bench(arguments, points as usize) } else { Ok(()) };
+    }
     let (unit, duration) = (size(arguments)?, *arguments.duration);
     let counts = if arguments.scaling.is_some() { scaling::rank_counts(world)? } else { vec![world.size()] };
     let size_on = |ranks: usize| match arguments.scaling {

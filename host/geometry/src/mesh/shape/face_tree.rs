@@ -17,7 +17,7 @@ const MARGIN: f64 = 1e-9;
 /// The box of a long, thin, tilted face, as on a CAD model's pipes, is nearly all empty. Such a face gets a row of
 /// small boxes instead.
 pub struct FaceTree {
-    pieces: Bvh<f32>,
+    pieces: Bvh<Aabb<f32>>,
     face_of: Vec<u32>,
 }
 

@@ -3,7 +3,7 @@
 use super::line::Line;
 use super::{CONTACT, MeshShape, samples};
 use crate::Point;
-use crate::vector::{along, cross, dot, length, minus, unit};
+use crate::vector::{along, dot, length, minus, unit};
 use rayon::prelude::*;
 use rheon_search::{Aabb, Bvh, Ray};
 use std::array::from_fn;
@@ -134,14 +134,6 @@ impl Creases {
 
 /// The point of a triangle or a segment that is closest to `point`.
 fn closest(corners: &[Point], point: Point) -> Option<Point> {
-    let edges = corners.iter().zip(corners.iter().cycle().skip(1)).map(|(&from, &to)| (from, minus(to, from)));
-    if let [a, b, c] = *corners {
-        let normal = cross(minus(b, a), minus(c, a));
-        if edges.clone().all(|(from, span)| dot(cross(span, minus(point, from)), normal) > 0.) {
-            return Some(along(point, normal, dot(minus(a, point), normal) / dot(normal, normal)));
-        }
-    }
-    let on_edge = |(from, span)| along(from, span, (dot(minus(point, from), span) / dot(span, span)).clamp(0., 1.));
-    let distance = |to| length(minus(to, point));
-    edges.filter(|&(_, span)| span != [0.; 3]).map(on_edge).min_by(|&a, &b| distance(a).total_cmp(&distance(b)))
+    let triangle = rheon_search::Triangle([*corners.first()?, *corners.get(1)?, *corners.last()?]);
+    Some(along(point, triangle.step_from(point), 1.))
 }

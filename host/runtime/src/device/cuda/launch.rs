@@ -63,7 +63,10 @@ impl Gpu {
     ) -> Result<()> {
         let (name, [blocks, threads]) = (name.join("_"), shape.map(|[x, y]| (x as u32, y as u32)));
         let mut launch = || -> Result<()> {
-            let (function, parameters) = (self.module().get_function(&name)?, [(&raw mut parameter).cast()]);
+            let mut offered = self.offered.lock().expect("no holder panics");
+            let module = offered.module_of(&name)?.or(self.module.get());
+            let module = module.context("there is no such kernel; a type of your own needs the CPU, or its own PTX")?;
+            let (function, parameters) = (module.get_function(&name)?, [(&raw mut parameter).cast()]);
             // SAFETY: the function is live; the caller vouches for its one parameter.
             unsafe {
                 if shared_bytes > USUAL_SHARED_BYTES {

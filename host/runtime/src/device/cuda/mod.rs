@@ -3,6 +3,7 @@
 mod driver;
 mod graph;
 mod launch;
+mod offered;
 
 pub use graph::Graph;
 
@@ -14,11 +15,12 @@ use cust::memory::{self, DevicePointer};
 use cust::module::Module;
 use cust::stream::{Stream, StreamFlags, StreamWaitEventFlags};
 use std::ffi::{CStr, c_int};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub struct Gpu {
     // Dropped in this order, the context last.
     module: OnceLock<Module>,
+    offered: Mutex<offered::Offered>,
     streams: [Stream; 3],
     context: Arc<Context>,
     device: cust::device::Device,
@@ -72,6 +74,10 @@ fn check(status: c_int) -> Result<()> {
     bail!("CUDA error {status}: {}", text.to_string_lossy())
 }
 
+fn compile(ptx: &str) -> Result<Module> {
+    Module::from_ptx(ptx, &[]).context("the GPU cannot load the kernels, which need sm_70")
+}
+
 impl Gpu {
     /// More ranks than GPUs on a node share them in turn.
     pub(super) fn open(local_rank: usize) -> Result<Result<Self, NoGpu>> {
@@ -85,7 +91,7 @@ impl Gpu {
             // Lower numbers go first, and the driver clamps them to its range.
             let stream = |priority| Stream::new(StreamFlags::DEFAULT, Some(priority));
             let streams = [stream(0)?, stream(-1)?, stream(0)?];
-            Ok(Self { module: OnceLock::new(), streams, context, device })
+            Ok(Self { module: OnceLock::new(), offered: Mutex::default(), streams, context, device })
         };
         open().map(Ok).with_context(|| format!("cannot use GPU {ordinal}"))
     }
@@ -112,22 +118,17 @@ impl Gpu {
 
     pub(super) fn load<T: Copy>(&self, ptx: &str, symbol: &CStr, constants: &[T]) -> Result<()> {
         if self.module.get().is_none() {
-            let module = Module::from_ptx(ptx, &[]).context("the GPU cannot load the kernels, which need sm_70")?;
-            let _ = self.module.set(module);
+            let _ = self.module.set(compile(ptx)?);
         }
         let (mut start, mut bytes) = (0, 0);
         // SAFETY: cust's `Module` is its handle; the copy fills the symbol exactly, and ends before this returns.
         unsafe {
-            let module = std::mem::transmute_copy::<Module, *mut _>(self.module());
+            let module = std::mem::transmute_copy::<Module, *mut _>(self.module.get().expect("it was just set"));
             check(driver::cuModuleGetGlobal_v2(&mut start, &mut bytes, module, symbol.as_ptr()))?;
             assert_eq!(bytes, size_of_val(constants));
             self.copy(Queue::Main, constants.as_ptr().cast(), start as *mut u8, bytes)?;
         }
         Ok(self.stream(Queue::Main).synchronize()?)
-    }
-
-    fn module(&self) -> &Module {
-        self.module.get().expect("a solver loads its module first")
     }
 
     pub(super) unsafe fn copy(&self, queue: Queue, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {

@@ -1,7 +1,7 @@
-//! The tree must find what a look at every box finds.
+//! Callbacks on a tree of boxes.
 
 use fastrand::Rng;
-use rheon_search::{Aabb, Bvh, Predicate, Ray};
+use rheon_search::{Aabb, Bvh, Predicate, Ray, Shape};
 use std::array::from_fn;
 use std::ops::ControlFlow;
 
@@ -66,4 +66,16 @@ fn a_search_among_equal_points_stops_when_told() {
         ControlFlow::Break(item)
     });
     assert_eq!((outcome, calls), (ControlFlow::Break(0), 1));
+}
+
+#[test]
+fn each_overlapping_pair_is_visited_once() {
+    let mut random = Rng::with_seed(2);
+    let boxes: Vec<_> = (0..400).map(|_| any_box(&mut random)).collect();
+    let pairs = std::sync::Mutex::new(Vec::new());
+    Bvh::new(&boxes).for_each_pair(|bounds| *bounds, |a, b| pairs.lock().unwrap().push([a.min(b), a.max(b)]));
+    let mut pairs = pairs.into_inner().unwrap();
+    pairs.sort_unstable();
+    let all = (0..400).flat_map(|a| (a + 1..400).map(move |b| [a, b]));
+    assert_eq!(pairs, Vec::from_iter(all.filter(|&[a, b]| boxes[a].overlaps(&boxes[b]))));
 }

@@ -1,0 +1,100 @@
+//! DBSCAN on many ranks. Each clusters its part with a halo, and then joins the clusters that share a core point.
+
+use super::post::{Post, shared};
+use super::{Member, NO_ID, Spread};
+use crate::dbscan::{Cores, check_dbscan};
+use crate::{Float, NONE, World};
+use anyhow::Result;
+use disjoint::DisjointSet;
+use rheon_runtime::Agreement;
+use tracing::debug_span;
+
+impl<T: Float> Spread<'_, T> {
+    /// The cluster of each point that this rank gave, or [`NO_ID`] for noise, as [`Cloud::dbscan`](crate::Cloud::dbscan).
+    pub fn dbscan(&self, eps: f64, min_points: usize) -> Result<Vec<u64>> {
+        check_dbscan(eps, min_points)?;
+        let (world, device) = (self.world, self.device);
+        // In a halo twice as deep, every point within reach of the part has all its neighbours. One farther out may
+        // miss being a core point, but is never taken for one.
+        let mut halos = Vec::new();
+        for member in &self.part {
+            self.ranks_near(member.at, 2. * eps, |rank| {
+                halos.extend((rank != world.rank()).then_some((rank, *member)))
+            });
+        }
+        let (halo_post, halo) = Post::send(world, halos.iter().copied());
+        let mut members = [&self.part[..], &halo].concat();
+        let cloud = self.cloud_of(&mut members)?;
+        let cores = world.agree(Cores::find(&cloud, eps, min_points))?;
+
+        let _span = debug_span!("join").entered();
+        let indices = cloud.index.indices.read(device, members.len())?;
+        let mut positions = vec![0; indices.len()];
+        (0..).zip(&indices).for_each(|(position, &index)| positions[index as usize] = position as u32);
+        let position_of = |member: &Member| positions[members.partition_point(|other| other.id < member.id)] as usize;
+        let id_of = |key: u32| members.get(key as usize).map_or(NO_ID, |member| member.id);
+        let mut keys = cores.keys.read(device, members.len())?;
+        let key_of = |member| id_of(keys[position_of(member)]);
+        let theirs = halo_post.reply(world, halo.iter().map(key_of));
+        let equal = halos.iter().zip(theirs).map(|((_, member), theirs)| [key_of(member), theirs]);
+        let joined = Joined::new(world, equal.filter(|&[own, theirs]| theirs != NO_ID && own != theirs).collect());
+
+        // A border point takes the lowest key, so the clusters here are numbered in the order of their final ones.
+        let local = sorted((0..).zip(&keys).filter(|&(position, &key)| key == indices[position]).map(|(_, &key)| key));
+        let finals: Vec<_> = local.iter().map(|&key| joined.lowest(id_of(key))).collect();
+        let (clusters, mut numbers) = (sorted(finals.iter().copied()), vec![NONE; members.len()]);
+        local.iter().zip(finals).for_each(|(&key, id)| numbers[key as usize] = rank_in(&clusters, id) as u32);
+        keys.iter_mut().filter(|key| **key != NONE).for_each(|key| *key = numbers[*key as usize]);
+        cores.keys.write(device, &keys)?;
+        cores.attach_borders()?;
+
+        let (keys, labels) = (cores.keys.read(device, members.len())?, ranks_among_all(world, &clusters));
+        let label_of = |member| labels.get(keys[position_of(member)] as usize).copied().unwrap_or(NO_ID);
+        Ok(self.post.reply(world, self.part.iter().map(label_of)))
+    }
+}
+
+/// The keys of the clusters that cross between ranks, and which of them are one cluster.
+struct Joined {
+    keys: Vec<u64>,
+    lowest: Vec<u64>,
+}
+
+impl Joined {
+    /// Collective.
+    fn new(world: &World, equal: Vec<[u64; 2]>) -> Self {
+        let equal = shared(world, sorted(equal.into_iter()));
+        let keys = sorted(equal.iter().flatten().copied());
+        let mut sets = DisjointSet::with_len(keys.len());
+        equal.iter().for_each(|&[a, b]| _ = sets.join(rank_in(&keys, a), rank_in(&keys, b)));
+        let mut of_root = vec![NO_ID; keys.len()];
+        keys.iter().enumerate().rev().for_each(|(number, &key)| of_root[sets.root_of(number)] = key);
+        Self { lowest: (0..keys.len()).map(|number| of_root[sets.root_of(number)]).collect(), keys }
+    }
+
+    fn lowest(&self, key: u64) -> u64 {
+        self.keys.binary_search(&key).map_or(key, |number| self.lowest[number])
+    }
+}
+
+/// For each of some rising keys, how many of all ranks' distinct keys are lower. Each rank counts a range. Collective.
+fn ranks_among_all(world: &World, keys: &[u64]) -> Vec<u64> {
+    let highest = world.all_gather(&[keys.last().copied().unwrap_or(0)]).into_iter().fold(0, u64::max);
+    let range = (highest / world.size() as u64).saturating_add(1);
+    let (post, asked) = Post::send(world, keys.iter().map(|&key| ((key / range) as usize, key)));
+    let distinct = sorted(asked.iter().copied());
+    let before: usize = world.all_gather(&[distinct.len()])[..world.rank()].iter().sum();
+    post.reply(world, asked.iter().map(|&key| (before + rank_in(&distinct, key)) as u64))
+}
+
+/// Each once.
+fn sorted<V: Ord>(values: impl Iterator<Item = V>) -> Vec<V> {
+    let mut values: Vec<_> = values.collect();
+    values.sort_unstable();
+    values.dedup();
+    values
+}
+
+fn rank_in(sorted: &[u64], key: u64) -> usize {
+    sorted.partition_point(|&other| other < key)
+}

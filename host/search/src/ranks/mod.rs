@@ -1,0 +1,105 @@
+//! Points on many ranks. Each rank gets a compact part of them, whatever it gave, and the answers for what it gave.
+
+mod clusters;
+mod neighbours;
+mod partition;
+mod post;
+
+pub use neighbours::Found;
+
+use crate::cloud::prepared;
+use crate::{Aabb, Bvh, Device, Float, Sides, Sphere, World, require};
+use anyhow::Result;
+use partition::Partition;
+use post::Post;
+use rayon::prelude::*;
+use rheon_kernels::search::Period;
+use rheon_kernels::search::query::Ball;
+use rheon_runtime::Agreement;
+use tracing::debug_span;
+
+/// No point or cluster. As an `i64` it is -1.
+pub const NO_ID: u64 = u64::MAX;
+
+/// A point on its way to another rank.
+#[repr(C)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+struct Member {
+    at: [f64; 3],
+    id: u64,
+}
+
+/// A cloud that no rank holds whole. Points are known by ids, which do for it what indices do for a
+/// [`Cloud`](crate::Cloud), and the results are the same. Every method is collective.
+pub struct Spread<'a, T> {
+    world: &'a World,
+    device: &'a Device,
+    sides: Sides,
+    /// What this rank gave.
+    given: Vec<Member>,
+    /// Where that went, and what came.
+    post: Post,
+    /// This rank's part, in the order in which it came.
+    part: Vec<Member>,
+    partition: Partition,
+    /// The box of each rank's part.
+    boxes: Bvh,
+    precision: std::marker::PhantomData<T>,
+}
+
+impl<'a, T: Float> Spread<'a, T> {
+    /// Each point has an id of its own. Without `ids`, the points of all ranks are counted through from 0.
+    pub fn new<const D: usize>(
+        world: &'a World,
+        device: &'a Device,
+        points: &[[T; D]],
+        ids: Option<&[u64]>,
+        sides: Sides,
+    ) -> Result<Self> {
+        let _span = debug_span!("partition").entered();
+        let first: u64 = world.all_gather(&[points.len() as u64])[..world.rank()].iter().sum();
+        let members = || {
+            require!(ids.is_none_or(|ids| ids.len() == points.len()), "there must be an id for each point");
+            members(device, points, sides, |row| ids.map_or(first + row as u64, |ids| ids[row]))
+        };
+        let given = world.agree(members())?;
+        let partition = Partition::of(world, &given);
+        let (post, part) = Post::send(world, given.iter().map(|member| (partition.owner(member), *member)));
+        let Aabb { min, max } = Aabb::around(part.iter().map(|member| member.at));
+        let boxes: Vec<_> = world.all_gather(&[[min, max]]).into_iter().map(|[min, max]| Aabb { min, max }).collect();
+        let boxes = device.host().install(|| Bvh::new(&boxes));
+        Ok(Self { world, device, sides, given, post, part, partition, boxes, precision: std::marker::PhantomData })
+    }
+
+    /// How many points this rank's part has.
+    pub fn part_len(&self) -> usize {
+        self.part.len()
+    }
+
+    /// Calls `found` with each rank that may have points within a radius, however their precision rounds.
+    fn ranks_near(&self, centre: [f64; 3], radius: f64, found: impl FnMut(usize)) {
+        let longest = self.sides.into_iter().filter(|side| side.is_finite()).fold(0., f64::max);
+        let sphere = Sphere { centre, radius: radius + 8. * T::EPSILON * (radius + longest) };
+        self.boxes.for_each(&Ball { sphere, period: Period::new(self.sides) }, found);
+    }
+
+    /// A cloud of members, which it puts in the order of their ids so that it settles ties as the whole would.
+    fn cloud_of(&self, members: &mut [Member]) -> Result<crate::Cloud<'a, T>> {
+        self.device.host().install(|| members.par_sort_by_key(|member| member.id));
+        self.world.agree(crate::Cloud::periodic(self.device, &places(members), self.sides))
+    }
+}
+
+fn members<T: Float, const D: usize>(
+    device: &Device,
+    points: &[[T; D]],
+    sides: Sides,
+    id: impl Fn(usize) -> u64,
+) -> Result<Vec<Member>> {
+    let member = |(row, point): (usize, &[T; 3])| Member { at: point.map(T::to_f64), id: id(row) };
+    Ok(prepared(device, points, sides)?.iter().enumerate().map(member).collect())
+}
+
+fn places<T: Float>(members: &[Member]) -> Vec<[T; 3]> {
+    members.iter().map(|member| member.at.map(T::from_f64)).collect()
+}

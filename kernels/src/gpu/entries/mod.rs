@@ -1,0 +1,13 @@
+//! The PTX entry points. Each solver has a module of its own, and so has search.
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    super::thread::trap()
+}
+
+#[cfg(module = "flow")]
+mod flow;
+#[cfg(module = "flow")]
+mod runtime;
+#[cfg(module = "search")]
+mod search;

@@ -1,0 +1,343 @@
+//! DBSCAN without lists of neighbours: core points are united as they meet (Prokopenko et al., FDBSCAN).
+//!
+//! A node that is no wider than the radius is *tight*. Its core points are united beforehand, and one link to any of
+//! them is enough, so the work for a point does not grow with the density around it.
+
+use super::packet::{Packet, endless, in_packets, tag, untag};
+use super::sets::Sets;
+use super::vector::{Vector, wide};
+use super::{Aabb, Cloud, NONE, Node, Period, Visitor};
+use crate::{Array, Kernel, Mask, Packetwise, Real, Scalar};
+use core::ops::{ControlFlow, Range};
+
+/// Lanes count in floats, which hold every whole number up to this.
+pub const MOST_MIN_POINTS: usize = 1 << 24;
+/// A smaller node is not worth the test of whether all its points count.
+const LARGE_NODE: u32 = 128;
+/// In an anchor.
+const TIGHT: u32 = 1 << 31;
+
+#[repr(u8)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Alone,
+    /// It has neighbours, but too few.
+    Sparse,
+    Core,
+}
+
+/// The radius. Lanes decide in the points' precision, and a pair too close to call is measured again in `f64`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Reach<T> {
+    squared: f64,
+    period: Period<f64>,
+    surely: T,
+    perhaps: T,
+}
+
+impl<T: Scalar> Reach<T> {
+    pub fn new(radius: f64, sides: Vector) -> Self {
+        let longest = sides.into_iter().filter(|side| side.is_finite()).fold(0., f64::max);
+        let doubt = 4. * T::EPSILON * (radius + longest);
+        let [surely, perhaps] = [(radius - doubt).max(0.), radius + doubt].map(|radius| T::from_f64(radius * radius));
+        Self { squared: radius * radius, period: Period::new(sides), surely, perhaps }
+    }
+}
+
+/// What the passes share. Points are known by their positions.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Dbscan<T> {
+    pub cloud: Cloud<T>,
+    pub reach: Reach<T>,
+    pub kinds: Array<Kind>,
+    pub parents: Array<u32>,
+    /// For each node, one of its core points and whether it is tight; or [`NONE`].
+    pub anchors: Array<u32>,
+}
+
+/// A packet, some of whose lanes look for the points within reach.
+struct Lookout<'a, R: Real> {
+    shared: &'a Dbscan<R::Scalar>,
+    packet: Packet<R>,
+    looking: R::Mask,
+}
+
+impl<'a, R: Real> Lookout<'a, R> {
+    /// With the lanes whose points are of a kind, if there are any.
+    #[inline(always)]
+    unsafe fn of_kind(shared: &'a Dbscan<R::Scalar>, first: usize, kind: Kind) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let is_of_kind = |position| shared.kinds.get(position) == kind;
+            if !(first..shared.cloud.tree.count.min(first + R::LANES)).any(is_of_kind) {
+                return None;
+            }
+            let packet = Packet::<R>::new(&shared.cloud, first);
+            let looking = R::of(0.).below(packet.each(|position| i8::from(is_of_kind(position)).into()));
+            Some(Self { shared, packet, looking })
+        }
+    }
+
+    #[inline(always)]
+    fn near(&self, node: &Node<Aabb<R::Scalar>>) -> R::Mask {
+        self.looking & self.packet.to_box(&node.volume).at_most(R::splat(self.shared.reach.perhaps))
+    }
+
+    #[inline(always)]
+    unsafe fn reaching(&self, position: usize) -> R::Mask {
+        let (points, reach) = (self.shared.cloud.tree.shapes, &self.shared.reach);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let square = self.packet.to_point(points.get(position));
+            let surely = square.at_most(R::splat(reach.surely));
+            if !(square.at_most(R::splat(reach.perhaps)) & !surely).any() {
+                return self.looking & surely;
+            }
+            core::hint::cold_path();
+            let other = Aabb::point(wide(points.get(position)));
+            let reaches = |own| reach.period.exactly(wide(points.get(own)), &other) <= reach.squared;
+            self.looking & R::of(0.).below(self.packet.each(|own| i8::from(reaches(own)).into()))
+        }
+    }
+}
+
+/// Finds each point's kind, and makes it a set of its own.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct FindCores<T> {
+    pub shared: Dbscan<T>,
+    /// A core point has this many within reach, itself included.
+    pub min_points: T,
+}
+
+in_packets!(FindCores: "dbscan", "cores");
+
+impl<T: Scalar> Packetwise for FindCores<T> {
+    #[inline(always)]
+    unsafe fn packet<R: Real<Scalar = T>>(&self, first: usize) {
+        let (shared, one) = (&self.shared, T::of(1.));
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (packet, needed) = (Packet::<R>::new(&shared.cloud, first), R::splat(self.min_points));
+            let lookout = Lookout { shared, packet, looking: needed.equals(needed) };
+            let mut census = Census { lookout, needed, count: R::of(0.) };
+            if self.min_points > one {
+                shared.cloud.tree.walk(&mut census);
+            }
+            packet.store(census.count.greater(R::of(1.)), shared.kinds, |count| match count {
+                _ if count >= self.min_points => Kind::Core,
+                _ if count > one => Kind::Sparse,
+                _ => Kind::Alone,
+            });
+            (first..first + packet.count).for_each(|position| shared.parents.set(position, position as u32));
+        }
+    }
+}
+
+struct Census<'a, R: Real> {
+    lookout: Lookout<'a, R>,
+    needed: R,
+    count: R,
+}
+
+impl<R: Real> Census<'_, R> {
+    #[inline(always)]
+    fn add(&mut self, lanes: R::Mask, points: u32) {
+        self.count = R::select(lanes, self.count + R::of(points.into()), self.count);
+    }
+}
+
+impl<R: Real> Visitor<Aabb<R::Scalar>> for Census<'_, R> {
+    const ORDERED: bool = true;
+
+    #[inline(always)]
+    fn enters(&mut self, _: usize, node: &Node<Aabb<R::Scalar>>) -> bool {
+        let (near, points) = (self.lookout.near(node), node.links.end - node.links.first);
+        if !near.any() || points < LARGE_NODE {
+            return near.any();
+        }
+        let holds = self.lookout.packet.across_box(&node.volume).at_most(R::splat(self.lookout.shared.reach.surely));
+        if (near & !holds).any() {
+            return true;
+        }
+        self.add(near, points);
+        self.lookout.looking = self.count.below(self.needed);
+        false
+    }
+
+    /// Where it is dense, the packet's own leaves are enough.
+    #[inline(always)]
+    fn prefers_second(&self, [_, second]: &[Node<Aabb<R::Scalar>>; 2]) -> bool {
+        second.links.first as usize <= self.lookout.packet.first
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, positions: Range<usize>) -> ControlFlow<()> {
+        for position in positions {
+            // SAFETY: the promise made to `walk`.
+            self.add(unsafe { self.lookout.reaching(position) }, 1);
+        }
+        self.lookout.looking = self.count.below(self.needed);
+        if self.lookout.looking.any() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    }
+}
+
+/// Finds the anchor of each node of a level, whose children have theirs, and unites the core points of tight ones.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Knit<T>(pub Dbscan<T>);
+
+impl<T: Scalar> Kernel for Knit<T> {
+    type Scalar = T;
+    const NAME: &[&str] = &["dbscan", "knit", T::NAME];
+
+    #[inline(always)]
+    unsafe fn run(&self, number: usize) {
+        let Dbscan { cloud, reach, kinds, parents, anchors } = self.0;
+        // SAFETY: the caller's promise.
+        unsafe {
+            let Node { volume, links, .. } = cloud.tree.nodes.get(number);
+            let [x, y, z] = triple!(AXIS => volume.max[AXIS] - volume.min[AXIS]);
+            let (tight, mut anchor) = (x * x + y * y + z * z <= reach.surely, NONE);
+            let mut take = |core: u32| match anchor {
+                NONE => anchor = core,
+                _ if tight => _ = Sets(parents).unite(anchor, core),
+                _ => {}
+            };
+            if links.child == 0 {
+                links
+                    .positions()
+                    .filter(|&position| kinds.get(position) == Kind::Core)
+                    .for_each(|core| take(core as u32));
+            } else {
+                let below = (links.child..links.child + 2).map(|child| anchors.get(child as usize));
+                below.filter(|&anchor| anchor != NONE).for_each(|anchor| take(anchor & !TIGHT));
+            }
+            anchors.set(number, if tight { anchor | TIGHT } else { anchor });
+        }
+    }
+}
+
+/// Unites each core point with those within reach that come before it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Link<T>(pub Dbscan<T>);
+
+in_packets!(Link: "dbscan", "link");
+
+impl<T: Scalar> Packetwise for Link<T> {
+    #[inline(always)]
+    unsafe fn packet<R: Real<Scalar = T>>(&self, first: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if let Some(lookout) = Lookout::<R>::of_kind(&self.0, first, Kind::Core) {
+                let roots = lookout.packet.each(|position| tag(Sets(self.0.parents).root(position as u32)));
+                self.0.cloud.tree.walk(&mut Linker { lookout, roots });
+            }
+        }
+    }
+}
+
+struct Linker<'a, R: Real> {
+    lookout: Lookout<'a, R>,
+    /// Of each lane's set, when last seen. They spare most pairs a look at the sets.
+    roots: R,
+}
+
+impl<R: Real> Visitor<Aabb<R::Scalar>> for Linker<'_, R> {
+    #[inline(always)]
+    fn enters(&mut self, number: usize, node: &Node<Aabb<R::Scalar>>) -> bool {
+        let (Lookout { shared, packet, .. }, near) = (&self.lookout, self.lookout.near(node));
+        // SAFETY: the promise made to `walk`.
+        unsafe {
+            (near.any() & (node.links.first as usize + 1 < packet.first + packet.count))
+                && match shared.anchors.get(number) {
+                    NONE => false,
+                    anchor @ TIGHT.. => {
+                        (near & !self.roots.equals(tag(Sets(shared.parents).root(anchor - TIGHT)))).any()
+                    }
+                    _ => true,
+                }
+        }
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, positions: Range<usize>) -> ControlFlow<()> {
+        let (shared, sets) = (self.lookout.shared, Sets(self.lookout.shared.parents));
+        for position in positions {
+            // SAFETY: the promise made to `walk`.
+            unsafe {
+                let reaching = self.lookout.reaching(position);
+                if !(reaching.any() & (shared.kinds.get(position) == Kind::Core)) {
+                    continue;
+                }
+                let mut root = sets.root(position as u32);
+                while let apart @ 1.. = (reaching & !self.roots.equals(tag(root))).bits() {
+                    let lane = if R::LANES == 1 { 0 } else { apart.trailing_zeros() as usize };
+                    let own = self.roots.lanes()[lane];
+                    let joined = self.roots.equals(R::splat(own)) | self.roots.equals(tag(root));
+                    root = sets.unite(untag(own), root);
+                    self.roots = R::select(joined, tag(root), self.roots);
+                }
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+/// Gives each sparse point the lowest key of the core points within reach, or [`NONE`].
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Attach<T> {
+    pub shared: Dbscan<T>,
+    pub keys: Array<u32>,
+}
+
+in_packets!(Attach: "dbscan", "attach");
+
+impl<T: Scalar> Packetwise for Attach<T> {
+    #[inline(always)]
+    unsafe fn packet<R: Real<Scalar = T>>(&self, first: usize) {
+        // SAFETY: the caller's promise; only the keys of core points are read, and only those of others written.
+        unsafe {
+            let Some(lookout) = Lookout::<R>::of_kind(&self.shared, first, Kind::Sparse) else { return };
+            let mut border = Border { lookout, keys: self.keys, lowest: endless() };
+            self.shared.cloud.tree.walk(&mut border);
+            for (position, &key) in (first..).zip(&border.lowest.lanes()[..border.lookout.packet.count]) {
+                if self.shared.kinds.get(position) == Kind::Sparse {
+                    self.keys.set(position, untag(key));
+                }
+            }
+        }
+    }
+}
+
+struct Border<'a, R: Real> {
+    lookout: Lookout<'a, R>,
+    keys: Array<u32>,
+    lowest: R,
+}
+
+impl<R: Real> Visitor<Aabb<R::Scalar>> for Border<'_, R> {
+    #[inline(always)]
+    fn enters(&mut self, number: usize, node: &Node<Aabb<R::Scalar>>) -> bool {
+        // SAFETY: the promise made to `walk`.
+        self.lookout.near(node).any() & (unsafe { self.lookout.shared.anchors.get(number) } != NONE)
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, positions: Range<usize>) -> ControlFlow<()> {
+        for position in positions {
+            // SAFETY: the promise made to `walk`.
+            unsafe {
+                if self.lookout.shared.kinds.get(position) == Kind::Core {
+                    let key = R::select(self.lookout.reaching(position), tag(self.keys.get(position)), endless());
+                    self.lowest = self.lowest.lesser(key);
+                }
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
