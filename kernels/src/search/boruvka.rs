@@ -72,7 +72,7 @@ pub struct Shortlist<T> {
     pub core_rank: usize,
 }
 
-in_packets!(Shortlist: "boruvka", "shortlist");
+in_packets!(Shortlist of forest.cloud: "boruvka", "shortlist");
 
 impl<T: Scalar> Packetwise for Shortlist<T> {
     #[inline(always)]
@@ -153,7 +153,7 @@ impl<T: Scalar> Kernel for Propose<T> {
 #[derive(Clone, Copy)]
 pub struct Seek<T>(pub Forest<T>);
 
-in_packets!(Seek: "boruvka", "seek");
+in_packets!(Seek of 0 .cloud: "boruvka", "seek");
 
 impl<T: Scalar> Packetwise for Seek<T> {
     #[inline(always)]

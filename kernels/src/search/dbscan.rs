@@ -112,7 +112,7 @@ pub struct FindCores<T> {
     pub min_points: T,
 }
 
-in_packets!(FindCores: "dbscan", "cores");
+in_packets!(FindCores of shared.cloud: "dbscan", "cores");
 
 impl<T: Scalar> Packetwise for FindCores<T> {
     #[inline(always)]
@@ -170,7 +170,7 @@ impl<R: Real> Visitor<Aabb<R::Scalar>> for Census<'_, R> {
     /// Where it is dense, the packet's own leaves are enough.
     #[inline(always)]
     fn prefers_second(&self, [_, second]: &[Node<Aabb<R::Scalar>>; 2]) -> bool {
-        second.links.first as usize <= self.lookout.packet.first
+        second.links.first <= self.lookout.packet.home
     }
 
     #[inline(always)]
@@ -225,7 +225,7 @@ impl<T: Scalar> Kernel for Knit<T> {
 #[derive(Clone, Copy)]
 pub struct Link<T>(pub Dbscan<T>);
 
-in_packets!(Link: "dbscan", "link");
+in_packets!(Link of 0 .cloud: "dbscan", "link");
 
 impl<T: Scalar> Packetwise for Link<T> {
     #[inline(always)]
@@ -295,7 +295,7 @@ pub struct Attach<T> {
     pub keys: Array<u32>,
 }
 
-in_packets!(Attach: "dbscan", "attach");
+in_packets!(Attach of shared.cloud: "dbscan", "attach");
 
 impl<T: Scalar> Packetwise for Attach<T> {
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::packet::{Candidate, Packet, endless, in_packets, passing, tag, untag};
 use super::query::Answers;
-use super::{Aabb, Cloud, Node, Tree, Visitor};
+use super::{Aabb, Cloud, NONE, Node, Tree, Visitor};
 use crate::{Mask, Packetwise, Real, Scalar};
 use core::mem::MaybeUninit;
 use core::ops::{ControlFlow, Range};
@@ -123,7 +123,7 @@ pub fn put_first<I: Copy + PartialEq>(neighbours: &mut [I], own: I) {
     }
 }
 
-in_packets!(Nearest: "nearest");
+in_packets!(Nearest of queries: "nearest");
 
 impl<T: Scalar> Packetwise for Nearest<T> {
     #[inline(always)]
@@ -132,7 +132,8 @@ impl<T: Scalar> Packetwise for Nearest<T> {
         let mut room = [MaybeUninit::uninit(); MOST_NEIGHBOURS];
         // SAFETY: the caller's promise; a vector is its lanes, one after another.
         unsafe {
-            let packet = Packet::<R>::new(&self.queries, first);
+            let mut packet = Packet::<R>::new(&self.queries, first);
+            packet.home = if self.own { packet.home } else { NONE };
             let row_of =
                 |position| if self.by_position { position } else { self.queries.tree.indices.get(position) as usize };
             for row in (first..first + packet.count).map(row_of) {

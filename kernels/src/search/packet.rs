@@ -103,6 +103,8 @@ pub struct Packet<R: Real> {
     pub first: usize,
     /// The lanes beyond this many repeat the last point.
     pub count: usize,
+    /// A position among its points in the tree that it walks, or [`NONE`] if they are not that tree's.
+    pub home: u32,
 }
 
 impl<R: Real> Packet<R> {
@@ -111,7 +113,7 @@ impl<R: Real> Packet<R> {
     #[inline(always)]
     pub unsafe fn new(points: &Cloud<R::Scalar>, first: usize) -> Self {
         let count = if R::LANES == 1 { 1 } else { R::LANES.min(points.tree.count - first) };
-        let blank = Self { at: [R::of(0.); 3], period: points.period, first, count };
+        let blank = Self { at: [R::of(0.); 3], period: points.period, first, count, home: (first + count / 2) as u32 };
         // SAFETY: the caller's promise.
         Self { at: triple!(AXIS => blank.each(|position| unsafe { points.tree.shapes.get(position)[AXIS] })), ..blank }
     }
@@ -162,9 +164,12 @@ impl<R: Real> Packet<R> {
         Self::length(triple!(AXIS => bounds.gaps(AXIS, self.at[AXIS])[1]))
     }
 
-    /// Whether more of the voting lanes are nearer to the second child than to the first.
+    /// Whether more of the voting lanes are nearer to the second child than to the first. The way home needs no vote.
     #[inline(always)]
     pub fn votes_for_second(self, voters: R::Mask, children: &[Node<Aabb<R::Scalar>>; 2]) -> bool {
+        if (children[0].links.first..children[1].links.end).contains(&self.home) {
+            return self.home >= children[1].links.first;
+        }
         let (first, second) = (self.to_box(&children[0].volume), self.to_box(&children[1].volume));
         (voters & second.below(first)).bits().count_ones() > (voters & first.below(second)).bits().count_ones()
     }
@@ -175,28 +180,41 @@ impl<R: Real> Packet<R> {
 #[inline(always)]
 pub fn passing(positions: Range<usize>, passes: impl Fn(usize) -> bool) -> impl Iterator<Item = usize> {
     const { assert!(<[f32; 3]>::LEAF <= u64::BITS) };
-    let (first, mut bits) = (positions.start, 0u64);
-    for position in positions.rev() {
-        bits = 2 * bits + u64::from(cfg!(target_arch = "nvptx64") || passes(position));
+    cfg_select! {
+        target_arch = "nvptx64" => { positions.filter(move |&position| passes(position)) }
+        _ => {
+            let (first, mut bits) = (positions.start, 0u64);
+            for position in positions.rev() {
+                bits = 2 * bits + u64::from(passes(position));
+            }
+            core::iter::from_fn(move || {
+                let next = (bits != 0).then(|| first + bits.trailing_zeros() as usize);
+                bits &= bits.wrapping_sub(1);
+                next
+            })
+        }
     }
-    core::iter::from_fn(move || {
-        let next = (bits != 0).then(|| first + bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        next
-    })
 }
 
-/// Makes a kernel of a type that is [`Packetwise`](crate::Packetwise).
+/// Makes a kernel of a type that is [`Packetwise`](crate::Packetwise), given the field that its packets come from.
 macro_rules! in_packets {
-    ($kernel:ident: $($word:literal),*) => {
+    ($kernel:ident of $($cloud:tt).+: $($word:literal),*) => {
         impl<T: $crate::Scalar> $crate::Kernel for $kernel<T> {
             type Scalar = T;
             const NAME: &[&str] = &[$($word,)* T::NAME];
 
             #[inline(always)]
             unsafe fn run(&self, item: usize) {
+                // A GPU would else find every distance both ways, and then choose.
+                let mut open = *self;
+                open$(.$cloud)+.period.wraps = false;
                 // SAFETY: the caller's promise.
-                unsafe { $crate::Packetwise::packet::<T>(self, item) }
+                unsafe {
+                    match self$(.$cloud)+.period.wraps {
+                        true => $crate::Packetwise::packet::<T>(self, item),
+                        false => $crate::Packetwise::packet::<T>(&open, item),
+                    }
+                }
             }
         }
     };

@@ -33,8 +33,8 @@ impl Links {
     }
 }
 
-/// A branch or a leaf.
-#[repr(C)]
+/// A branch or a leaf. It is aligned so that a GPU reads it 16 bytes at a time.
+#[repr(C, align(16))]
 #[derive(Clone, Copy, Debug)]
 pub struct Node<V> {
     /// It holds all the node's shapes.
@@ -90,7 +90,7 @@ impl<S: Copy, V: Copy> Tree<S, V> {
         // SAFETY: the caller's promise; only stretches that were put off are taken up.
         unsafe {
             loop {
-                let node = &*self.nodes.at(at as usize);
+                let node = &self.nodes.get(at as usize);
                 let Links { child, skip, .. } = node.links;
                 if !visitor.enters(at as usize, node) {
                     at = skip;
@@ -101,7 +101,7 @@ impl<S: Copy, V: Copy> Tree<S, V> {
                     at = skip;
                 } else if W::ORDERED
                     && waiting + 2 <= MOST_PUT_OFF
-                    && visitor.prefers_second(&*self.nodes.at(child as usize).cast())
+                    && visitor.prefers_second(&[self.nodes.get(child as usize), self.nodes.get(child as usize + 1)])
                 {
                     put_off.get_unchecked_mut(waiting).write((skip, stop));
                     waiting += usize::from(skip != stop);

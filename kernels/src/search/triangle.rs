@@ -80,7 +80,7 @@ impl<T: Scalar> Shape for Triangle<T> {
         let (corners, sides, normal) = self.seen_from(ray.origin);
         // Two triangles get exactly opposite turns about the side that they share, so no ray slips between them.
         let [a, b, c] = triple!(N => dot(cross(corners[N], corners[(N + 1) % 3]), ray.direction));
-        if a.lesser(b).lesser(c) < 0. && a.greater(b).greater(c) > 0. || normal == [0.; 3] {
+        if a.lesser(b).lesser(c) < 0. && a.greater(b).greater(c) > 0. || squared(normal) == 0. {
             return None;
         }
         let (height, rate) = (dot(corners[0], normal), dot(ray.direction, normal));
