@@ -80,7 +80,7 @@ fn clumps(count: usize) -> Scratch {
 
 const COMMANDS: [&str; 13] = [
     "knn points.npy --k 9",
-    "knn points.csv --k 70 --queries far.csv",
+    "knn points.csv --k 130 --queries far.csv",
     "knn points.npy --k 4 --period 1,1,inf",
     "radius points.npy --radius 0.0625",
     "radius points.csv --radius 0.3 --queries far.csv --period 1",

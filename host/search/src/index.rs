@@ -35,7 +35,7 @@ impl<'d, S: Shape, V: Volume<Scalar = S::Scalar>> Index<'d, S, V> {
     /// The same with any volumes, as in `Index::<_, Kdop>::with_volumes`.
     pub fn with_volumes(device: &'d Device, shapes: &[S]) -> Result<Self> {
         let (_span, count) = (debug_span!("build").entered(), shapes.len());
-        require!(count <= MOST_SHAPES, "there are {count} shapes, and one tree takes at most {MOST_SHAPES}");
+        check_count(count)?;
         device.offer(PTX);
         let given = Lent::new(device, shapes)?;
         // SAFETY: the shapes are lent until the tree is made.
@@ -146,4 +146,9 @@ impl<S: Shape<Scalar: Float>, V: Volume<Scalar = S::Scalar>> Index<'_, S, V> {
         };
         room.into_rows(device)
     }
+}
+
+pub(crate) fn check_count(count: usize) -> Result<()> {
+    require!(count <= MOST_SHAPES, "there are {count} shapes, and one tree takes at most {MOST_SHAPES}");
+    Ok(())
 }

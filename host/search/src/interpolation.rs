@@ -14,7 +14,7 @@ use tracing::debug_span;
 pub struct Fit {
     /// 0, 1 or 2. Terms that the neighbours cannot tell apart, as on a plane or a line, are left out.
     pub degree: usize,
-    /// How many of the nearest points it is fitted to, at most 64.
+    /// How many of the nearest points it is fitted to, at most 128.
     pub neighbours: usize,
 }
 

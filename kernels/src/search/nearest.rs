@@ -8,7 +8,7 @@ use core::mem::MaybeUninit;
 use core::ops::{ControlFlow, Range};
 
 /// The longest list. Beyond it a heap is faster, as in [`Collect`](super::query::Collect).
-pub const MOST_NEIGHBOURS: usize = 64;
+pub const MOST_NEIGHBOURS: usize = 128;
 
 pub(super) struct Neighbours<'a, R: Real> {
     tree: &'a Tree<[R::Scalar; 3], Aabb<R::Scalar>>,

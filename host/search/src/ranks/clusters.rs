@@ -1,7 +1,7 @@
 //! DBSCAN on many ranks. Each clusters its part with a halo, and then joins the clusters that share a core point.
 
 use super::post::{Post, shared};
-use super::{Member, NO_ID, Spread};
+use super::{Local, NO_ID, Spread};
 use crate::dbscan::{Cores, check_dbscan};
 use crate::{Float, NONE, World};
 use anyhow::Result;
@@ -17,40 +17,35 @@ impl<T: Float> Spread<'_, T> {
         // In a halo twice as deep, every point within reach of the part has all its neighbours. One farther out may
         // miss being a core point, but is never taken for one.
         let mut halos = Vec::new();
-        for member in &self.part {
-            self.ranks_near(member.at, 2. * eps, |rank| {
-                halos.extend((rank != world.rank()).then_some((rank, *member)))
-            });
+        for (slot, member) in self.part.iter().enumerate() {
+            self.ranks_near(member.at, 2. * eps, |rank| halos.extend((rank != world.rank()).then_some((rank, slot))));
         }
-        let (halo_post, halo) = Post::send(world, halos.iter().copied());
-        let mut members = [&self.part[..], &halo].concat();
-        let cloud = self.cloud_of(&mut members)?;
+        let (halo_post, halo) = Post::send(world, halos.iter().map(|&(rank, slot)| (rank, self.part[slot])));
+        let Local { cloud, ids, slots } = self.local(&halo)?;
         let cores = world.agree(Cores::find(&cloud, eps, min_points))?;
 
-        let _span = debug_span!("join").entered();
-        let indices = cloud.index.indices.read(device, members.len())?;
-        let mut positions = vec![0; indices.len()];
-        (0..).zip(&indices).for_each(|(position, &index)| positions[index as usize] = position as u32);
-        let position_of = |member: &Member| positions[members.partition_point(|other| other.id < member.id)] as usize;
-        let id_of = |key: u32| members.get(key as usize).map_or(NO_ID, |member| member.id);
-        let mut keys = cores.keys.read(device, members.len())?;
-        let key_of = |member| id_of(keys[position_of(member)]);
-        let theirs = halo_post.reply(world, halo.iter().map(key_of));
-        let equal = halos.iter().zip(theirs).map(|((_, member), theirs)| [key_of(member), theirs]);
+        let (_span, count) = (debug_span!("join").entered(), ids.len());
+        let (indices, mut positions) = (cloud.index.indices.read(device, count)?, vec![0u32; count]);
+        (0..).zip(&indices).for_each(|(position, &index)| positions[slots[index as usize] as usize] = position);
+        let id_of = |key: u32| ids.get(key as usize).copied().unwrap_or(NO_ID);
+        let mut keys = cores.keys.read(device, count)?;
+        let key_of = |slot: usize| id_of(keys[positions[slot] as usize]);
+        let theirs = halo_post.reply(world, (self.part.len()..count).map(key_of));
+        let equal = halos.iter().zip(theirs).map(|(&(_, slot), theirs)| [key_of(slot), theirs]);
         let joined = Joined::new(world, equal.filter(|&[own, theirs]| theirs != NO_ID && own != theirs).collect());
 
         // A border point takes the lowest key, so the clusters here are numbered in the order of their final ones.
         let local = sorted((0..).zip(&keys).filter(|&(position, &key)| key == indices[position]).map(|(_, &key)| key));
         let finals: Vec<_> = local.iter().map(|&key| joined.lowest(id_of(key))).collect();
-        let (clusters, mut numbers) = (sorted(finals.iter().copied()), vec![NONE; members.len()]);
+        let (clusters, mut numbers) = (sorted(finals.iter().copied()), vec![NONE; count]);
         local.iter().zip(finals).for_each(|(&key, id)| numbers[key as usize] = rank_in(&clusters, id) as u32);
         keys.iter_mut().filter(|key| **key != NONE).for_each(|key| *key = numbers[*key as usize]);
         cores.keys.write(device, &keys)?;
         cores.attach_borders()?;
 
-        let (keys, labels) = (cores.keys.read(device, members.len())?, ranks_among_all(world, &clusters));
-        let label_of = |member| labels.get(keys[position_of(member)] as usize).copied().unwrap_or(NO_ID);
-        Ok(self.post.reply(world, self.part.iter().map(label_of)))
+        let (keys, labels) = (cores.keys.read(device, count)?, ranks_among_all(world, &clusters));
+        let label_of = |&position: &u32| labels.get(keys[position as usize] as usize).copied().unwrap_or(NO_ID);
+        Ok(self.post.reply(world, positions.iter().map(label_of)))
     }
 }
 

@@ -8,7 +8,7 @@ mod post;
 pub use neighbours::Found;
 
 use crate::cloud::prepared;
-use crate::{Aabb, Bvh, Device, Float, Sides, Sphere, World, require};
+use crate::{Aabb, Bvh, Cloud, Device, Float, Sides, Sphere, World, require};
 use anyhow::Result;
 use partition::Partition;
 use post::Post;
@@ -30,7 +30,7 @@ struct Member {
 }
 
 /// A cloud that no rank holds whole. Points are known by ids, which do for it what indices do for a
-/// [`Cloud`](crate::Cloud), and the results are the same. Every method is collective.
+/// [`Cloud`], and the results are the same. Every method is collective.
 pub struct Spread<'a, T> {
     world: &'a World,
     device: &'a Device,
@@ -83,10 +83,31 @@ impl<'a, T: Float> Spread<'a, T> {
         self.boxes.for_each(&Ball { sphere, period: Period::new(self.sides) }, found);
     }
 
-    /// A cloud of members, which it puts in the order of their ids so that it settles ties as the whole would.
-    fn cloud_of(&self, members: &mut [Member]) -> Result<crate::Cloud<'a, T>> {
-        self.device.host().install(|| members.par_sort_by_key(|member| member.id));
-        self.world.agree(crate::Cloud::periodic(self.device, &places(members), self.sides))
+    /// The part, and after it some more members. Collective.
+    fn local(&self, more: &[Member]) -> Result<Local<'a, T>> {
+        let member = |slot: u32| self.part.get(slot as usize).unwrap_or_else(|| &more[slot as usize - self.part.len()]);
+        let count = self.part.len() + more.len();
+        self.world.agree(crate::index::check_count(count))?;
+        let mut slots: Vec<_> = (0..count as u32).collect();
+        self.device.host().install(|| slots.par_sort_by_key(|&slot| member(slot).id));
+        let places: Vec<_> = slots.iter().map(|&slot| member(slot).place()).collect();
+        let cloud = self.world.agree(Cloud::periodic(self.device, &places, self.sides))?;
+        Ok(Local { cloud, ids: slots.iter().map(|&slot| member(slot).id).collect(), slots })
+    }
+}
+
+/// Members in the order of their ids, so that their cloud settles ties as the whole would.
+struct Local<'a, T: Float> {
+    cloud: Cloud<'a, T>,
+    /// By index.
+    ids: Vec<u64>,
+    /// By index, where each was among those given.
+    slots: Vec<u32>,
+}
+
+impl Member {
+    fn place<T: Float>(&self) -> [T; 3] {
+        self.at.map(T::from_f64)
     }
 }
 
@@ -98,8 +119,4 @@ fn members<T: Float, const D: usize>(
 ) -> Result<Vec<Member>> {
     let member = |(row, point): (usize, &[T; 3])| Member { at: point.map(T::to_f64), id: id(row) };
     Ok(prepared(device, points, sides)?.iter().enumerate().map(member).collect())
-}
-
-fn places<T: Float>(members: &[Member]) -> Vec<[T; 3]> {
-    members.iter().map(|member| member.at.map(T::from_f64)).collect()
 }

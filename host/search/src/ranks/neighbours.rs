@@ -1,17 +1,17 @@
 //! Neighbours on many ranks. A query goes to each rank whose part it may reach, and the answers are merged.
 
 use super::post::Post;
-use super::{Member, NO_ID, Spread, members, places};
+use super::{Local, Member, NO_ID, Spread, members};
 use crate::cloud::{Wanted, check_radius};
 use crate::rows::check_room;
-use crate::{Cloud, Float, NONE};
+use crate::{Float, NONE};
 use anyhow::Result;
 use rheon_kernels::search::nearest::put_first;
 use rheon_runtime::Agreement;
 use tracing::debug_span;
 
 /// About this many answers travel at a time.
-const ANSWERS_AT_ONCE: usize = 1 << 22;
+const ANSWERS_AT_ONCE: usize = 1 << 20;
 /// How many a query of a radius is taken to have, for that.
 const USUAL_ANSWERS: usize = 16;
 
@@ -62,13 +62,12 @@ impl<T: Float> Spread<'_, T> {
             Wanted::Nearest(k) => self.check_room(queries.len() as u128 * k as u128).map(|()| k)?,
             Wanted::Within(radius) => check_radius("the radius", radius).map(|()| USUAL_ANSWERS)?,
         };
-        let mut part = self.part.clone();
-        let (cloud, _span) = (self.cloud_of(&mut part)?, debug_span!("neighbours").entered());
+        let (local, _span) = (self.local(&[])?, debug_span!("neighbours").entered());
         let batch = ANSWERS_AT_ONCE.div_ceil(width.max(1));
         let batches = self.world.all_gather(&[queries.len().div_ceil(batch)]).into_iter().max().unwrap_or(0);
         let mut found = Found { ids: Vec::new(), distances: Vec::new(), offsets: vec![0] };
         for queries in queries.chunks(batch).chain(std::iter::repeat(&[][..])).take(batches) {
-            let (mut answers, starts) = self.answer_batch(&cloud, &part, queries, wanted)?;
+            let (mut answers, starts) = self.answer_batch(&local, queries, wanted)?;
             for ends in starts.windows(2) {
                 let row = &mut answers[ends[0]..ends[1]];
                 row.sort_by(|a, b| a.square.total_cmp(&b.square).then(a.id.cmp(&b.id)));
@@ -88,13 +87,7 @@ impl<T: Float> Spread<'_, T> {
     }
 
     /// The answers of all ranks, query after query, and where each query's start.
-    fn answer_batch(
-        &self,
-        cloud: &Cloud<T>,
-        part: &[Member],
-        queries: &[Member],
-        wanted: Wanted,
-    ) -> Result<(Vec<Answer>, Vec<usize>)> {
+    fn answer_batch(&self, local: &Local<T>, queries: &[Member], wanted: Wanted) -> Result<(Vec<Answer>, Vec<usize>)> {
         let letter = |row: usize| Member { id: row as u64, ..queries[row] };
         let (mut answers, mut radii) = (Vec::new(), vec![f64::INFINITY; queries.len()]);
         let mut asked = vec![usize::MAX; queries.len()];
@@ -103,8 +96,7 @@ impl<T: Float> Spread<'_, T> {
             // The rank at a query's place bounds how far the others need be asked.
             Wanted::Nearest(k) => {
                 asked = queries.iter().map(|query| self.partition.owner(query)).collect();
-                answers =
-                    self.ask(cloud, part, asked.iter().enumerate().map(|(row, &rank)| (rank, letter(row))), wanted)?;
+                answers = self.ask(local, asked.iter().enumerate().map(|(row, &rank)| (rank, letter(row))), wanted)?;
                 for row in answers.chunk_by(|a, b| a.row == b.row).filter(|row| row.len() == k) {
                     radii[row[0].row as usize] = row[k - 1].square.sqrt();
                 }
@@ -116,7 +108,7 @@ impl<T: Float> Spread<'_, T> {
                 letters.extend((rank != asked[row]).then(|| (rank, letter(row))))
             });
         }
-        let more = self.ask(cloud, part, letters.into_iter(), wanted)?;
+        let more = self.ask(local, letters.into_iter(), wanted)?;
 
         let (all, mut starts) = (|| answers.iter().chain(&more), vec![0; queries.len() + 2]);
         all().for_each(|answer| starts[answer.row as usize + 2] += 1);
@@ -132,23 +124,34 @@ impl<T: Float> Spread<'_, T> {
 
     fn ask(
         &self,
-        cloud: &Cloud<T>,
-        part: &[Member],
+        local: &Local<T>,
         letters: impl Iterator<Item = (usize, Member)>,
         wanted: Wanted,
     ) -> Result<Vec<Answer>> {
         let (post, queries) = Post::send(self.world, letters);
-        let rows = cloud.beside(&places(&queries)).and_then(|queries| cloud.neighbours(&queries, wanted, true));
+        let rows = local
+            .cloud
+            .beside(&Vec::from_iter(queries.iter().map(Member::place)))
+            .and_then(|queries| local.cloud.neighbours(&queries, wanted, true));
         let rows = self.world.agree(rows)?;
         self.check_room(4 * rows.indices.len() as u128)?;
-        let answers_to = |(number, query): (usize, &Member)| {
-            let (found, row) = (rows.indices_of(number).iter().zip(rows.distances_of(number)), query.id);
-            let found = found.take_while(|(index, _)| **index != NONE);
-            found.map(move |(&index, square)| Answer { square: square.to_f64(), id: part[index as usize].id, row })
-        };
         let mut queries = queries.iter().enumerate();
-        let parcels = post.received.iter().map(|&count| queries.by_ref().take(count).flat_map(answers_to).collect());
-        Ok(self.world.deliver(&parcels.collect::<Vec<_>>()))
+        let parcel = |&count: &usize| {
+            let mut parcel = Vec::new();
+            for (number, query) in queries.by_ref().take(count) {
+                let indices = rows.indices_of(number);
+                let found =
+                    indices[..indices.partition_point(|&index| index != NONE)].iter().zip(rows.distances_of(number));
+                let answer = |(&index, square): (&u32, &T)| Answer {
+                    square: square.to_f64(),
+                    id: local.ids[index as usize],
+                    row: query.id,
+                };
+                parcel.extend(found.map(answer));
+            }
+            parcel
+        };
+        Ok(self.world.deliver(&post.received.iter().map(parcel).collect::<Vec<_>>()))
     }
 
     fn check_room(&self, answers: u128) -> Result<()> {

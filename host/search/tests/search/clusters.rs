@@ -59,7 +59,7 @@ fn plain_weights(count: usize, weight: impl Fn(usize, usize) -> f64) -> Vec<f64>
 fn check_trees<T: Float>(device: &Device, count: usize) {
     for (name, points, sides, _) in scenes::<T>(count) {
         let cloud = Cloud::periodic(device, &points, sides).unwrap();
-        for min_points in [1, 4, 70] {
+        for min_points in [1, 4, 130] {
             let core = |&from| {
                 let mut squares: Vec<_> = points.iter().map(|&to| squared(from, to, sides)).collect();
                 *squares.select_nth_unstable_by(min_points.min(count) - 1, f64::total_cmp).1

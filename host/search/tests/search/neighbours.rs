@@ -32,7 +32,7 @@ fn check<T: Float>(device: &Device, count: usize) {
             check_nearest(&rows, k, points, points, sides, name);
             assert!((0..count).all(|point| rows.indices_of(point)[0] == point as u32), "{name}");
         }
-        for k in [64, 65] {
+        for k in [128, 129] {
             check_nearest(&cloud.nearest_to(queries, k).unwrap(), k, points, queries, sides, name);
         }
         let (within, pairs) = (cloud.within(radius).unwrap(), cloud.pairs(radius).unwrap());
@@ -66,7 +66,7 @@ fn ties_go_to_the_lower_index() {
     on_each_device(|device| {
         let (_, points, sides, _) = scenes::<f32>(500).remove(1);
         let cloud = Cloud::new(device, &points).unwrap();
-        for k in [10, 70] {
+        for k in [10, 130] {
             let rows = cloud.nearest_to(&points[..50], k).unwrap();
             for (row, &query) in points[..50].iter().enumerate() {
                 let exact = by_distance(&points, query, sides).into_iter().map(|(_, index)| index).take(k);

@@ -114,7 +114,7 @@ pub struct Interpolate {
     #[arg(long, default_value = "2", value_parser = value_parser!(u8).range(..=2))]
     pub degree: u8,
     /// How many points it is fitted to [default: 32 for a quadratic in 3-D, and 16 in 2-D]
-    #[arg(long, short, value_parser = value_parser!(u8).range(1..=64))]
+    #[arg(long, short, value_parser = value_parser!(u8).range(1..=128))]
     pub k: Option<u8>,
     #[command(flatten)]
     pub common: Common,
