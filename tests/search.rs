@@ -172,6 +172,24 @@ fn rays_and_nearest_triangles_of_a_cube() {
 }
 
 #[test]
+fn the_columns_of_rays_are_found_by_their_headings_or_refused() {
+    let scratch = Scratch::with_files(&[("cube.obj", CUBE)]);
+    let cast = |text: &str| {
+        fs::write(scratch.path("rays.csv"), text).unwrap();
+        scratch.search("rays cube.obj --queries rays.csv")
+    };
+    for text in
+        ["id,ox,oy,oz,dx,dy,dz\n7,0.75,0.25,-2,0,0,1\n", "Dir Z;Dir X;Dir Y;X;Y;Z;Reach\n1;0;0;0,75;0,25;-2;5\n"]
+    {
+        cast(text).succeed();
+        assert_eq!(scratch.array::<f64>("distances").1, [2.], "{text}");
+    }
+    cast("x,y,z,dx,dy,dz\n0.75,0.25,-2,0,1,\n").exit(2).mentions(&["rays.csv"]);
+    cast("0.75,0.25,-2,0,1\n").exit(2).mentions(&["without z"]);
+    cast("1,0.75,0.25,-2,0,0,1\n2,0.75,0.25,-2,0,0,1\n").exit(2).mentions(&["counts its rows"]);
+}
+
+#[test]
 fn a_ray_from_outside_crosses_a_closed_mesh_an_even_number_of_times() {
     let Some(mesh) = sample("meshes/HalfDonut_binary.stl") else { return };
     let mut random = Rng::with_seed(9);
@@ -192,13 +210,13 @@ fn a_run_s_own_outputs_are_searched_and_interpolated() {
          [[tracer]]\nname = 'dust'\nsphere = { center = [4, 4], radius = 1 }\ncount = 30",
     );
     scratch.run().succeed();
-    fs::write(scratch.path("at.csv"), "x,y,z\n2.25,3.5,0.5\n").unwrap();
+    fs::write(scratch.path("at.csv"), "x,y\n2.25,3.5\n").unwrap();
     let fields =
         ["case.out/fields.bp", "case.out/fields.pvd"].into_iter().find(|name| scratch.path(name).exists()).unwrap();
     scratch.search(&format!("interpolate {fields} --time 0 --fields velocity --queries at.csv")).succeed();
     let (shape, velocity) = scratch.array::<f64>("values");
     assert!(shape == [1, 3] && (velocity[0] - 0.07875).abs() < 1e-12, "{velocity:?}");
-    scratch.search("dbscan case.out/tracers.pvd --eps 2").succeed();
+    scratch.search("dbscan case.out/tracers.pvd --eps 2 --period 8,inf").succeed();
     assert_eq!(scratch.array::<i32>("labels").1, [0; 30]);
 }
 

@@ -1,9 +1,8 @@
 //! From labelled members on every rank to a summary of each cluster on the root.
 
-use rheon_kernels::search::Period;
+use rheon_kernels::search::vector::{minus, squared};
 use rheon_search::{NO_ID, Sides, World};
 use std::array::from_fn;
-use std::f64::consts::TAU;
 
 /// A rank's cells or points.
 pub struct Members {
@@ -40,29 +39,37 @@ pub fn summarise(world: &World, members: &Members, labels: &[u64], sides: Sides)
         sums
     };
 
-    // A cluster may wrap around the domain, so its members are measured from an anchor in its midst: along a periodic
-    // axis, their circular mean. It is a whole cell, so that the rounding of the sums seldom moves it.
-    let turns = sums(6, &|member, _, sums| {
-        for (axis, at) in members.places[member].into_iter().enumerate() {
-            let (sin, cos) = if sides[axis].is_finite() { (TAU * at / sides[axis]).sin_cos() } else { (at, 1.) };
-            (sums[axis], sums[3 + axis]) = (sums[axis] + sin, sums[3 + axis] + cos);
-        }
-    });
-    let anchor = |turns: &[f64]| {
-        from_fn(|axis| match (turns[axis], turns[3 + axis], sides[axis]) {
-            (sum, count, f64::INFINITY) => (sum / count).round(),
-            // A ring around the domain has no middle.
-            (sin, cos, side) if sin.hypot(cos) < 1e-6 => 0.5 * (side - 1.),
-            (sin, cos, side) => (sin.atan2(cos) / TAU * side).round().rem_euclid(side),
+    // Each cluster is unwrapped from a cut across the widest gap that it leaves along each periodic axis.
+    let mut taken = vec![[0u64; 3]; count];
+    for (member, label) in labelled() {
+        (0..3).for_each(|axis| taken[label][axis] |= 1 << bin(members.places[member][axis], sides[axis]));
+    }
+    let own: Vec<_> =
+        (0..).zip(&taken).filter(|(_, masks)| masks[0] != 0).map(|(label, &[x, y, z])| [label, x, y, z]).collect();
+    for [label, masks @ ..] in world.gather(&own).concat() {
+        taken[label as usize] = from_fn(|axis| taken[label as usize][axis] | masks[axis]);
+    }
+    let mut cuts: Vec<[f64; 3]> = taken
+        .iter()
+        .map(|masks| from_fn(|axis| if world.is_root() { cut(masks[axis], sides[axis]) } else { 0. }))
+        .collect();
+    world.sum(cuts.as_flattened_mut());
+    let unwrapped = |member: usize, label: usize| -> [f64; 3] {
+        from_fn(|axis| match (members.places[member][axis], sides[axis]) {
+            (at, f64::INFINITY) => at,
+            (at, side) => cuts[label][axis] + (at - cuts[label][axis]).rem_euclid(side),
         })
     };
-    let (anchors, period): (Vec<[f64; 3]>, _) = (turns.chunks(6).map(anchor).collect(), Period::new(sides));
-    let values_of = |member: usize| &members.values[member * members.width..][..members.width];
-    let moments = sums(5 + members.width, &|member, label, sums| {
-        let [x, y, z] = period.wrapped(from_fn(|axis| members.places[member][axis] - anchors[label][axis]));
-        let terms = [1., x, y, z, x * x + y * y + z * z].into_iter().chain(values_of(member).iter().copied());
+
+    let (values_of, width) =
+        (|member: usize| &members.values[member * members.width..][..members.width], 4 + members.width);
+    let totals = sums(width, &|member, label, sums| {
+        let terms = [1.].into_iter().chain(unwrapped(member, label)).chain(values_of(member).iter().copied());
         sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
     });
+    let mean = |label: usize, term: usize| totals[label * width + term] / totals[label * width];
+    let centre = |label: usize| from_fn(|axis| mean(label, 1 + axis));
+    let spreads = sums(1, &|member, label, sums| sums[0] += squared(minus(unwrapped(member, label), centre(label))));
 
     let mut peaks = vec![f64::NEG_INFINITY; count];
     labelled().for_each(|(member, label)| {
@@ -76,11 +83,30 @@ pub fn summarise(world: &World, members: &Members, labels: &[u64], sides: Sides)
         .into_iter()
         .for_each(|[label, peak]| peaks[label as usize] = peaks[label as usize].max(peak));
 
-    let summary = |(label, sums): (usize, &[f64])| {
-        let means: Vec<_> = sums.iter().map(|sum| sum / sums[0]).collect();
-        let spread = means[4] - means[1..4].iter().map(|mean| mean * mean).sum::<f64>();
-        let centre = from_fn(|axis| anchors[label][axis] + means[1 + axis]);
-        Summary { count: sums[0], centre, radius: spread.max(0.).sqrt(), peak: peaks[label], means: means[5..].into() }
+    let summary = |label: usize| {
+        let (count, means) = (totals[label * width], (4..width).map(|term| mean(label, term)).collect());
+        Summary { count, centre: centre(label), radius: (spreads[label] / count).sqrt(), peak: peaks[label], means }
     };
-    moments.chunks(5 + members.width).enumerate().filter(|_| world.is_root()).map(summary).collect()
+    (0..count).filter(|_| world.is_root()).map(summary).collect()
+}
+
+/// A period is looked at in this many parts, none narrower than a cell.
+fn bins(side: f64) -> u32 {
+    (side as u32).clamp(1, u64::BITS)
+}
+
+fn bin(place: f64, side: f64) -> u32 {
+    (((place + 0.5).rem_euclid(side) / side * f64::from(bins(side))) as u32).min(bins(side) - 1)
+}
+
+/// The start of the taken bin that follows the most empty ones. A ring around the domain is cut at its face.
+fn cut(taken: u64, side: f64) -> f64 {
+    let (count, is_taken) = (bins(side), |bin: &u32| taken >> bin & 1 == 1);
+    let gap_before =
+        |bin: &u32| (1..count).map(|back| (bin + count - back) % count).take_while(|bin| !is_taken(bin)).count();
+    match (0..count).rev().filter(is_taken).max_by_key(gap_before) {
+        // Just short of the bin, so that rounding leaves no member before the cut.
+        Some(bin) if side.is_finite() => f64::from(bin) / f64::from(count) * side - 0.5 - 1e-6,
+        _ => 0.,
+    }
 }

@@ -13,8 +13,8 @@ use std::path::Path;
 #[serde(deny_unknown_fields)]
 pub struct SampleTable {
     name: String,
-    #[serde(alias = "points")]
-    mesh: MeshTable,
+    mesh: Option<MeshTable>,
+    points: Option<MeshTable>,
     fields: Option<Vec<String>>,
     every: Option<f64>,
     every_steps: Option<u64>,
@@ -33,7 +33,16 @@ pub struct Samples {
 
 impl SampleTable {
     pub fn check(&self, key: &str, problem: &dyn Problem, folder: &Path) -> Result<PointOutput, Invalid> {
-        let (grid, (known, cell_type), mesh_key) = (problem.grid(), crate::grid_fields(problem), format!("{key}.mesh"));
+        let (grid, (known, cell_type)) = (problem.grid(), crate::grid_fields(problem));
+        let (mesh, mesh_key) = match (&self.mesh, &self.points) {
+            (Some(mesh), None) => (mesh, format!("{key}.mesh")),
+            (None, Some(points)) => (points, format!("{key}.points")),
+            _ => {
+                return Err(
+                    Invalid::new(key, "needs one of `mesh` and `points`").help(r#"as in mesh = { file = "part.stl" }"#)
+                );
+            }
+        };
         let fields = match &self.fields {
             Some(names) => find_fields(&format!("{key}.fields"), names.iter().map(String::as_str), &known)?,
             None => known.into_iter().filter(|field| field.by_default).collect(),
@@ -41,10 +50,10 @@ impl SampleTable {
         if fields.is_empty() {
             return Err(Invalid::new(format!("{key}.fields"), "names no field"));
         }
-        let placed = self.mesh.placement(&mesh_key, grid)?;
+        let placed = mesh.placement(&mesh_key, grid)?;
         let refuse = |why: String| Invalid::new(format!("{mesh_key}.file"), why);
         let surface =
-            rheon_points::read_surface(&folder.join(self.mesh.path())).map_err(|error| refuse(error.to_string()))?;
+            rheon_points::read_surface(&folder.join(mesh.path())).map_err(|error| refuse(error.to_string()))?;
         if surface.dimensions < grid.dimensions {
             return Err(refuse(format!(
                 "its points have {} coordinates, in a {}-D case",

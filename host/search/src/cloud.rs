@@ -31,12 +31,12 @@ impl<'d, T: Float> Cloud<'d, T> {
 
     /// The same in a periodic box, which the points need not lie in.
     pub fn periodic<const D: usize>(device: &'d Device, points: &[[T; D]], sides: Sides) -> Result<Self> {
-        Ok(Self { index: Index::new(device, &prepared(device, points, sides)?)?, sides })
+        Ok(Self { index: Index::new(device, &prepared(device, points, sides, 0)?)?, sides })
     }
 
     /// As [`Index::refit`].
     pub fn refit<const D: usize>(&mut self, points: &[[T; D]]) -> Result<()> {
-        self.index.refit(&prepared(self.index.device, points, self.sides)?)
+        self.index.refit(&prepared(self.index.device, points, self.sides, 0)?)
     }
 
     /// How many points it holds.
@@ -133,6 +133,7 @@ pub(crate) fn prepared<'a, T: Float, const D: usize>(
     device: &Device,
     points: &'a [[T; D]],
     sides: Sides,
+    first_row: u64,
 ) -> Result<Cow<'a, [[T; 3]]>> {
     let largest = if size_of::<T>() == size_of::<f32>() { 1e18 } else { 1e150 };
     let is_period = |side: &f64| *side > 0. && !(largest..f64::INFINITY).contains(side);
@@ -142,7 +143,7 @@ pub(crate) fn prepared<'a, T: Float, const D: usize>(
         let is_sound = |at: &T| at.abs() <= limit;
         if !coordinates.par_chunks(1 << 14).all(|chunk| chunk.iter().fold(true, |all, at| all & is_sound(at))) {
             let place = coordinates.iter().take_while(|at| is_sound(at)).count();
-            let (row, at) = (place / D, coordinates[place].to_f64());
+            let (row, at) = (first_row + (place / D) as u64, coordinates[place].to_f64());
             require!(
                 false,
                 "point {row}, counted from 0, has the coordinate {at:e}; each must lie within ±{largest:e}"
@@ -151,7 +152,10 @@ pub(crate) fn prepared<'a, T: Float, const D: usize>(
         let wrapped = |point: [T; 3]| {
             std::array::from_fn(|axis| match sides[axis] {
                 f64::INFINITY => point[axis],
-                side => T::from_f64(point[axis].to_f64().rem_euclid(side)),
+                // Rounding can give the side itself, which wrapping again would move.
+                side => Some(T::from_f64(point[axis].to_f64().rem_euclid(side)))
+                    .filter(|at| at.to_f64() < side)
+                    .unwrap_or(T::of(0.)),
             })
         };
         Ok(match D == 3 && sides == OPEN {

@@ -66,6 +66,12 @@ impl<T: Scalar> Aabb<T> {
         Aabb { min: triple!(AXIS => self.min[AXIS].to_f64()), max: triple!(AXIS => self.max[AXIS].to_f64()) }
     }
 
+    /// The squared distance from a point to the box's farthest corner.
+    #[inline(always)]
+    pub fn squared_span(&self, point: Vector) -> f64 {
+        squared(triple!(AXIS => self.widened().gaps(AXIS, point[AXIS])[1]))
+    }
+
     /// Along an axis, how far a coordinate lies from the box's nearest and its farthest point.
     #[inline(always)]
     pub fn gaps<R: Real<Scalar = T>>(&self, axis: usize, at: R) -> [R; 2] {

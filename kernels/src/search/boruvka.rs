@@ -51,6 +51,17 @@ impl<T: Scalar> Forest<T> {
         unsafe { from.to_point(self.cloud.tree.shapes.get(to)).greater(core).greater(R::splat(self.core(to))) }
     }
 
+    /// Whether the point before is equal and in the same component. That one has the same edges, and wins their ties.
+    #[inline(always)]
+    unsafe fn repeats(&self, position: usize) -> bool {
+        let (points, before) = (self.cloud.tree.shapes, position.saturating_sub(1));
+        // SAFETY: the caller's promise.
+        unsafe {
+            let [x, y, z] = triple!(AXIS => points.get(before)[AXIS] == points.get(position)[AXIS]);
+            before < position && x & y & z && self.components.get(before) == self.components.get(position)
+        }
+    }
+
     #[inline(always)]
     unsafe fn offer(&self, component: u32, weight: T) {
         // SAFETY: the caller's promise. The bits of floats that are not negative are in their order.
@@ -165,7 +176,8 @@ impl<T: Scalar> Packetwise for Seek<T> {
             let bounds = R::from_lanes(|lane| {
                 let position = last.min(first + lane);
                 let bound = T::with_bits(atomic::read(forest.lightest.at(forest.components.get(position) as usize)));
-                T::select((forest.targets.get(position) == NONE) & (forest.weights.get(position) <= bound), bound, idle)
+                let may_win = (forest.targets.get(position) == NONE) & (forest.weights.get(position) <= bound);
+                T::select(may_win && !forest.repeats(position), bound, idle)
             });
             let entering = R::splat(idle).below(bounds);
             if !entering.any() {

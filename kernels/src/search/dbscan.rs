@@ -40,7 +40,9 @@ impl<T: Scalar> Reach<T> {
     pub fn new(radius: f64, sides: Vector) -> Self {
         let longest = sides.into_iter().filter(|side| side.is_finite()).fold(0., f64::max);
         let doubt = 4. * T::EPSILON * (radius + longest);
-        let [surely, perhaps] = [(radius - doubt).max(0.), radius + doubt].map(|radius| T::from_f64(radius * radius));
+        // Smaller squares are flushed to zero.
+        let (tiny, [low, high]) = (4. * T::MIN_POSITIVE.to_f64(), [(radius - doubt).max(0.), radius + doubt]);
+        let [surely, perhaps] = [low * low - tiny, high * high + tiny].map(T::from_f64);
         Self { squared: radius * radius, period: Period::new(sides), surely, perhaps }
     }
 }
@@ -80,26 +82,38 @@ impl<'a, R: Real> Lookout<'a, R> {
         }
     }
 
+    /// The looking lanes whose squared distance is within reach. `exactly` measures it again from a point.
+    #[inline(always)]
+    fn decide(&self, square: R, exactly: impl Fn(Vector) -> f64) -> R::Mask {
+        let (points, reach) = (self.shared.cloud.tree.shapes, &self.shared.reach);
+        let surely = square.at_most(R::splat(reach.surely));
+        if !(square.at_most(R::splat(reach.perhaps)) & !surely).any() {
+            return self.looking & surely;
+        }
+        core::hint::cold_path();
+        // SAFETY: the packet was made of these points.
+        let reaches = |own| exactly(wide(unsafe { points.get(own) })) <= reach.squared;
+        self.looking & R::of(0.).below(self.packet.each(|own| i8::from(reaches(own)).into()))
+    }
+
+    /// As exact as `reaching`, or many equal points just out of reach would each be measured.
     #[inline(always)]
     fn near(&self, node: &Node<Aabb<R::Scalar>>) -> R::Mask {
-        self.looking & self.packet.to_box(&node.volume).at_most(R::splat(self.shared.reach.perhaps))
+        self.decide(self.packet.to_box(&node.volume), |own| {
+            self.shared.reach.period.exactly(own, &node.volume.widened())
+        })
+    }
+
+    #[inline(always)]
+    fn holding(&self, node: &Node<Aabb<R::Scalar>>) -> R::Mask {
+        self.decide(self.packet.across_box(&node.volume), |own| node.volume.squared_span(own))
     }
 
     #[inline(always)]
     unsafe fn reaching(&self, position: usize) -> R::Mask {
-        let (points, reach) = (self.shared.cloud.tree.shapes, &self.shared.reach);
         // SAFETY: the caller's promise.
-        unsafe {
-            let square = self.packet.to_point(points.get(position));
-            let surely = square.at_most(R::splat(reach.surely));
-            if !(square.at_most(R::splat(reach.perhaps)) & !surely).any() {
-                return self.looking & surely;
-            }
-            core::hint::cold_path();
-            let other = Aabb::point(wide(points.get(position)));
-            let reaches = |own| reach.period.exactly(wide(points.get(own)), &other) <= reach.squared;
-            self.looking & R::of(0.).below(self.packet.each(|own| i8::from(reaches(own)).into()))
-        }
+        let other = unsafe { self.shared.cloud.tree.shapes.get(position) };
+        self.decide(self.packet.to_point(other), |own| self.shared.reach.period.exactly(own, &Aabb::point(wide(other))))
     }
 }
 
@@ -158,8 +172,7 @@ impl<R: Real> Visitor<Aabb<R::Scalar>> for Census<'_, R> {
         if !near.any() || points < LARGE_NODE {
             return near.any();
         }
-        let holds = self.lookout.packet.across_box(&node.volume).at_most(R::splat(self.lookout.shared.reach.surely));
-        if (near & !holds).any() {
+        if (near & !self.lookout.holding(node)).any() {
             return true;
         }
         self.add(near, points);
@@ -199,8 +212,7 @@ impl<T: Scalar> Kernel for Knit<T> {
         // SAFETY: the caller's promise.
         unsafe {
             let Node { volume, links, .. } = cloud.tree.nodes.get(number);
-            let [x, y, z] = triple!(AXIS => volume.max[AXIS] - volume.min[AXIS]);
-            let (tight, mut anchor) = (x * x + y * y + z * z <= reach.surely, NONE);
+            let (tight, mut anchor) = (volume.squared_span(wide(volume.min)) <= reach.squared, NONE);
             let mut take = |core: u32| match anchor {
                 NONE => anchor = core,
                 _ if tight => _ = Sets(parents).unite(anchor, core),

@@ -14,6 +14,10 @@ const MOST_TERMS: usize = TERMS[2];
 const SUPPORT: f64 = 1.2;
 /// A monomial is left out if no more than this share of the weight tells it from those before it, as on a plane.
 const LEAST_PIVOT: f64 = 1e-10;
+/// Below this share it is left out too if the query would magnify its error, as one just off a curved surface does:
+const WEAK_PIVOT: f64 = 1e-4;
+/// that is, if its square at the query is this many times its mean square at the neighbours.
+const MOST_LEVERAGE: f64 = 100.;
 
 type Terms = [f64; MOST_TERMS];
 
@@ -29,9 +33,11 @@ macro_rules! each_term {
 /// Solves with the lower half of a symmetric matrix, as L D Lᵀ, using only the first `terms`.
 #[inline(always)]
 fn solve(mut matrix: [Terms; MOST_TERMS], mut values: Terms, terms: usize) -> Terms {
-    let (least, mut inverses) = (LEAST_PIVOT * matrix[0][0], [0.; MOST_TERMS]);
+    let (weight, mut inverses) = (matrix[0][0], [0.; MOST_TERMS]);
     each_term!(K {
-        inverses[K] = if K < terms && matrix[K][K] > least { 1. / matrix[K][K] } else { 0. };
+        let share = matrix[K][K] / weight;
+        let is_trusted = share > WEAK_PIVOT || share > LEAST_PIVOT && values[K] * values[K] <= MOST_LEVERAGE * share;
+        inverses[K] = if K < terms && is_trusted { 1. / matrix[K][K] } else { 0. };
         each_term!(ROW { if const { ROW > K } {
             let factor = matrix[ROW][K] * inverses[K];
             values[ROW] -= factor * values[K];

@@ -1,6 +1,6 @@
 //! What a search looks for.
 
-use super::vector::{Vector, squared, wide};
+use super::vector::{Vector, wide};
 use super::{Aabb, Ray, Shape, Sphere};
 use crate::{Real, Scalar};
 
@@ -63,7 +63,7 @@ impl<T: Scalar> Predicate<T> for Sphere {
 
     #[inline(always)]
     fn holds(&self, bounds: &Aabb<T>) -> bool {
-        squared(triple!(AXIS => bounds.widened().gaps(AXIS, self.centre[AXIS])[1])) <= self.radius * self.radius
+        bounds.squared_span(self.centre) <= self.radius * self.radius
     }
 
     fn place(&self) -> Vector {

@@ -119,7 +119,7 @@ fn check_goes_on(plan: &Plan, folder: &Path, progress: &Progress) -> Result<(), 
     match changed {
         None => Ok(()),
         Some((name, ..)) => Err(BadInput(format!(
-            "the output `{name}` in {shown} has other fields, cells or another format\n\
+            "the output `{name}` in {shown} has other fields, cells or settings, or another format\n\
              help: give the changed output a new name, or add --fresh to replace the results"
         ))),
     }

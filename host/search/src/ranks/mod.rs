@@ -57,12 +57,7 @@ impl<'a, T: Float> Spread<'a, T> {
         sides: Sides,
     ) -> Result<Self> {
         let _span = debug_span!("partition").entered();
-        let first: u64 = world.all_gather(&[points.len() as u64])[..world.rank()].iter().sum();
-        let members = || {
-            require!(ids.is_none_or(|ids| ids.len() == points.len()), "there must be an id for each point");
-            members(device, points, sides, |row| ids.map_or(first + row as u64, |ids| ids[row]))
-        };
-        let given = world.agree(members())?;
+        let given = members(world, device, points, ids, sides)?;
         let partition = Partition::of(world, &given);
         let (post, part) = Post::send(world, given.iter().map(|member| (partition.owner(member), *member)));
         let Aabb { min, max } = Aabb::around(part.iter().map(|member| member.at));
@@ -111,12 +106,22 @@ impl Member {
     }
 }
 
+/// Collective.
 fn members<T: Float, const D: usize>(
+    world: &World,
     device: &Device,
     points: &[[T; D]],
+    ids: Option<&[u64]>,
     sides: Sides,
-    id: impl Fn(usize) -> u64,
 ) -> Result<Vec<Member>> {
-    let member = |(row, point): (usize, &[T; 3])| Member { at: point.map(T::to_f64), id: id(row) };
-    Ok(prepared(device, points, sides)?.iter().enumerate().map(member).collect())
+    let first: u64 = world.all_gather(&[points.len() as u64])[..world.rank()].iter().sum();
+    let member = |(row, point): (usize, &[T; 3])| Member {
+        at: point.map(T::to_f64),
+        id: ids.map_or(first + row as u64, |ids| ids[row]),
+    };
+    let own = || {
+        require!(ids.is_none_or(|ids| ids.len() == points.len()), "there must be an id for each point");
+        Ok(prepared(device, points, sides, first)?.iter().enumerate().map(member).collect())
+    };
+    world.agree(own())
 }

@@ -44,7 +44,7 @@ impl<T: Float> Spread<'_, T> {
 
     /// The `k` nearest points to each of this rank's queries.
     pub fn nearest_to<const D: usize>(&self, queries: &[[T; D]], k: usize) -> Result<Found<T>> {
-        self.find(&self.world.agree(members(self.device, queries, self.sides, |_| 0))?, Wanted::Nearest(k))
+        self.find(&members(self.world, self.device, queries, None, self.sides)?, Wanted::Nearest(k))
     }
 
     /// The points at most `radius` from each that this rank gave.
@@ -54,7 +54,7 @@ impl<T: Float> Spread<'_, T> {
 
     /// The points at most `radius` from each of this rank's queries.
     pub fn within_of<const D: usize>(&self, queries: &[[T; D]], radius: f64) -> Result<Found<T>> {
-        self.find(&self.world.agree(members(self.device, queries, self.sides, |_| 0))?, Wanted::Within(radius))
+        self.find(&members(self.world, self.device, queries, None, self.sides)?, Wanted::Within(radius))
     }
 
     fn find(&self, queries: &[Member], wanted: Wanted) -> Result<Found<T>> {

@@ -121,3 +121,24 @@ fn a_million_equal_or_aligned_or_nested_points_are_no_trouble() {
         assert_eq!(cloud.nearest_to(&far, 1).unwrap().indices.len(), COUNT);
     }
 }
+
+/// These too would take hours.
+#[test]
+fn equal_points_just_out_of_reach_or_amid_a_ring_are_no_trouble() {
+    const HALF: usize = 500_000;
+    let cloud = Cloud::new(&CPU, &[[0.3], [0.4]].repeat(HALF)).unwrap();
+    assert_eq!(*cloud.dbscan(0.1, 5).unwrap(), [0, 1].repeat(HALF));
+    assert_eq!(*cloud.dbscan(0., HALF).unwrap(), [0, 1].repeat(HALF));
+    let ring = (0..HALF).map(|number| (std::f64::consts::TAU * number as f64 / HALF as f64).sin_cos().into());
+    let points: Vec<[f64; 2]> = ring.chain(vec![[0.; 2]; HALF]).collect();
+    let weight: f64 = Cloud::new(&CPU, &points).unwrap().spanning_tree().unwrap().weights.iter().sum();
+    assert!((weight - 1. - std::f64::consts::TAU).abs() < 1e-4, "{weight}");
+}
+
+#[test]
+fn rounding_neither_joins_tiny_gaps_nor_moves_a_point_on_a_periodic_face() {
+    let tiny = Cloud::new(&CPU, &[[0f32], [1e-25], [1.001e-25], [1.]]).unwrap();
+    assert_eq!(*tiny.dbscan(1e-27, 2).unwrap(), [NONE, 0, 0, NONE]);
+    let wrapped = Cloud::periodic(&CPU, &[[-1e-17], [0.3]], [1.; 3]).unwrap();
+    assert_eq!(*wrapped.dbscan(0.3, 2).unwrap(), [0, 0]);
+}

@@ -67,3 +67,21 @@ fn equal_points_give_their_mean_and_none_an_error() {
     assert_eq!(*interpolator.apply(&[2., 4.], 1).unwrap(), [3., 3.]);
     assert!(Cloud::<f32>::new::<2>(&CPU, &[]).unwrap().interpolator(&[[0., 0.]], fit).is_err());
 }
+
+#[test]
+fn queries_just_off_a_curved_surface_get_its_values() {
+    let (mut random, wave) = (Rng::with_seed(5), |[x, y, _]: [f64; 3]| (3. * x).sin() * y);
+    let mut on_sphere = |_| {
+        let (z, (sin, cos)) = (2. * random.f64() - 1., (TAU * random.f64()).sin_cos());
+        [cos * (1. - z * z).sqrt(), sin * (1. - z * z).sqrt(), z]
+    };
+    for count in [5000, 50_000] {
+        let (points, below): (Vec<_>, Vec<_>) =
+            ((0..count).map(&mut on_sphere).collect(), (0..1000).map(&mut on_sphere).collect());
+        let (queries, values): (Vec<_>, Vec<_>) =
+            (below.iter().map(|at| at.map(|at| 1.01 * at)).collect(), points.iter().copied().map(wave).collect());
+        let interpolator = Cloud::new(&CPU, &points).unwrap().interpolator(&queries, Fit::of_degree(2, 3)).unwrap();
+        let error = worst(&interpolator.apply(&values, 1).unwrap(), below.into_iter().map(wave));
+        assert!(error < 0.1, "{error}");
+    }
+}

@@ -38,16 +38,27 @@ impl Job<'_> {
         self.read(part, |share| rheon_points::read_matrix(path, share))
     }
 
-    /// This rank's share of `--queries`, which must have as many coordinates as what they search, if that is not empty.
-    pub fn read_queries(&self, dimensions: Option<usize>) -> Result<Option<Points>> {
-        let Some(path) = self.search.queries() else { return Ok(None) };
-        let queries = self.read_points(path, Part::Share, &[])?;
-        let (theirs, points) = (queries.dimensions, self.search.common().points.display());
-        if let Some(own) = dimensions.filter(|&own| self.total(queries.coordinates.len()) > 0 && own != theirs) {
-            let message = format!("{} has {theirs} coordinates for each point, but {points} has {own}", path.display());
-            return Err(BadInput(message).into());
-        }
-        Ok(Some(queries))
+    /// This rank's share of `--queries`.
+    pub fn read_queries(&self) -> Result<Option<Points>> {
+        self.search.queries().map(|path| self.read_points(path, Part::Share, &[])).transpose()
+    }
+
+    /// Whether points can pass for ones with so many coordinates, as a 2-D run's at z = 0 can for two.
+    pub fn fits(&self, points: &Points, dimensions: usize) -> bool {
+        let are_zero = match &points.coordinates {
+            _ if points.dimensions <= dimensions => points.dimensions == dimensions || points.coordinates.is_empty(),
+            Coordinates::F32(points) => points.iter().all(|point| point[dimensions..].iter().all(|&at| at == 0.)),
+            Coordinates::F64(points) => points.iter().all(|point| point[dimensions..].iter().all(|&at| at == 0.)),
+        };
+        self.total((!are_zero).into()) == 0
+    }
+
+    pub fn check_alike(&self, points: &Points, queries: &Points) -> Result<()> {
+        let (own, theirs, shown) = (points.dimensions, queries.dimensions, self.search.common().points.display());
+        let path = self.search.queries().expect("they were read").display();
+        let message = format!("{path} has {theirs} coordinates for each point, but {shown} has {own}");
+        ensure!(self.fits(queries, own) || self.fits(points, theirs), BadInput(message));
+        Ok(())
     }
 
     /// Whether single precision holds the points, and what is computed from them.
@@ -59,12 +70,20 @@ impl Job<'_> {
         largest == 0 || SINGLE_RANGE.contains(&f32::from_bits(largest))
     }
 
-    pub fn sides(&self, dimensions: Option<usize>) -> Result<Sides> {
+    pub fn sides(&self, points: &Points) -> Result<Sides> {
         let (period, mut sides) = (&self.search.common().period, OPEN);
-        if let (Some(dimensions), count @ 1..) = (dimensions, period.len()) {
-            let message = format!("--period has {count} sides, but the points have {dimensions} coordinates");
-            ensure!(count == 1 || count == dimensions, BadInput(message));
-            (0..dimensions).for_each(|axis| sides[axis] = period[axis % count]);
+        match period[..] {
+            [] => {}
+            [side] => sides[..points.dimensions].fill(side),
+            _ => {
+                let message = format!(
+                    "--period has {} sides, but the points have {} coordinates",
+                    period.len(),
+                    points.dimensions
+                );
+                ensure!(period.len() <= 3 && self.fits(points, period.len()), BadInput(message));
+                sides[..period.len()].copy_from_slice(period);
+            }
         }
         Ok(sides)
     }

@@ -5,6 +5,7 @@ mod arrays;
 mod folder;
 mod input;
 mod points;
+mod rays;
 mod shapes;
 
 pub use arguments::Search;

@@ -29,11 +29,11 @@ pub fn search(job: Job) -> Result<Outcome> {
         Search::Interpolate(interpolate) => (Part::Whole, &interpolate.fields[..]),
         _ => (Part::Share, &[][..]),
     };
-    let Points { dimensions, coordinates, values, names } =
-        job.read_points(&job.search.common().points, part, columns)?;
+    let (points, queries) = (job.read_points(&job.search.common().points, part, columns)?, job.read_queries()?);
+    queries.as_ref().map(|queries| job.check_alike(&points, queries)).transpose()?;
+    let (sides, Points { dimensions, coordinates, values, names }) = (job.sides(&points)?, points);
     let count = if part == Part::Whole { coordinates.len() } else { job.total(coordinates.len()) };
-    let known = (count > 0).then_some(dimensions);
-    let (queries, sides) = (job.read_queries(known)?.map(|queries| queries.coordinates), job.sides(known)?);
+    let queries = queries.map(|queries| queries.coordinates);
     let mut facts = vec![("points", count.into())];
     facts.extend(queries.as_ref().map(|queries| ("queries", job.total(queries.len()).into())));
 
