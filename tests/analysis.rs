@@ -115,7 +115,7 @@ fn a_mesh_on_a_wall_gets_the_wall_s_own_values() {
 fn a_long_lopsided_cluster_has_its_centre_wherever_it_lies_in_the_period() {
     for start in [3., 45.] {
         let scratch = Scratch::new(&format!(
-            "[domain]\nsize = [64, 16]\ncell_size = 1\n[flow]\nviscosity = 1\ndensity = 1\n[time]\nsteps = 0\n\
+            "[domain]\nsize = [64, 16]\ncell_size = 1\n[flow]\nviscosity = 1\ndensity = 1\nreference_velocity = 1\n[time]\nsteps = 0\n\
              [boundary]\nx = 'periodic'\ny = 'wall'\n[[cluster]]\nname = 'streak'\nfield = 'dye'\nabove = 0.5\n[[scalar]]\n\
              name = 'dye'\ndiffusivity = 1\ninitial = 'if(mod(x + 64 - {start}, 64) < 10, 1, (y < 1) * (mod(x + 64 - {start}, 64) < 56))'"
         ));

@@ -285,6 +285,18 @@ fn every_search_kernel_fits_in_registers() {
 }
 
 #[test]
+fn every_gas_kernel_fits_in_registers() {
+    if lacks("the feature cuda", !PTX.is_empty()) || lacks_program("ptxas") {
+        return;
+    }
+    let report = assemble(rheon_kernels::gas::PTX);
+    assert_eq!(report.matches("Compiling entry function 'gas_sweep").count(), 4);
+    for kernel in report.split("Compiling entry function").skip(1) {
+        assert!(kernel.contains(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"), "{kernel}");
+    }
+}
+
+#[test]
 fn every_kernel_fits_in_registers() {
     const BLOCK_THREADS: usize = 128;
     if lacks("the feature cuda", !PTX.is_empty()) || lacks_program("ptxas") {

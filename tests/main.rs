@@ -9,6 +9,7 @@ mod collisions;
 mod commands;
 mod derived;
 mod faces;
+mod gas;
 mod geometry;
 mod gpu;
 mod immersed;

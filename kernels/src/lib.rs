@@ -17,6 +17,7 @@ pub mod arrays;
 mod atomic;
 pub mod curve;
 pub mod flow;
+pub mod gas;
 #[cfg(target_arch = "nvptx64")]
 pub mod gpu;
 pub mod grid;

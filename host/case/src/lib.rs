@@ -29,6 +29,7 @@ mod suggest;
 mod syntax;
 mod table;
 mod tree;
+mod written;
 
 pub use error::{CaseError, Invalid};
 pub use expr::{Curve, Expr, ExprError, MAX_EXPR_BYTES, MAX_EXPR_NESTING, MAX_PRODUCTS, Separated};
@@ -39,3 +40,4 @@ pub use table::{
     Table, TableError,
 };
 pub use tree::MAX_NESTING;
+pub use written::{Shorthand, Written};

@@ -1,6 +1,6 @@
 //! What a solver gives the runtime.
 
-use crate::case::{Clock, Grid};
+use crate::case::{Clock, Grid, Moment};
 use crate::decomposition::Block;
 use crate::{Place, Records, Signal};
 use anyhow::Result;
@@ -50,6 +50,11 @@ pub type CellCosts<'a> = Box<dyn Fn(&[usize], usize) -> Vec<u8> + Sync + 'a>;
 /// One rank's block of a running case. Every method is collective, and only `collect` and `points` wait for the device.
 pub trait Solver {
     fn advance(&mut self, steps: u64) -> Result<()>;
+
+    /// How far it has got, if it chooses the lengths of its steps. Not collective.
+    fn moment(&self) -> Option<Moment> {
+        None
+    }
 
     /// Measures the present state, and keeps the result on the device.
     fn sample(&mut self) -> Result<()>;
@@ -198,6 +203,14 @@ pub struct Target<'a> {
     pub field: &'a str,
     pub component: usize,
     pub values: *mut u8,
+}
+
+impl Target<'_> {
+    /// Where a component goes, or null if it is not wanted.
+    pub fn find(targets: &[Self], field: &str, component: usize) -> *mut u8 {
+        let target = targets.iter().find(|target| (target.field, target.component) == (field, component));
+        target.map_or(std::ptr::null_mut(), |target| target.values)
+    }
 }
 
 /// `NAME.csv`. Its rows start with the time, and then the step or a label.

@@ -24,7 +24,7 @@ macro_rules! entry {
     };
 }
 
-#[cfg(any(module = "flow", module = "search"))]
+#[cfg(any(module = "flow", module = "gas", module = "search"))]
 mod entries;
 
 use crate::{Kernel, Launch};

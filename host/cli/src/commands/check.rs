@@ -6,7 +6,7 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use rheon_case::Source;
 use rheon_comm::World;
-use rheon_runtime::case::rounded;
+use rheon_runtime::case::{Pace, rounded};
 use rheon_runtime::decomposition::Decomposition;
 use rheon_runtime::device::{Choice, Device};
 use rheon_runtime::{Balance, Fact, Needs};
@@ -21,6 +21,11 @@ pub fn check(arguments: &Check, world: &World) -> Result<()> {
     let (cpu_split, gpu_split) = (balance.best(false, cores.host())?, balance.best(true, cores.host())?);
     let (cpu, gpu) = (Needs::most(&plan, &cpu_split, false), Needs::most(&plan, &gpu_split, true));
     let (disk, end) = (Needs::disk(&plan), clock.time(clock.steps));
+    let (end, steps) = match clock.pace {
+        Pace::Fixed => (end, format!("{}, to t = {} s", clock.steps, rounded(end, 4))),
+        Pace::Chosen { end: Some(end) } => (end, format!("about {}, to t = {end} s", clock.steps)),
+        Pace::Chosen { end: None } => (end, format!("{}, to about t = {} s", clock.steps, rounded(end, 2))),
+    };
 
     // A login node checks cases that only the cluster can hold, so this is no error here.
     let free = Needs::host_available();
@@ -36,7 +41,7 @@ pub fn check(arguments: &Check, world: &World) -> Result<()> {
         Fact::new("cells", grid.total()).shown("cells", cells),
         Fact::new("grid", &grid.cells[..grid.dimensions]),
         Fact::new("cell_size", grid.cell_size),
-        Fact::new("steps", clock.steps).shown("steps", format!("{}, to t = {} s", clock.steps, rounded(end, 4))),
+        Fact::new("steps", clock.steps).shown("steps", steps),
         Fact::new("end", end),
     ];
     facts.extend(plan.problem.facts());

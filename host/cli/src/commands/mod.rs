@@ -21,13 +21,16 @@ use anyhow::Result;
 use rheon_case::{CaseError, Source};
 use rheon_comm::World;
 use rheon_flow::Flow;
+use rheon_gas::Gas;
 use rheon_runtime::device::{Choice, Device};
 use rheon_runtime::step::{Route, Tuning};
-use rheon_runtime::{Fact, Machine, Plan};
+use rheon_runtime::{Fact, Machine, Plan, Problem};
 use std::io::{ErrorKind, Write};
 
 fn plan(source: &Source) -> Result<Plan, CaseError> {
-    let mut plan = Plan::new(source, Box::new(Flow::read(source)?))?;
+    let problem: Box<dyn Problem> =
+        if source.has("gas") { Box::new(Gas::read(source)?) } else { Box::new(Flow::read(source)?) };
+    let mut plan = Plan::new(source, problem)?;
     rheon_analysis::add_to(&mut plan, source).map(|()| plan)
 }
 

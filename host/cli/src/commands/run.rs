@@ -6,7 +6,7 @@ use crate::progress::Progress;
 use anyhow::{Result, bail};
 use rheon_case::Source;
 use rheon_comm::World;
-use rheon_runtime::case::rounded;
+use rheon_runtime::case::{Pace, rounded};
 use rheon_runtime::{Deadline, Options, Status};
 use serde_json::Value;
 use std::path::Path;
@@ -25,19 +25,18 @@ pub fn run(arguments: &Run, deadline: Deadline, world: &World) -> Result<Status>
     let summary = rheon_runtime::run(&plan, &options, &machine, &mut |summary| {
         if world.is_root() {
             let begin = || {
-                info!(
-                    "{} cells, {} steps of {} s, on {}",
-                    grid.describe(),
-                    clock.steps,
-                    rounded(clock.dt, 4),
-                    describe(&machine)
-                );
+                let steps = match clock.pace {
+                    Pace::Chosen { end: Some(end) } => format!("to t = {end} s"),
+                    Pace::Chosen { end: None } => format!("{} steps", clock.steps),
+                    Pace::Fixed => format!("{} steps of {} s", clock.steps, rounded(clock.dt, 4)),
+                };
+                info!("{} cells, {steps}, on {}", grid.describe(), describe(&machine));
                 if let Some(step) = summary.resumed_from {
                     info!("resuming from the checkpoint at step {step}");
                 }
-                Progress::new(clock.steps)
+                Progress::new()
             };
-            progress.get_or_insert_with(begin).report(summary);
+            progress.get_or_insert_with(begin).report(summary, clock);
         }
     });
     drop(progress);

@@ -318,10 +318,7 @@ impl<L: Lattice, T: Float> Solver for FlowBlock<'_, L, T> {
 
     unsafe fn observe(&mut self, samples: Samples, targets: &[Target]) -> Result<()> {
         let units = &self.conditions.flow.units;
-        let find = |field: &str, component: usize| {
-            let target = targets.iter().find(|target| (target.field, target.component) == (field, component));
-            target.map_or(null_mut(), |target| target.values)
-        };
+        let find = |field: &str, component: usize| Target::find(targets, field, component);
         let pressure = [find("pressure", 0), null_mut()];
         let wide = usize::from(units.ambient_pressure != 0.);
         let (view, motion) =

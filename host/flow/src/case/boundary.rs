@@ -1,28 +1,18 @@
 //! `[boundary]`: what holds on each face of the domain.
 
 use super::waveform::{Waveform, WaveformTable};
-use super::written::{Shorthand, Written};
 use super::{Gusts, vector_field};
 use rheon_case::{Expr, Invalid};
+use rheon_case::{Shorthand, Written};
 use rheon_kernels::grid::Region;
-use rheon_runtime::case::{AXES, Grid, check_name, positive};
+use rheon_runtime::case::{Faces, Grid, check_name, check_paired, face_name, face_not_set, positive};
 use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct BoundaryTable {
-    x: Option<Written<FaceTable>>,
-    x_min: Option<Written<FaceTable>>,
-    x_max: Option<Written<FaceTable>>,
-    y: Option<Written<FaceTable>>,
-    y_min: Option<Written<FaceTable>>,
-    y_max: Option<Written<FaceTable>>,
-    z: Option<Written<FaceTable>>,
-    z_min: Option<Written<FaceTable>>,
-    z_max: Option<Written<FaceTable>>,
-}
+#[serde(transparent)]
+pub struct BoundaryTable(Faces<FaceTable>);
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -104,40 +94,28 @@ pub enum FaceKind {
 
 impl BoundaryTable {
     pub fn check<'a>(&'a self, grid: &Grid, folder: &Path, may_absorb: bool) -> Result<Boundary, Invalid> {
-        let written = [
-            (&self.x, [&self.x_min, &self.x_max]),
-            (&self.y, [&self.y_min, &self.y_max]),
-            (&self.z, [&self.z_min, &self.z_max]),
-        ];
-        let tables = || written.iter().flat_map(|(both, [min, max])| [*both, *min, *max]).flatten().map(|face| &face.0);
+        let tables = || (0..3).flat_map(|axis| self.0.along(axis)).flatten();
         // An absorbing outlet's pressure lags behind a change of flow, so it is the default only where none is asked
         // for. It also needs the flow along it to stay in the domain.
         let given = |face: &'a FaceTable| face.velocity.iter().flatten().chain(&face.pressure).chain(&face.flow_rate);
         let steady = tables().flat_map(given).all(|expression| !expression.uses_time())
             && tables().all(|face| face.waveform.is_none());
-        let has_outlet = |(both, sides): &&(&Option<Written<FaceTable>>, [&Option<Written<FaceTable>>; 2])| {
-            [*both, sides[0], sides[1]].into_iter().flatten().any(|face| face.0.kind == Type::Outlet)
-        };
+        let has_outlet = |&axis: &usize| self.0.along(axis).into_iter().flatten().any(|face| face.kind == Type::Outlet);
         let fed = tables().any(|face| face.kind == Type::Inlet && face.pressure.is_none());
-        let absorb = may_absorb && steady && fed && written.iter().filter(has_outlet).count() == 1;
+        let absorb = may_absorb && steady && fed && (0..3).filter(has_outlet).count() == 1;
 
         let face = |axis: usize, side: usize| -> Result<Face, Invalid> {
-            let (both, sides) = written[axis];
-            let name = Face::name_of(axis, side);
-            let key = format!("boundary.{}", if sides[side].is_some() { &name } else { AXES[axis] });
-            let table = match (sides[side].as_ref().or(both.as_ref()), axis < grid.dimensions) {
-                (Some(Written(table)), true) => table,
-                (Some(Written(FaceTable { kind: Type::Periodic | Type::Slip, .. })) | None, false) => {
+            let (name, (key, table)) = (face_name(axis, side), self.0.get(axis, side));
+            let table = match (table, axis < grid.dimensions) {
+                (Some(table), true) => table,
+                (Some(FaceTable { kind: Type::Periodic | Type::Slip, .. }) | None, false) => {
                     &FaceTable { kind: Type::Slip, ..FaceTable::default() }
                 }
                 (Some(_), false) => {
                     return Err(Invalid::new(key, "a 2-D domain has no z faces")
                         .help("remove this, or give `domain.size` a third length"));
                 }
-                (None, true) => {
-                    return Err(Invalid::new("boundary", format!("the face {name} is not set"))
-                        .help(format!(r#"add {name} = "wall", or "periodic", "slip", an inlet or an outlet"#)));
-                }
+                (None, true) => return Err(face_not_set(axis, side, r#""periodic", "slip", an inlet or an outlet"#)),
             };
             let length = |name: &str, value: Option<f64>| {
                 value.map(|value| positive(format!("{key}.{name}"), value)).transpose()
@@ -166,11 +144,7 @@ impl BoundaryTable {
         };
         let pair = |axis: usize| -> Result<[Face; 2], Invalid> {
             let pair = [face(axis, 0)?, face(axis, 1)?];
-            match pair.iter().filter(|face| face.kind == FaceKind::Periodic).collect::<Vec<_>>()[..] {
-                [alone] => Err(Invalid::new(&alone.key, "is periodic, but the face opposite is not")
-                    .help(format!(r#"set both with {} = "periodic""#, AXES[axis]))),
-                _ => Ok(pair),
-            }
+            check_paired(axis, pair.each_ref().map(|face| (&*face.key, face.kind == FaceKind::Periodic))).map(|()| pair)
         };
         let boundary = Boundary([pair(0)?, pair(1)?, pair(2)?]);
         let twin = |face: &&Face| boundary.faces().filter(|other| other.label == face.label).count() > 1;
@@ -260,12 +234,8 @@ impl Boundary {
 }
 
 impl Face {
-    fn name_of(axis: usize, side: usize) -> String {
-        format!("{}_{}", AXES[axis], ["min", "max"][side])
-    }
-
     pub fn name(&self) -> String {
-        Self::name_of(self.axis, self.side)
+        face_name(self.axis, self.side)
     }
 
     /// The cells that touch it.

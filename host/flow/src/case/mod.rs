@@ -19,7 +19,6 @@ mod statistics;
 mod time_step;
 mod tracers;
 mod waveform;
-mod written;
 
 pub use bodies::{Bodies, Body, describe_span};
 pub use boundary::{Boundary, Face, FaceKind};

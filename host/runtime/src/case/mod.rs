@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod domain;
+mod faces;
 mod mesh;
 mod output;
 mod point_output;
@@ -9,10 +10,11 @@ mod time;
 
 pub use checkpoint::{CheckpointTable, Checkpoints, wall_time};
 pub use domain::{AXES, Domain, Grid};
+pub use faces::{Faces, check_paired, face_name, face_not_set};
 pub use mesh::MeshTable;
 pub use output::{Cut, Output, OutputTable, check_arrays, find_field, find_fields};
 pub use point_output::PointOutput;
-pub use time::{Clock, Schedule, Time};
+pub use time::{Clock, Moment, Pace, Schedule, Time};
 
 use rheon_case::Invalid;
 

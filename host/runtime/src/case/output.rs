@@ -162,7 +162,7 @@ pub(super) fn resolved(
     clock: &Clock,
 ) -> Value {
     table["name"] = name.into();
-    table["every"] = json!((schedule != Schedule::NEVER).then(|| schedule.period() * clock.dt));
+    table["every"] = json!((schedule != Schedule::NEVER).then(|| clock.seconds(schedule)));
     table["format"] = json!(format);
     table
 }

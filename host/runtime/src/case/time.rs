@@ -24,8 +24,10 @@ pub struct Time {
 
 #[derive(Clone, Debug)]
 pub struct Clock {
-    /// Seconds in a step.
+    pub pace: Pace,
+    /// Seconds in a step. Where the solver chooses them, it is an estimate.
     pub dt: f64,
+    /// Likewise, for a run to a time.
     pub steps: u64,
     pub samples: Schedule,
     /// If the run is to stop once it no longer changes.
@@ -36,11 +38,33 @@ pub struct Clock {
     planned_for: f64,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Pace {
+    Fixed,
+    /// The solver chooses each step's length, and shortens the last to end at this time, if there is one.
+    Chosen {
+        end: Option<f64>,
+    },
+}
+
+/// How far a run has got.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Moment {
+    pub step: u64,
+    pub time: f64,
+    /// The times of the step before and of the next.
+    pub neighbours: [f64; 2],
+    /// The length that the next step has unless it is the last.
+    pub dt: f64,
+}
+
 /// The steps nearest to the multiples of a period.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Schedule {
     /// In steps.
     period: f64,
+    /// The period, if it is a time and steps vary. The other is then an estimate.
+    seconds: Option<f64>,
 }
 
 impl Time {
@@ -87,6 +111,7 @@ impl Time {
             return Err(Invalid::new("time.average_from", "is not within the run"));
         }
         Ok(Clock {
+            pace: Pace::Fixed,
             dt,
             steps,
             samples: Schedule::every(every / dt),
@@ -97,7 +122,59 @@ impl Time {
     }
 }
 
+impl Time {
+    /// As `clock`, for a solver that chooses its steps unless the case fixes them.
+    pub fn clock_or_chosen(&self, estimate: f64, sample_every: f64, response: u64) -> Result<Clock, Invalid> {
+        let Some(dt) = self.dt()? else {
+            let clock =
+                Clock { pace: Pace::Chosen { end: self.end }, ..self.clock(estimate, 0., sample_every, response)? };
+            return Ok(Clock { samples: clock.every(self.sample_every.unwrap_or(sample_every)), ..clock });
+        };
+        self.clock(dt, 0., sample_every, response)
+    }
+
+    /// In seconds, if the case gives it so.
+    pub fn end(&self) -> Option<f64> {
+        self.end
+    }
+}
+
 impl Clock {
+    /// At a fixed pace.
+    pub fn moment(&self, step: u64) -> Moment {
+        Moment {
+            step,
+            time: self.time(step),
+            neighbours: [step.saturating_sub(1), step + 1].map(|step| self.time(step)),
+            dt: self.dt,
+        }
+    }
+
+    /// Whether a run has reached its end, has passed it, or has not.
+    pub fn compare_with_end(&self, moment: Moment) -> std::cmp::Ordering {
+        match self.pace {
+            Pace::Chosen { end: Some(end) } => moment.time.total_cmp(&end),
+            _ => moment.step.cmp(&self.steps),
+        }
+    }
+
+    /// The steps of the whole run, as they look from a point in it.
+    pub fn expected_steps(&self, step: u64, time: f64, dt: f64) -> u64 {
+        match self.pace {
+            Pace::Chosen { end: Some(end) } => step.saturating_add(((end - time) / dt).ceil() as u64),
+            _ => self.steps,
+        }
+    }
+
+    fn every(&self, seconds: f64) -> Schedule {
+        Schedule { seconds: (self.pace != Pace::Fixed).then_some(seconds), ..Schedule::every(seconds / self.dt) }
+    }
+
+    /// A schedule's period.
+    pub fn seconds(&self, schedule: Schedule) -> f64 {
+        schedule.seconds.unwrap_or(schedule.period * self.dt)
+    }
+
     pub fn time(&self, step: u64) -> f64 {
         step as f64 * self.dt
     }
@@ -105,7 +182,7 @@ impl Clock {
     /// From the keys `every` and `every_steps` of a table.
     pub fn schedule(&self, key: &str, every: Option<f64>, every_steps: Option<u64>) -> Result<Schedule, Invalid> {
         match (every, every_steps) {
-            (Some(every), None) => Ok(Schedule::every(positive(format!("{key}.every"), every)? / self.dt)),
+            (Some(every), None) => Ok(self.every(positive(format!("{key}.every"), every)?)),
             (None, Some(steps)) => Ok(Schedule::every(positive(format!("{key}.every_steps"), steps as f64)?)),
             (None, None) => Ok(Schedule::NEVER),
             (Some(_), Some(_)) => {
@@ -115,18 +192,22 @@ impl Clock {
     }
 
     pub fn resolved(&self) -> serde_json::Value {
-        let sample_every = self.samples.period * self.dt;
-        json!({ "end": self.time(self.steps), "steps": self.steps, "dt": self.dt, "sample_every": sample_every,
+        let fixed = |value: f64| (self.pace == Pace::Fixed).then_some(value);
+        let (end, steps) = match self.pace {
+            Pace::Chosen { end: Some(end) } => (Some(end), None),
+            _ => (fixed(self.time(self.steps)), Some(self.steps)),
+        };
+        json!({ "end": end, "steps": steps, "dt": fixed(self.dt), "sample_every": self.seconds(self.samples),
             "steady": self.steady.map(|steady| steady.tolerance), "average_from": self.average_from,
-            "planned_for": self.planned_for })
+            "planned_for": fixed(self.planned_for) })
     }
 }
 
 impl Schedule {
-    pub const NEVER: Self = Self { period: 2. * MOST_STEPS as f64 };
+    pub const NEVER: Self = Self { period: 2. * MOST_STEPS as f64, seconds: None };
 
     pub fn every(steps: f64) -> Self {
-        Self { period: steps.clamp(1., Self::NEVER.period) }
+        Self { period: steps.clamp(1., Self::NEVER.period), seconds: None }
     }
 
     pub fn period(self) -> f64 {
@@ -141,6 +222,12 @@ impl Schedule {
 
     pub fn is_due(self, step: u64) -> bool {
         step == 0 || self.after(step - 1) == step
+    }
+
+    pub fn is_due_at(self, Moment { step, time, neighbours, .. }: Moment) -> bool {
+        let Some(seconds) = self.seconds.filter(|_| step > 0) else { return self.is_due(step) };
+        let [since, until] = neighbours.map(|other| (time.midpoint(other) / seconds).ceil());
+        since < until
     }
 
     /// How many steps up to `last` are due, if the last counts as due.

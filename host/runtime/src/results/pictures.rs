@@ -4,7 +4,7 @@ use super::Observed;
 use crate::case::{AXES, Cut, Grid, Output, rounded};
 use crate::{Place, Shape, Solver};
 use anyhow::Result;
-use rheon_io::picture::Heatmap;
+use rheon_io::picture::{Heatmap, Panel, Series, save_plot};
 use rheon_kernels::grid::{Region, Samples, flatten};
 use std::path::Path;
 
@@ -70,6 +70,16 @@ pub fn draw_state(
     if grid.dimensions == 3 {
         title += &format!(", {} = {} m", AXES[normal], rounded(grid.centre(first)[normal], 4));
     }
+    let path = folder.join(format!("{}.png", output.name));
+    if grid.dimensions == 1 {
+        let points = (first[0]..)
+            .step_by(stride)
+            .zip(values)
+            .map(|(cell, value)| (grid.coordinate(0, cell as f64), value.into()));
+        let panel =
+            Panel { label: &label(&name, &field.unit), series: vec![Series { name: "", points: points.collect() }] };
+        return Ok(save_plot(&path, &title, &label("x", "m"), &[panel])?);
+    }
     let axes = shown.map(|axis| label(AXES[axis], "m"));
     let picture = Heatmap {
         title: &title,
@@ -82,7 +92,7 @@ pub fn draw_state(
         solid: &solid,
         diverging: field.shape == Shape::Axial,
     };
-    Ok(picture.save(&folder.join(format!("{}.png", output.name)))?)
+    Ok(picture.save(&path)?)
 }
 
 fn middle_plane(mut samples: Samples, normal: usize) -> Cut {

@@ -8,7 +8,7 @@ pub use deadline::Deadline;
 pub use resume::stored_case;
 
 use crate::agreement::Agreement;
-use crate::case::{Checkpoints, Clock, Output, PointOutput, Schedule, rounded};
+use crate::case::{Checkpoints, Clock, Moment, Output, Pace, PointOutput, Schedule, rounded};
 use crate::checkpoint::{self, Progress};
 use crate::results::{Folder, Lock, Snapshots, Tables, draw_state};
 use crate::summary::{self, Status, Summary, timed};
@@ -124,9 +124,34 @@ impl Run<'_> {
         Ok(stretch)
     }
 
+    fn moment(&self, step: u64) -> Moment {
+        self.solver.moment().unwrap_or_else(|| self.clock.moment(step))
+    }
+
+    fn arrive_at(&mut self, step: u64) {
+        let Moment { time, dt, .. } = self.moment(step);
+        (self.summary.steps, self.summary.time, self.summary.dt) = (step, time, dt);
+    }
+
+    /// Takes one step of the solver's choosing, as no event can be foreseen beyond it.
+    fn chosen_step(&mut self) -> Result<Vec<Sample>> {
+        self.solver.advance(1)?;
+        self.arrive_at(self.summary.steps + 1);
+        let (clock, now) = (self.clock, self.moment(self.summary.steps));
+        let decides = clock.steady.is_some_and(|steady| now.step == self.progress.window.end(steady));
+        let is_stuck = now.time + now.dt == now.time;
+        if clock.samples.is_due_at(now) || clock.compare_with_end(now).is_ge() || decides || is_stuck {
+            self.solver.sample()?;
+        }
+        self.solver.collect()
+    }
+
     /// Steps and samples up to the next event, or for `stretch` steps, and then waits for the samples.
     fn step(&mut self, stretch: u64) -> Result<Vec<Sample>> {
         let (clock, mut step) = (self.clock, self.summary.steps);
+        if clock.pace != Pace::Fixed {
+            return self.chosen_step();
+        }
         let saves = if let Checkpoints::Steps(schedule) = self.plan.checkpoints { schedule } else { Schedule::NEVER };
         let of_points = self.plan.point_outputs.iter().map(|output| output.schedule);
         let events = self.plan.outputs.iter().map(|output| output.schedule).chain(of_points).chain([saves]);
@@ -151,7 +176,7 @@ impl Run<'_> {
                 break;
             }
         }
-        (self.summary.steps, self.summary.time) = (step, clock.time(step));
+        self.arrive_at(step);
         self.solver.collect()
     }
 
@@ -160,21 +185,23 @@ impl Run<'_> {
         for Sample { step, rows, signals, verdict } in samples {
             self.progress.steady =
                 clock.steady.is_some_and(|steady| self.progress.window.closes_steady(steady, step, &signals));
-            let due = clock.samples.is_due(step)
-                || step == clock.steps
+            let now = self.moment(step);
+            let due = clock.samples.is_due_at(now)
+                || clock.compare_with_end(now).is_eq()
                 || self.progress.steady
                 || verdict != Verdict::Healthy;
             if let Some((_, tables)) = self.files.as_mut().filter(|_| due) {
-                tables.append(step, clock.time(step), &rows)?;
+                tables.append(step, now.time, &rows)?;
             }
             if let Verdict::Diverged(why) = verdict {
-                let reason = format!("the run diverged at step {step} (t = {} s): {why}", rounded(clock.time(step), 4));
+                let reason = format!("the run diverged at step {step} (t = {} s): {why}", rounded(now.time, 4));
                 (self.summary.status, self.summary.reason) = (Status::Diverged, Some(reason));
                 break;
             }
         }
         self.summary.steady = clock.steady.map(|_| self.progress.steady);
-        if self.summary.status == Status::Running && (self.summary.steps == clock.steps || self.progress.steady) {
+        let is_over = clock.compare_with_end(self.moment(self.summary.steps)).is_eq();
+        if self.summary.status == Status::Running && (is_over || self.progress.steady) {
             self.summary.status = Status::Finished;
         }
         self.files.as_mut().map_or(Ok(()), |(_, tables)| tables.flush())
@@ -205,8 +232,9 @@ impl Run<'_> {
 
     /// Whether an output lacks a frame that is due now. If so, the frame counts as written.
     fn begin_frame(&mut self, name: &str, schedule: Schedule) -> bool {
+        let is_due = schedule.is_due_at(self.moment(self.summary.steps));
         let (step, series) = (self.summary.steps, self.progress.outputs.get_mut(name).expect("an open output"));
-        let due = series.frames == 0 || schedule.is_due(step) || self.summary.status != Status::Running;
+        let due = series.frames == 0 || is_due || self.summary.status != Status::Running;
         let lacking = due && series.step.replace(step) != Some(step);
         series.frames += u64::from(lacking);
         lacking

@@ -1,6 +1,7 @@
 //! Deciding whether a run goes on from what its folder holds.
 
 use crate::agreement::Agreement;
+use crate::case::{Clock, Moment, Pace};
 use crate::checkpoint::{self, Header, Progress};
 use crate::{BadInput, Place, Plan, Solver};
 use anyhow::{Result, bail};
@@ -80,6 +81,8 @@ pub fn restore<'a>(
         };
         match loaded {
             Ok(progress) => {
+                let (clock, moment) = (problem.clock(), solver.as_ref().and_then(|solver| solver.moment()));
+                check_not_past(folder, clock, moment.unwrap_or_else(|| clock.moment(progress.step)))?;
                 world.on_root(|| paths[..number].iter().try_for_each(|damaged| checkpoint::remove(damaged)))?;
                 return Ok(solver.map(|solver| (solver, progress)));
             }
@@ -101,13 +104,23 @@ pub fn restore<'a>(
     Ok(None)
 }
 
+fn check_not_past(folder: &Path, clock: &Clock, moment: Moment) -> Result<(), BadInput> {
+    if clock.compare_with_end(moment).is_le() {
+        return Ok(());
+    }
+    let (now, end) = match clock.pace {
+        Pace::Chosen { end: Some(end) } => (format!("t = {} s", moment.time), format!("{end} s")),
+        _ => (format!("step {}", moment.step), format!("step {}", clock.steps)),
+    };
+    Err(BadInput(format!(
+        "the run in {} is at {now}, past this case's end at {end}\nhelp: raise time.end, or add --fresh to replace the results",
+        folder.display()
+    )))
+}
+
 fn check_goes_on(plan: &Plan, folder: &Path, progress: &Progress) -> Result<(), BadInput> {
     check_same_case(folder, &progress.case, &plan.resolved())?;
-    let (shown, steps) = (folder.display(), plan.problem.clock().steps);
-    if steps < progress.step {
-        let message = format!("the run in {shown} is at step {}, past this case's end at step {steps}", progress.step);
-        return Err(BadInput(format!("{message}\nhelp: raise time.end, or add --fresh to replace the results")));
-    }
+    let shown = folder.display();
     let of_fields = plan.outputs.iter().map(|output| (&output.name, output.contents(), output.format));
     let of_points = plan.point_outputs.iter().map(|output| (&output.name, output.contents(), None));
     let changed = of_fields.chain(of_points).find(|(name, contents, format)| {

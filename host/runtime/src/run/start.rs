@@ -54,6 +54,7 @@ impl<'a> Run<'a> {
             solver,
             _lock: lock,
         };
+        run.arrive_at(run.summary.steps);
         plan.outputs.iter().try_for_each(|output| run.open(output).map(drop))?;
         plan.point_outputs.iter().try_for_each(|output| run.open_points(output))?;
         place.device.finish()?;

@@ -21,11 +21,17 @@ pub fn staggered(values: usize, value_bytes: usize) -> usize {
 
 /// Rows start at a vector's boundary, and have a spare one between them.
 pub fn array_layout(size: [usize; 3], dimensions: usize, arrays: usize, value_bytes: usize) -> Layout {
-    let (lanes, ghost_planes) = (WIDEST / value_bytes, usize::from(dimensions == 3));
-    let row_stride = size[0].next_multiple_of(lanes) + lanes;
-    let plane_stride = row_stride * (size[1] + 2);
-    let array_stride = staggered(lanes + plane_stride * (size[2] + 2 * ghost_planes), value_bytes);
-    let origin = lanes + row_stride + ghost_planes * plane_stride;
+    deep_layout(size, [1, 1, usize::from(dimensions == 3)], arrays, value_bytes)
+}
+
+/// The same with any number of ghosts along each axis.
+pub fn deep_layout(size: [usize; 3], ghosts: [usize; 3], arrays: usize, value_bytes: usize) -> Layout {
+    let lanes = WIDEST / value_bytes;
+    let gap = (2 * ghosts[0]).next_multiple_of(lanes);
+    let row_stride = size[0].next_multiple_of(lanes) + gap;
+    let plane_stride = row_stride * (size[1] + 2 * ghosts[1]);
+    let array_stride = staggered(gap + plane_stride * (size[2] + 2 * ghosts[2]), value_bytes);
+    let origin = gap + ghosts[1] * row_stride + ghosts[2] * plane_stride;
     Layout { size, origin, row_stride, plane_stride, array_stride, length: arrays * array_stride }
 }
 

@@ -6,7 +6,7 @@ mod exchange;
 mod neighbours;
 mod tiles;
 
-pub use arrays::{CellArrays, Halo, array_layout, copy_box, staggered};
+pub use arrays::{CellArrays, Halo, array_layout, copy_box, deep_layout, staggered};
 pub use exchange::{Exchange, Route, Way};
 pub use neighbours::{Neighbour, Piece};
 

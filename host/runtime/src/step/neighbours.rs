@@ -23,19 +23,25 @@ pub struct Neighbour {
 }
 
 impl Neighbour {
-    /// One layer of cells across each face, edge and corner that has another rank behind it. `pieces` is given the
+    /// `depth` layers of cells across each face, edge and corner that has another rank behind it. `pieces` is given the
     /// way from the layer's holder to its owner and the layer's cells, and says which values of them are shared.
-    pub fn around(split: &Decomposition, rank: usize, pieces: impl Fn([isize; 3], Piece) -> Vec<Piece>) -> Vec<Self> {
+    /// No block may be thinner than that.
+    pub fn deep(
+        split: &Decomposition,
+        rank: usize,
+        depth: usize,
+        pieces: impl Fn([isize; 3], Piece) -> Vec<Piece>,
+    ) -> Vec<Self> {
         let block = split.block(rank).region.size;
         let mut all = BTreeMap::new();
         for way in
             Region::whole([3; 3]).iter().map(|way| way.map(|part| part as isize - 1)).filter(|&way| way != [0; 3])
         {
-            let size = from_fn(|axis| if way[axis] == 0 { block[axis] } else { 1 });
+            let size = from_fn(|axis| if way[axis] == 0 { block[axis] } else { depth });
             // What one rank holds as ghosts on one side, the other owns on the opposite side.
             for (ghosts, towards) in [(true, way), (false, way.map(|part| -part))] {
-                let edge = |axis: usize| if towards[axis] > 0 { block[axis] as isize - 1 } else { 0 };
-                let start = from_fn(|axis| edge(axis) + if ghosts { towards[axis] } else { 0 });
+                let edge = |axis: usize| if towards[axis] > 0 { block[axis] as isize - depth as isize } else { 0 };
+                let start = from_fn(|axis| edge(axis) + if ghosts { towards[axis] * depth as isize } else { 0 });
                 let shared = pieces(way, Piece { array: 0, start, size });
                 if let Some(rank) = split.neighbour(rank, towards).filter(|_| !shared.is_empty()) {
                     let neighbour = all.entry(rank).or_insert(Self { rank, ghosts: Vec::new(), owned: Vec::new() });
@@ -44,6 +50,11 @@ impl Neighbour {
             }
         }
         all.into_values().collect()
+    }
+
+    /// The same with one layer.
+    pub fn around(split: &Decomposition, rank: usize, pieces: impl Fn([isize; 3], Piece) -> Vec<Piece>) -> Vec<Self> {
+        Self::deep(split, rank, 1, pieces)
     }
 
     /// One layer of every array, across the faces alone.

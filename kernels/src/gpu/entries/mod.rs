@@ -7,7 +7,9 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 
 #[cfg(module = "flow")]
 mod flow;
-#[cfg(module = "flow")]
+#[cfg(module = "gas")]
+mod gas;
+#[cfg(any(module = "flow", module = "gas"))]
 mod runtime;
 #[cfg(module = "search")]
 mod search;

@@ -3,8 +3,8 @@
 mod cycle;
 mod samples;
 
-use super::written::Shorthand;
 use super::{Boundary, Face, FaceKind};
+use rheon_case::Shorthand;
 use rheon_case::{Curve, Expr, Invalid};
 use rheon_runtime::Fact;
 use rheon_runtime::case::{Grid, rounded};

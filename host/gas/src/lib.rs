@@ -1,0 +1,8 @@
+//! Compressible flow of an ideal gas, as a [`Problem`](rheon_runtime::Problem) of the runtime.
+
+mod block;
+mod case;
+mod problem;
+mod report;
+
+pub use case::Gas;
