@@ -55,12 +55,8 @@ impl<T: Copy> Array<T> {
 
     /// Tells a CPU that a value will soon be needed. Any index will do.
     #[inline(always)]
-    pub fn prefetch(self, _index: usize) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: it is only a hint, and every x86-64 has it.
-        unsafe {
-            core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T1 }>(self.at(_index).cast())
-        }
+    pub fn prefetch(self, index: usize) {
+        crate::strides::prefetch_line::<false, T>(self.at(index));
     }
 
     #[inline(always)]

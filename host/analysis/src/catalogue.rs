@@ -31,7 +31,7 @@ pub fn summarise(world: &World, members: &Members, labels: &[u64], sides: Sides)
         labels.iter().enumerate().filter(|(_, label)| **label != NO_ID).map(|(member, &label)| (member, label as usize))
     };
     let own_count = labelled().map(|(_, label)| label + 1).max().unwrap_or(0);
-    let count = world.all_gather(&[own_count]).into_iter().fold(0, usize::max);
+    let count = world.greatest(own_count);
     let sums = |width: usize, add: &dyn Fn(usize, usize, &mut [f64])| {
         let mut sums = vec![0.; count * width];
         labelled().for_each(|(member, label)| add(member, label, &mut sums[label * width..][..width]));

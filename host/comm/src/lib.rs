@@ -70,6 +70,21 @@ impl World {
         all
     }
 
+    /// The sum of every rank's `count`.
+    pub fn total(&self, count: usize) -> usize {
+        self.all_gather(&[count]).iter().sum()
+    }
+
+    /// The sum of the lower ranks' `count`: where this rank's part starts, if the parts lie in rank order.
+    pub fn total_before(&self, count: usize) -> usize {
+        self.all_gather(&[count])[..self.rank()].iter().sum()
+    }
+
+    /// The greatest of every rank's `value`.
+    pub fn greatest<T: Pod + Ord>(&self, value: T) -> T {
+        self.all_gather(&[value]).into_iter().fold(value, T::max)
+    }
+
     /// Every rank's `values`, of any length, on the root; nothing on the others.
     pub fn gather<T: Pod>(&self, values: &[T]) -> Vec<Vec<T>> {
         let lengths = self.all_gather(&[values.len()]);

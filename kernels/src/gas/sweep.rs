@@ -7,6 +7,7 @@ use super::parabola::flattening;
 use super::riemann::{hllc, rusanov};
 use super::state::{DENSITY, ENERGY, Ideal, MATERIAL, PRESSURE, Pencils, VALUES, Values, is_positive, squared};
 use super::tracing::faces;
+use crate::strides::prefetch_line;
 use crate::{Array, Kernel, MOST_LANES, Mask, Packetwise, Real, Scalar, atomic};
 
 /// How far a sweep reads beyond a cell.
@@ -89,7 +90,7 @@ impl<const HAS_MATERIAL: bool> Lanes<HAS_MATERIAL> {
             if self.are_adjacent {
                 each_value!(N { if const { N != MATERIAL || HAS_MATERIAL } {
                     values[N] = R::load(at(N, 0));
-                    Array(at(N, 0).wrapping_offset(FORESIGHT * self.stride)).prefetch(0);
+                    prefetch_line::<false, _>(at(N, 0).wrapping_offset(FORESIGHT * self.stride));
                 } });
             } else {
                 each_value!(N { if const { N != MATERIAL || HAS_MATERIAL } { values[N] = R::from_lanes(|lane| *at(N, lane)) } });
@@ -106,7 +107,7 @@ impl<const HAS_MATERIAL: bool> Lanes<HAS_MATERIAL> {
             if self.are_adjacent {
                 each_value!(N { if const { N != MATERIAL || HAS_MATERIAL } && cell >= self.all_store_from {
                     values[N].store(at(N, 0));
-                    Array(at(N, 0).wrapping_offset(FORESIGHT * self.stride)).prefetch(0);
+                    prefetch_line::<false, _>(at(N, 0).wrapping_offset(FORESIGHT * self.stride));
                 } });
                 return;
             }

@@ -120,9 +120,7 @@ impl Time {
             planned_for,
         })
     }
-}
 
-impl Time {
     /// As `clock`, for a solver that chooses its steps unless the case fixes them.
     pub fn clock_or_chosen(&self, estimate: f64, sample_every: f64, response: u64) -> Result<Clock, Invalid> {
         let Some(dt) = self.dt()? else {

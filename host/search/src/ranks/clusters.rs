@@ -74,11 +74,11 @@ impl Joined {
 
 /// For each of some rising keys, how many of all ranks' distinct keys are lower. Each rank counts a range. Collective.
 fn ranks_among_all(world: &World, keys: &[u64]) -> Vec<u64> {
-    let highest = world.all_gather(&[keys.last().copied().unwrap_or(0)]).into_iter().fold(0, u64::max);
+    let highest = world.greatest(keys.last().copied().unwrap_or(0));
     let range = (highest / world.size() as u64).saturating_add(1);
     let (post, asked) = Post::send(world, keys.iter().map(|&key| ((key / range) as usize, key)));
     let distinct = sorted(asked.iter().copied());
-    let before: usize = world.all_gather(&[distinct.len()])[..world.rank()].iter().sum();
+    let before = world.total_before(distinct.len());
     post.reply(world, asked.iter().map(|&key| (before + rank_in(&distinct, key)) as u64))
 }
 

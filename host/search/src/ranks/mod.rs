@@ -114,7 +114,7 @@ fn members<T: Float, const D: usize>(
     ids: Option<&[u64]>,
     sides: Sides,
 ) -> Result<Vec<Member>> {
-    let first: u64 = world.all_gather(&[points.len() as u64])[..world.rank()].iter().sum();
+    let first = world.total_before(points.len()) as u64;
     let member = |(row, point): (usize, &[T; 3])| Member {
         at: point.map(T::to_f64),
         id: ids.map_or(first + row as u64, |ids| ids[row]),

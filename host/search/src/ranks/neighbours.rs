@@ -64,7 +64,7 @@ impl<T: Float> Spread<'_, T> {
         };
         let (local, _span) = (self.local(&[])?, debug_span!("neighbours").entered());
         let batch = ANSWERS_AT_ONCE.div_ceil(width.max(1));
-        let batches = self.world.all_gather(&[queries.len().div_ceil(batch)]).into_iter().max().unwrap_or(0);
+        let batches = self.world.greatest(queries.len().div_ceil(batch));
         let mut found = Found { ids: Vec::new(), distances: Vec::new(), offsets: vec![0] };
         for queries in queries.chunks(batch).chain(std::iter::repeat(&[][..])).take(batches) {
             let (mut answers, starts) = self.answer_batch(&local, queries, wanted)?;

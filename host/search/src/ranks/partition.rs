@@ -24,7 +24,7 @@ struct Cut {
 impl Partition {
     /// Collective.
     pub(super) fn of(world: &World, members: &[Member]) -> Self {
-        let total: usize = world.all_gather(&[members.len()]).iter().sum();
+        let total = world.total(members.len());
         let share = (SAMPLES_PER_RANK * world.size() as f64).min(MOST_SAMPLES) / total as f64;
         let is_drawn = |member: &&Member| member.id.wrapping_mul(GOLDEN) <= (share * u64::MAX as f64) as u64;
         let mut partition = Self(vec![Cut::default(); world.size()]);

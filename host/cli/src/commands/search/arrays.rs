@@ -65,7 +65,7 @@ impl Job<'_> {
     }
 
     fn offsets(&self, own: &[u64]) -> Array {
-        let before: u64 = self.world.all_gather(&own[own.len() - 1..])[..self.world.rank()].iter().sum();
+        let before = self.world.total_before(own[own.len() - 1] as usize) as u64;
         let offsets = own[usize::from(!self.world.is_root())..].iter().map(|offset| before + offset);
         Array::of::<i64, _>(offsets.collect::<Vec<_>>(), None)
     }

@@ -63,12 +63,12 @@ impl<'a> Folder<'a> {
         let partial = |name: &String| self.path.join(format!(".{name}.{tag:08x}.partial"));
         let cannot_write = |name: &String| format!("cannot write {}", self.path.join(name).display());
         let place = |array: &Array| {
-            let lengths = world.all_gather(&[array.bytes().len() as u64]);
-            let rows = lengths.iter().sum::<u64>() / (array.value_bytes * array.columns.unwrap_or(1)) as u64;
+            let length = array.bytes().len();
+            let rows = (world.total(length) / (array.value_bytes * array.columns.unwrap_or(1))) as u64;
             let header = (array.header)(
                 &[rows].into_iter().chain(array.columns.map(|columns| columns as u64)).collect::<Vec<_>>(),
             );
-            (header.len() as u64 + lengths[..world.rank()].iter().sum::<u64>(), header)
+            ((header.len() + world.total_before(length)) as u64, header)
         };
         let places: Vec<_> = arrays.iter().map(place).collect();
         let write_rows = |((name, array), (offset, _)): ((&String, &Array), &(u64, _))| {

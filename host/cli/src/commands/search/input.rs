@@ -50,7 +50,7 @@ impl Job<'_> {
             Coordinates::F32(points) => points.iter().all(|point| point[dimensions..].iter().all(|&at| at == 0.)),
             Coordinates::F64(points) => points.iter().all(|point| point[dimensions..].iter().all(|&at| at == 0.)),
         };
-        self.total((!are_zero).into()) == 0
+        self.world.total((!are_zero).into()) == 0
     }
 
     pub fn check_alike(&self, points: &Points, queries: &Points) -> Result<()> {
@@ -66,7 +66,7 @@ impl Job<'_> {
         let Coordinates::F32(points) = coordinates else { return false };
         let largest_of = |points: &[[f32; 3]]| points.as_flattened().iter().map(|at| at.abs().to_bits()).max();
         let largest = self.device.host().install(|| points.par_chunks(1 << 14).filter_map(largest_of).max());
-        let largest = self.world.all_gather(&[largest.unwrap_or(0)]).into_iter().fold(0, u32::max);
+        let largest = self.world.greatest(largest.unwrap_or(0));
         largest == 0 || SINGLE_RANGE.contains(&f32::from_bits(largest))
     }
 

@@ -30,7 +30,6 @@ struct Job<'a> {
 }
 
 /// This rank's rows of each of the search's outputs, in their order, and what the report says of them.
-#[derive(Default)]
 struct Outcome {
     arrays: Vec<Array>,
     facts: Vec<(&'static str, Value)>,
@@ -80,11 +79,4 @@ fn finish(job: Job, folder: &Folder, start: Instant, outcome: Outcome) -> Result
     report["ranks"] = job.world.size().into();
     report["seconds"] = json!({ "total": total, "writing": total - searched });
     print(format_args!("{report:#}"))
-}
-
-impl Job<'_> {
-    /// Of every rank's number. Collective.
-    fn total(&self, count: usize) -> usize {
-        self.world.all_gather(&[count]).iter().sum()
-    }
 }

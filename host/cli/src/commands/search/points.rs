@@ -32,10 +32,10 @@ pub fn search(job: Job) -> Result<Outcome> {
     let (points, queries) = (job.read_points(&job.search.common().points, part, columns)?, job.read_queries()?);
     queries.as_ref().map(|queries| job.check_alike(&points, queries)).transpose()?;
     let (sides, Points { dimensions, coordinates, values, names }) = (job.sides(&points)?, points);
-    let count = if part == Part::Whole { coordinates.len() } else { job.total(coordinates.len()) };
+    let count = if part == Part::Whole { coordinates.len() } else { job.world.total(coordinates.len()) };
     let queries = queries.map(|queries| queries.coordinates);
     let mut facts = vec![("points", count.into())];
-    facts.extend(queries.as_ref().map(|queries| ("queries", job.total(queries.len()).into())));
+    facts.extend(queries.as_ref().map(|queries| ("queries", job.world.total(queries.len()).into())));
 
     // Across a periodic face, single precision would lose most of a short distance's digits.
     let is_single = sides == OPEN && [&coordinates].into_iter().chain(&queries).all(|set| job.suits_single(set));
@@ -103,16 +103,15 @@ fn on_ranks<T: Real>(job: Job, input: &Input<T>, count: usize) -> Result<Outcome
         }
         _ => unreachable!("the other searches are not spread"),
     };
-    outcome.facts.push(("largest_part", job.world.all_gather(&[spread.part_len()]).into_iter().max().into()));
+    outcome.facts.push(("largest_part", job.world.greatest(spread.part_len()).into()));
     Ok(outcome)
 }
 
 /// Collective.
 fn census<L: Copy + PartialEq + Into<u64>>(job: Job, labels: &[L], none: L) -> Vec<(&'static str, serde_json::Value)> {
     let own = labels.iter().map(|&label| if label == none { 0 } else { label.into() + 1 }).max().unwrap_or(0);
-    let (clusters, noise) =
-        (job.world.all_gather(&[own]).into_iter().max(), labels.iter().filter(|&&label| label == none));
-    vec![("clusters", clusters.into()), ("noise", job.total(noise.count()).into())]
+    let (clusters, noise) = (job.world.greatest(own), labels.iter().filter(|&&label| label == none));
+    vec![("clusters", clusters.into()), ("noise", job.world.total(noise.count()).into())]
 }
 
 fn of_tree<T: Real>(SpanningTree { edges, weights }: SpanningTree<T>) -> Outcome {

@@ -60,7 +60,7 @@ impl Columns {
 pub fn read<'a>(job: Job, path: &Path, mut targets: impl Iterator<Item = &'a [f64; 3]>) -> Result<Vec<Ray>> {
     let (matrix, shown) = (job.read_matrix(path, Part::Share)?, path.display());
     let rows = matrix.values.chunks(matrix.width.max(1));
-    let first: usize = job.world.all_gather(&[rows.len()])[..job.world.rank()].iter().sum();
+    let first = job.world.total_before(rows.len());
     let read = || {
         if matrix.values.is_empty() {
             return Ok(Vec::new());

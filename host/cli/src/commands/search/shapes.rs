@@ -44,7 +44,7 @@ fn ask<S: Shape<Scalar = f64>>(
     let index = Index::new(job.device, shapes);
     let rows =
         job.world.agree(index.and_then(|index| k.map_or_else(|| index.all(queries), |k| index.nearest(queries, k))))?;
-    let facts = vec![(kind, shapes.len().into()), ("queries", job.total(queries.len()).into())];
+    let facts = vec![(kind, shapes.len().into()), ("queries", job.world.total(queries.len()).into())];
     Ok(Outcome { arrays: job.arrays_of_rows(rows, columns), facts })
 }
 
