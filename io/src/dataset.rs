@@ -1,7 +1,9 @@
 //! What is written, whatever the format. Triples are in x, y, z order.
 
 use crate::{Format, Settings};
+use rheon_comm::World;
 use std::collections::HashSet;
+use std::ops::Range;
 
 /// The type of an array's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,7 +58,7 @@ impl Array {
     pub const RESERVED: [&str; 3] = ["time", "TIME", "step"];
 }
 
-/// The box of points that one rank holds. It may be empty.
+/// A box of points that one rank holds. It may be empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Piece {
     pub start: [usize; 3],
@@ -104,19 +106,19 @@ pub struct Dataset {
     pub origin: [f64; 3],
     pub spacing: f64,
     pub arrays: Vec<Array>,
-    /// One for each rank. Together they tile the grid.
+    /// One for each rank, or any number for a lone process that writes a file. Together they tile the grid.
     pub pieces: Vec<Piece>,
     /// Names and texts, stored once.
     pub attributes: Vec<(String, String)>,
     pub settings: Settings,
 }
 
-/// One rank's part of one state.
+/// One piece of one state.
 #[derive(Clone, Copy, Debug)]
 pub struct Frame<'a> {
     pub step: u64,
     pub time: f64,
-    /// This rank's piece of each of the dataset's arrays, x fastest, in native byte order.
+    /// That piece of each of the dataset's arrays, x fastest, in native byte order.
     pub arrays: &'a [&'a [u8]],
 }
 
@@ -131,7 +133,9 @@ impl Dataset {
         if matches!(bytes, None | Some(0)) {
             return Err(format!("a grid cannot have {points:?} points"));
         }
-        if pieces.len() != ranks {
+        let is_compressed_whole = self.format == Format::Bp5 && self.settings.compression.is_some();
+        let may_take_turns = ranks == 1 && !pieces.is_empty() && self.format != Format::Sst && !is_compressed_whole;
+        if pieces.len() != ranks && !may_take_turns {
             return Err(format!("there are {} pieces for {ranks} ranks", pieces.len()));
         }
         if !pieces.iter().all(|piece| piece.lies_within(*points))
@@ -145,12 +149,17 @@ impl Dataset {
         Ok(())
     }
 
-    pub(crate) fn check_frame(&self, frame: &Frame, rank: usize) -> Result<(), String> {
+    /// The numbers of the pieces that a rank writes, one after another.
+    pub(crate) fn pieces_of(&self, world: &World) -> Range<usize> {
+        if world.size() == 1 { 0..self.pieces.len() } else { world.rank()..world.rank() + 1 }
+    }
+
+    pub(crate) fn check_frame(&self, frame: &Frame, piece: usize) -> Result<(), String> {
         if frame.arrays.len() != self.arrays.len() {
             return Err(format!("the frame has {} arrays, not {}", frame.arrays.len(), self.arrays.len()));
         }
         for (array, bytes) in self.arrays.iter().zip(frame.arrays) {
-            let expected = self.pieces[rank].len() * array.element.bytes();
+            let expected = self.pieces[piece].len() * array.element.bytes();
             if bytes.len() != expected {
                 return Err(format!("the array {:?} has {} bytes, not {expected}", array.name, bytes.len()));
             }

@@ -4,6 +4,8 @@ use crate::agree::on_root;
 use crate::error::Naming;
 use crate::{Dataset, Error, Format, Frame, Piece, Reader, adios, check_output, vtk};
 use rheon_comm::World;
+use std::iter::Cycle;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 /// Adds frames to a dataset. Every method is collective, and a writer stays on the thread that created it.
@@ -13,13 +15,14 @@ use std::path::{Path, PathBuf};
 pub struct Writer {
     path: PathBuf,
     dataset: Dataset,
-    rank: usize,
+    /// This rank's pieces, frame after frame.
+    turns: Cycle<Range<usize>>,
     sink: Box<dyn Sink>,
 }
 
 /// A format's side of a [`Writer`]. It gets only what has been checked.
 pub(crate) trait Sink {
-    fn write(&mut self, dataset: &Dataset, frame: &Frame) -> Result<(), Error>;
+    fn write(&mut self, dataset: &Dataset, frame: &Frame, piece: usize) -> Result<(), Error>;
     fn sync(&mut self, dataset: &Dataset) -> Result<(), Error>;
     fn close(self: Box<Self>) -> Result<(), Error>;
 }
@@ -50,13 +53,14 @@ impl Writer {
             Format::Vtk => vtk::open(&path, &dataset, frames, world)?,
             Format::Bp5 | Format::Sst => adios::open(&path, &dataset, frames, world)?,
         };
-        Ok(Self { path, dataset, rank: world.rank(), sink })
+        Ok(Self { path, turns: dataset.pieces_of(world).cycle(), dataset, sink })
     }
 
-    /// Writes a frame, and is done with its memory on return.
+    /// Writes this rank's next piece, and is done with its memory on return. The last piece completes a frame.
     pub fn write(&mut self, frame: &Frame) -> Result<(), Error> {
-        self.dataset.check_frame(frame, self.rank).writing(&self.path)?;
-        self.sink.write(&self.dataset, frame)
+        let piece = self.turns.next().expect("a rank has a piece");
+        self.dataset.check_frame(frame, piece).writing(&self.path)?;
+        self.sink.write(&self.dataset, frame, piece)
     }
 
     /// Returns when every rank's part of every frame so far is on the disk. It does nothing for a stream.

@@ -1,9 +1,11 @@
-//! Analysis inside a run of any solver: `[[cluster]]` and `[[sample]]`.
+//! Analysis inside a run of any solver: `[[cluster]]`, `[[sample]]` and `[[spectrum]]`.
 
 mod catalogue;
 mod cluster;
+mod fourier;
 mod sample;
 mod sampler;
+mod spectrum;
 
 use rheon_case::{CaseError, Invalid, Source};
 use rheon_runtime::case::{Grid, PointOutput, Schedule, check_arrays, check_count};
@@ -17,6 +19,7 @@ const MOST_TABLES: usize = 256;
 /// Adds the case's analyses to its plan.
 pub fn add_to(plan: &mut Plan, source: &Source) -> Result<(), CaseError> {
     add_each(plan, source, "cluster", cluster::ClusterTable::check)?;
+    add_each(plan, source, "spectrum", spectrum::SpectrumTable::check)?;
     add_each(plan, source, "sample", |table: &sample::SampleTable, key, problem| {
         table.check(key, problem, source.folder())
     })

@@ -59,6 +59,11 @@ impl Source {
         self.find(key).is_some()
     }
 
+    /// The file's, without the overrides.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     /// The folder that paths in the case are relative to.
     pub fn folder(&self) -> &Path {
         &self.folder

@@ -1,6 +1,7 @@
 //! The command line.
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use rheon_farm::Address;
 use std::path::PathBuf;
 use tracing::level_filters::LevelFilter;
 
@@ -17,6 +18,24 @@ pub struct Arguments {
     /// How much to say on standard error: off, error, warn, info, debug or trace
     #[arg(long, global = true, env = "RHEON_LOG", default_value = "info", value_name = "LEVEL")]
     pub log: LevelFilter,
+}
+
+impl Arguments {
+    /// As `parse`, but a mistake is told without the URLs on the command line, which may hold passwords.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            let (said, words) =
+                (error.to_string(), std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()));
+            let urls = words.flat_map(|word| [word.split_once('=').map_or("", |(_, value)| value).into(), word]);
+            let hidden =
+                urls.filter(|word| Address::resembles(word)).fold(said.clone(), |said, url| said.replace(&url, "URL"));
+            if hidden == said {
+                error.exit()
+            } else {
+                clap::Error::raw(error.kind(), hidden.trim_start_matches("error: ")).exit()
+            }
+        })
+    }
 }
 
 #[derive(Subcommand)]
@@ -36,6 +55,9 @@ pub enum Command {
     /// Find neighbours, clusters and hits of rays in files of points
     #[command(subcommand)]
     Search(crate::commands::Search),
+    /// Work for, watch or steer a run that was started with --farm
+    #[command(subcommand)]
+    Farm(crate::commands::FarmCommand),
 }
 
 #[derive(Args)]
@@ -113,6 +135,8 @@ pub struct Run {
     pub report: Report,
     #[command(flatten)]
     pub hardware: Hardware,
+    #[command(flatten)]
+    pub farming: crate::commands::Farming,
 }
 
 #[derive(Args)]

@@ -1,6 +1,7 @@
 //! Messages on standard error, and spans as NVTX ranges for nsys.
 
 use std::fmt;
+use std::sync::OnceLock;
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::fmt::format::{FmtSpan, Writer};
@@ -8,7 +9,15 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
+static LEVEL: OnceLock<LevelFilter> = OnceLock::new();
+
+/// That of the messages.
+pub fn level() -> LevelFilter {
+    LEVEL.get().copied().unwrap_or(LevelFilter::INFO)
+}
+
 pub fn start(level: LevelFilter) {
+    LEVEL.get_or_init(|| level);
     let messages =
         tracing_subscriber::fmt::layer().with_ansi(false).with_writer(std::io::stderr).with_span_events(FmtSpan::CLOSE);
     let registry = tracing_subscriber::registry().with(messages.event_format(Plain).with_filter(level));

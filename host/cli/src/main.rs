@@ -7,7 +7,6 @@ mod progress;
 
 use anyhow::{Result, anyhow};
 use arguments::{Arguments, Command};
-use clap::Parser;
 use rheon_case::CaseError;
 use rheon_comm::{Session, World};
 use rheon_runtime::{BadInput, Deadline, Status};
@@ -24,8 +23,12 @@ fn main() -> ExitCode {
         // SAFETY: there is no other thread yet. ADIOS2 and Open MPI crash without it, as under `sbatch --export=NONE`.
         unsafe { std::env::set_var("HOME", "/") };
     }
-    let arguments = Arguments::parse();
+    let arguments = Arguments::read();
     logging::start(arguments.log);
+    if let Command::Farm(command) = &arguments.command {
+        // Each of the processes that a launcher starts is a worker of its own.
+        return exit_status(|| commands::farm(command), |_, report| report());
+    }
     // Before MPI starts, which can take long enough for a signal to come.
     let deadline =
         if let Command::Run(run) = &arguments.command { Deadline::start(run.wall_time).map(Some) } else { Ok(None) };
@@ -39,14 +42,21 @@ fn main() -> ExitCode {
         }
     };
     // A rank that only died would leave the others waiting.
-    let outcome = catch_unwind(AssertUnwindSafe(|| execute(arguments.command, deadline?, &session.world())));
-    let error = match outcome.unwrap_or_else(|_| Err(anyhow!("this is a bug in Rheon; please report it"))) {
+    let world = session.world();
+    exit_status(move || execute(arguments.command, deadline?, &world), |status, report| session.fail(status, report))
+}
+
+/// After an error, `fail` gets the status and a way to report it.
+fn exit_status(work: impl FnOnce() -> Result<Status>, fail: impl FnOnce(u8, &dyn Fn())) -> ExitCode {
+    let error = match catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(anyhow!("this is a bug in Rheon; please report it")))
+    {
         Ok(Status::Stopped) => return STOPPED.into(),
         Ok(_) => return ExitCode::SUCCESS,
         Err(error) => error,
     };
     let status = if error.is::<CaseError>() || error.is::<BadInput>() { BAD_INPUT } else { FAILED };
-    session.fail(status, || eprintln!("error: {error:#}"));
+    fail(status, &|| eprintln!("error: {error:#}"));
     status.into()
 }
 
@@ -55,6 +65,7 @@ fn execute(command: Command, deadline: Option<Deadline>, world: &World) -> Resul
         Command::Run(arguments) => return commands::run(&arguments, deadline.expect("a run has one"), world),
         Command::Bench(arguments) => commands::bench(&arguments, world)?,
         Command::Search(search) => commands::search(&search, world)?,
+        Command::Farm(_) => unreachable!("it has no ranks"),
         _ if !world.is_root() => {}
         Command::Check(arguments) => commands::check(&arguments, world)?,
         Command::New(arguments) => commands::new(&arguments)?,

@@ -9,9 +9,24 @@ use std::time::{Duration, Instant};
 const FIRST_LINE: Duration = Duration::from_secs(2);
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
+/// How far a run has got.
+pub struct Reached {
+    pub steps: u64,
+    pub time: f64,
+    pub dt: f64,
+    pub mlups: f64,
+    pub may_end_early: bool,
+}
+
+impl From<&Summary> for Reached {
+    fn from(&Summary { steps, time, dt, mlups, steady, .. }: &Summary) -> Self {
+        Self { steps, time, dt, mlups, may_end_early: steady.is_some() }
+    }
+}
+
 pub struct Progress {
     bar: ProgressBar,
-    /// The time and step of the first report.
+    /// The time and count of the first report.
     start: Option<(Instant, u64)>,
     next_line: Duration,
 }
@@ -24,23 +39,28 @@ impl Progress {
         Self { bar: bar.with_style(style), start: None, next_line: FIRST_LINE }
     }
 
-    pub fn report(&mut self, summary: &Summary, clock: &Clock) {
-        let steps = clock.expected_steps(summary.steps, summary.time, summary.dt);
-        let (started, first) = *self.start.get_or_insert((Instant::now(), summary.steps));
-        let (elapsed, done) = (started.elapsed(), summary.steps - first);
+    pub fn report(&mut self, Reached { steps, time, dt, mlups, may_end_early }: Reached, clock: &Clock) {
+        let most = if may_end_early { "at most " } else { "" };
+        self.count("step", steps, clock.expected_steps(steps, time, dt), |left| {
+            format!("t = {} s, {} MLUPS, {most}{left} left", rounded(time, 4), rounded(mlups, 3))
+        });
+    }
+
+    /// Shows that so many things of `all` are done. The message is made from the time that is left.
+    pub fn count(&mut self, thing: &str, count: u64, all: u64, message: impl Fn(humantime::Duration) -> String) {
+        let (started, first) = *self.start.get_or_insert((Instant::now(), count));
+        let (elapsed, done) = (started.elapsed(), count - first);
         if done == 0 || (self.bar.is_hidden() && elapsed < self.next_line) {
             return;
         }
-        let left = Duration::from_secs((elapsed.as_secs_f64() * (steps - summary.steps) as f64 / done as f64) as u64);
-        let (time, left) = (rounded(summary.time, 4), humantime::format_duration(left));
-        let most = if summary.steady.is_some() { "at most " } else { "" };
-        let message = format!("t = {time} s, {} MLUPS, {most}{left} left", rounded(summary.mlups, 3));
+        let left = elapsed.as_secs_f64() * all.saturating_sub(count) as f64 / done as f64;
+        let message = message(Duration::from_secs(left as u64).into());
         if self.bar.is_hidden() {
-            tracing::info!("step {} of {}, {message}", summary.steps, steps);
+            tracing::info!("{thing} {count} of {all}, {message}");
             self.next_line = elapsed + elapsed.min(LONGEST_SILENCE);
         } else {
-            self.bar.set_length(steps);
-            self.bar.set_position(summary.steps);
+            self.bar.set_length(all);
+            self.bar.set_position(count);
             self.bar.set_message(message);
         }
     }

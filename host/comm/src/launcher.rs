@@ -8,6 +8,11 @@ pub fn task_count() -> Option<usize> {
     TASK_COUNTS.iter().find_map(|name| std::env::var(name).ok()?.parse().ok())
 }
 
+/// Keeps a child of a launched process from taking itself for one of the ranks.
+pub fn start_alone(command: &mut std::process::Command) {
+    command.env(TASK_COUNTS[0], "1");
+}
+
 /// Whether this is the launcher's first process, or the only one. It serves where MPI could not start.
 pub fn launched_as_first() -> bool {
     let number = ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"].iter().find_map(|name| std::env::var(name).ok());

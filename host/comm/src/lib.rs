@@ -9,7 +9,7 @@ mod launcher;
 
 pub use backend::{Session, World, library_version};
 use bytemuck::Pod;
-pub use launcher::launched_as_first;
+pub use launcher::{launched_as_first, start_alone};
 
 /// Why the ranks could not start.
 #[derive(Debug, thiserror::Error)]

@@ -2,6 +2,7 @@
 
 mod block;
 mod case;
+pub mod farm;
 mod problem;
 mod report;
 

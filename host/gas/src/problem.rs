@@ -67,7 +67,7 @@ impl Problem for Gas {
 
     fn memory(&self, block: &Block, _: bool, _: &[Field]) -> u64 {
         let bytes = self.table.precision.element().bytes();
-        (block::layout(self, block, bytes).length * bytes) as u64
+        (block::layout(self, block.region.size, bytes).length * bytes) as u64
     }
 
     fn cell_costs(&self) -> Option<CellCosts<'_>> {

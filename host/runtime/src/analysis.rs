@@ -14,6 +14,16 @@ pub trait Analysis: Send + Sync {
     /// The fields that it observes on the grid.
     fn observes(&self) -> &[Field];
 
+    /// The host's memory that it takes for each cell besides those, where that is known.
+    fn working_bytes(&self) -> usize {
+        0
+    }
+
+    /// Whether its points lie in space. If not, they are only the rows of its catalogue.
+    fn has_positions(&self) -> bool {
+        true
+    }
+
     /// Whether its points are also the rows of `NAME.csv`.
     fn is_catalogue(&self) -> bool;
 

@@ -65,7 +65,8 @@ impl Decomposition {
             })
     }
 
-    pub(crate) fn with_parts(grid: &Grid, parts: [usize; 3]) -> Self {
+    /// Into equal blocks, so many along each axis.
+    pub fn with_parts(grid: &Grid, parts: [usize; 3]) -> Self {
         let cuts =
             |axis: usize| (0..=parts[axis]).map(|part| (part * grid.cells[axis]).div_ceil(parts[axis])).collect();
         Self::with_cuts(grid, from_fn(cuts))

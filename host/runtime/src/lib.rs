@@ -27,8 +27,10 @@ pub use balance::Balance;
 pub use machine::{Machine, Place};
 pub use needs::Needs;
 pub use plan::Plan;
-pub use results::{Observed, Records, Series};
-pub use run::{Deadline, Options, run, stored_case};
+pub use results::{Folder, Lock, Observed, Records, Series, replace_file};
+pub use run::{
+    Deadline, Leg, Options, check_may_go_on, check_not_past, check_same_case, entries, run, run_leg, stored_case,
+};
 pub use solver::{
     CellCosts, Fact, Field, PointSet, Points, Problem, Record, Row, Sample, Shape, Solver, StateShape, Table, Target,
     Verdict,

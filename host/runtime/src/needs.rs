@@ -3,7 +3,7 @@
 use crate::decomposition::{Block, Decomposition};
 use crate::device::Device;
 use crate::results::FRAMES_IN_FLIGHT;
-use crate::{BadInput, Field, Plan};
+use crate::{BadInput, Plan};
 use anyhow::Result;
 use bytesize::ByteSize;
 use rheon_comm::World;
@@ -28,9 +28,8 @@ impl Needs {
         let frames =
             plan.outputs.iter().map(|output| output.cut.within(&block.region).total() * output.bytes_per_sample());
         let (largest, all) = frames.fold((0, 0), |(largest, all), bytes| (bytes.max(largest), all + bytes));
-        let of_cell = plan.analyses().map(|analysis| analysis.observes().iter().map(Field::bytes).sum());
-        let observed = of_cell.max().unwrap_or(0usize) * block.region.cells();
-        let buffers = (all * FRAMES_IN_FLIGHT + observed) as u64;
+        let [observed, analysed] = plan.analysis_bytes().map(|bytes| bytes * block.region.cells());
+        let buffers = (all * FRAMES_IN_FLIGHT + analysed) as u64;
         if on_gpu {
             Self { gpu: state + (largest + observed) as u64, host: buffers }
         } else {

@@ -10,11 +10,13 @@ pub struct Plan {
     pub outputs: Vec<Output>,
     pub point_outputs: Vec<PointOutput>,
     pub checkpoints: Checkpoints,
+    /// Whether its state is a farm's, from which no ordinary run can go on.
+    pub is_farmed: bool,
 }
 
 impl Plan {
     /// The top-level tables that every solver has.
-    pub const TABLES: [&str; 6] = ["domain", "time", "output", "checkpoint", "cluster", "sample"];
+    pub const TABLES: [&str; 7] = ["domain", "time", "output", "checkpoint", "cluster", "sample", "spectrum"];
 
     pub fn new(source: &Source, problem: Box<dyn Problem>) -> Result<Self, CaseError> {
         let tables: Vec<OutputTable> = source.optional("output")?.unwrap_or_default();
@@ -26,6 +28,7 @@ impl Plan {
             outputs,
             point_outputs,
             checkpoints: checkpoints.map_err(|invalid| source.locate(invalid))?,
+            is_farmed: false,
         })
     }
 
@@ -41,6 +44,14 @@ impl Plan {
 
     pub(crate) fn analyses(&self) -> impl Iterator<Item = &dyn crate::Analysis> {
         self.point_outputs.iter().filter_map(|output| output.analysis.as_deref())
+    }
+
+    /// The most that an analysis takes for each cell: for the fields that it observes, and with its work on the host.
+    pub fn analysis_bytes(&self) -> [usize; 2] {
+        self.analyses().fold([0; 2], |[fields, all], analysis| {
+            let observed = analysis.observes().iter().map(crate::Field::bytes).sum();
+            [fields.max(observed), all.max(observed + analysis.working_bytes())]
+        })
     }
 
     /// The fields that any output holds on the grid, or any analysis observes.
@@ -61,6 +72,7 @@ impl Plan {
             self.outputs.iter().map(|output| output.resolved(clock)).chain(of_points).collect(),
         );
         case.insert("checkpoint".into(), self.checkpoints.resolved());
+        case.insert("farm".into(), self.is_farmed.then_some(true).into());
         without_nulls(case.into())
     }
 }

@@ -57,6 +57,8 @@ pub struct Summary {
 }
 
 impl Summary {
+    pub const FILE: &str = FILE;
+
     pub(crate) fn new(plan: &Plan, place: Place, progress: &Progress) -> Self {
         let (grid, clock) = (plan.problem.grid(), plan.problem.clock());
         let mut summary = Self {
@@ -91,7 +93,7 @@ impl Summary {
     }
 
     /// That of the run in a folder.
-    pub(crate) fn status_in(folder: &std::path::Path) -> Option<Status> {
+    pub fn status_in(folder: &std::path::Path) -> Option<Status> {
         let summary: Value = serde_json::from_slice(&std::fs::read(folder.join(FILE)).ok()?).ok()?;
         Status::deserialize(&summary["status"]).ok()
     }

@@ -107,9 +107,9 @@ impl File {
 }
 
 impl Sink for File {
-    fn write(&mut self, dataset: &Dataset, frame: &Frame) -> Result<(), Error> {
+    fn write(&mut self, dataset: &Dataset, frame: &Frame, piece: usize) -> Result<(), Error> {
         if let Some(compression) = dataset.settings.compression {
-            let (piece, arrays) = (&dataset.pieces[self.world.rank()], dataset.arrays.iter().zip(frame.arrays));
+            let (piece, arrays) = (&dataset.pieces[piece], dataset.arrays.iter().zip(frame.arrays));
             let chosen: Vec<_> =
                 arrays.map(|(array, bytes)| Compressor::choose(compression, array.element, piece, bytes)).collect();
             // An engine keeps its compressors for life, so a change takes a new one.
@@ -120,8 +120,9 @@ impl Sink for File {
         }
         let output = self.output.take().map_or_else(|| self.start(dataset), Ok)?;
         let output = self.output.insert(output);
-        steps::write_own(output, dataset, frame, self.world.rank()).writing(&self.path)?;
-        self.frames += 1;
+        let is_last = piece + 1 == dataset.pieces_of(&self.world).end;
+        steps::write_own(output, dataset, frame, piece, is_last).writing(&self.path)?;
+        self.frames += u64::from(is_last);
         self.mark_inactive()
     }
 

@@ -99,5 +99,5 @@ fn send(output: &mut Output, dataset: &Dataset, parcel: &Parcel) -> Result<(), F
     });
     // SST sends an attribute only once, and a reader may join at any step.
     steps::describe(output, dataset)?;
-    steps::write(output, pieces, Some(&parcel.stamp))
+    steps::write(output, pieces, Some(&parcel.stamp), true)
 }

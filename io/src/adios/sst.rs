@@ -59,12 +59,12 @@ struct Direct {
 }
 
 impl Sink for Direct {
-    fn write(&mut self, dataset: &Dataset, frame: &Frame) -> Result<(), Error> {
+    fn write(&mut self, dataset: &Dataset, frame: &Frame, piece: usize) -> Result<(), Error> {
         if self.rank == 0 {
             // For a reader that joins late.
             steps::describe(&mut self.output, dataset).writing(&self.path)?;
         }
-        steps::write_own(&mut self.output, dataset, frame, self.rank).writing(&self.path)
+        steps::write_own(&mut self.output, dataset, frame, piece, true).writing(&self.path)
     }
 
     fn sync(&mut self, _dataset: &Dataset) -> Result<(), Error> {
@@ -84,7 +84,7 @@ struct Relayed {
 }
 
 impl Sink for Relayed {
-    fn write(&mut self, _dataset: &Dataset, frame: &Frame) -> Result<(), Error> {
+    fn write(&mut self, _dataset: &Dataset, frame: &Frame, _piece: usize) -> Result<(), Error> {
         let arrays = frame.arrays.iter().map(|bytes| self.world.gather(bytes)).collect();
         let parcel = Parcel { stamp: Stamp { step: frame.step, time: frame.time }, arrays };
         self.relay.as_mut().map_or(Ok(()), |relay| relay.offer(parcel)).writing(&self.path)

@@ -40,28 +40,36 @@ pub fn describe(output: &mut Output, dataset: &Dataset) -> Result<(), Failure> {
     dataset.attributes.iter().try_for_each(|(name, text)| output.set_text(name, text))
 }
 
-/// Writes a rank's own piece of a frame. Collective.
-pub fn write_own(output: &mut Output, dataset: &Dataset, frame: &Frame, rank: usize) -> Result<(), Failure> {
-    let piece = Some(dataset.pieces[rank]);
+/// Writes one of a rank's own pieces of a frame. Collective.
+pub fn write_own(
+    output: &mut Output,
+    dataset: &Dataset,
+    frame: &Frame,
+    number: usize,
+    is_last: bool,
+) -> Result<(), Failure> {
+    let piece = Some(dataset.pieces[number]);
     let arrays = dataset.arrays.iter().zip(frame.arrays);
     let stamp = Stamp { step: frame.step, time: frame.time };
     write(
         output,
         arrays.map(|(array, bytes)| Values { name: &array.name, piece, bytes }),
-        (rank == 0).then_some(&stamp),
+        (number == 0).then_some(&stamp),
+        is_last,
     )
 }
 
-/// Writes pieces of arrays as one step. The root gives the stamp.
+/// Writes pieces of arrays, the last of which end a step. The stamp comes with one of them.
 pub fn write<'a>(
     output: &mut Output,
     pieces: impl Iterator<Item = Values<'a>>,
     stamp: Option<&'a Stamp>,
+    is_last: bool,
 ) -> Result<(), Failure> {
     let mut values: Vec<_> = pieces.filter(|values| !values.piece.as_ref().is_some_and(Piece::is_empty)).collect();
     if let Some(Stamp { step, time }) = stamp {
         let scalars = [("time", bytemuck::bytes_of(time)), ("step", bytemuck::bytes_of(step))];
         values.extend(scalars.map(|(name, bytes)| Values { name, piece: None, bytes }));
     }
-    output.write_step(&values)
+    output.write(&values, is_last)
 }

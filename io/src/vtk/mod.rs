@@ -1,7 +1,7 @@
 //! VTK output: `NAME.pvd` lists the frames in the folder `NAME.vtk`.
 //!
-//! On one rank frame 7 is `000007.vti`. On several it is `000007.pvti`, with a piece `000007_RANK.vti` from each
-//! rank that holds any points. A frame of points that lie on no grid is `000007.vtp`.
+//! In one piece frame 7 is `000007.vti`. In several it is `000007.pvti`, with a `000007_PIECE.vti` for each
+//! that holds any points. A frame of points that lie on no grid is `000007.vtp`.
 
 mod appended;
 mod image;
@@ -31,24 +31,26 @@ pub fn open(path: &Path, dataset: &Dataset, frames: u64, world: &World) -> Resul
 struct ImageSeries(Series);
 
 impl Sink for ImageSeries {
-    fn write(&mut self, dataset: &Dataset, frame: &Frame) -> Result<(), Error> {
-        let (number, rank, ranks) = (self.0.frames, self.0.world.rank(), self.0.world.size());
-        let (piece, path) = (&dataset.pieces[rank], self.0.folder.join(piece_name(number, rank, ranks)));
+    fn write(&mut self, dataset: &Dataset, frame: &Frame, own: usize) -> Result<(), Error> {
+        let (number, pieces) = (self.0.frames, dataset.pieces.len());
+        let (piece, path) = (&dataset.pieces[own], self.0.folder.join(piece_name(number, own, pieces)));
         let written = if piece.is_empty() { Ok(()) } else { image::write_piece(&path, dataset, piece, frame) };
         agree(&self.0.world, written.writing(&path))?;
-        match ranks {
+        match pieces {
+            _ if own + 1 < dataset.pieces_of(&self.0.world).end => Ok(()),
             1 => self.0.add(frame.time, &piece_name(number, 0, 1), |_| Ok(())),
             _ => self.0.add(frame.time, &summary_name(number), |path| {
-                fs::write(path, image::summary(dataset, frame, |rank| piece_name(number, rank, ranks)))
+                fs::write(path, image::summary(dataset, frame, |piece| piece_name(number, piece, pieces)))
             }),
         }
     }
 
     fn sync(&mut self, dataset: &Dataset) -> Result<(), Error> {
-        let (rank, ranks) = (self.0.world.rank(), self.0.world.size());
+        let (own, pieces) = (dataset.pieces_of(&self.0.world), dataset.pieces.len());
         self.0.sync(|frame| {
-            let piece = (!dataset.pieces[rank].is_empty()).then(|| piece_name(frame, rank, ranks));
-            piece.into_iter().chain((rank == 0 && ranks > 1).then(|| summary_name(frame)))
+            let written = own.clone().filter(|&piece| !dataset.pieces[piece].is_empty());
+            let summary = (own.start == 0 && pieces > 1).then(|| summary_name(frame));
+            written.map(move |piece| piece_name(frame, piece, pieces)).chain(summary)
         })
     }
 
@@ -57,10 +59,10 @@ impl Sink for ImageSeries {
     }
 }
 
-fn piece_name(frame: usize, rank: usize, ranks: usize) -> String {
-    match ranks {
+fn piece_name(frame: usize, piece: usize, pieces: usize) -> String {
+    match pieces {
         1 => format!("{frame:06}.vti"),
-        _ => format!("{frame:06}_{rank}.vti"),
+        _ => format!("{frame:06}_{piece}.vti"),
     }
 }
 

@@ -15,8 +15,12 @@ pub fn info(report: &Report, world: &World) -> Result<()> {
         let text = versions[key].as_str().unwrap_or("not built in; `./x build` has it");
         Fact::new(key, versions[key].clone()).shown(heading, text)
     };
-    let features =
-        [("adios2", cfg!(feature = "adios2")), ("cuda", cfg!(feature = "cuda")), ("mpi", cfg!(feature = "mpi"))];
+    let features = [
+        ("adios2", cfg!(feature = "adios2")),
+        ("cuda", cfg!(feature = "cuda")),
+        ("mpi", cfg!(feature = "mpi")),
+        ("postgres", cfg!(feature = "postgres")),
+    ];
     let features: Vec<_> = features.into_iter().filter_map(|(name, built_in)| built_in.then_some(name)).collect();
     let cpu = Device::open(Choice::Cpu, None, &World::alone())?;
     let (threads, memory) = (cpu.host().threads(), Needs::host_available());

@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod farm;
 mod info;
 mod new;
 mod run;
@@ -10,6 +11,7 @@ mod view;
 
 pub use bench::bench;
 pub use check::check;
+pub use farm::{FarmCommand, Farming, farm};
 pub use info::info;
 pub use new::new;
 pub use run::run;

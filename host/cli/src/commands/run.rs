@@ -3,19 +3,25 @@
 use super::{describe, open_machine, plan, print};
 use crate::arguments::{Case, Run};
 use crate::progress::Progress;
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rheon_case::Source;
 use rheon_comm::World;
+use rheon_farm::Address;
 use rheon_runtime::case::{Pace, rounded};
-use rheon_runtime::{Deadline, Options, Status};
+use rheon_runtime::{BadInput, Deadline, Options, Status};
 use serde_json::Value;
 use std::path::Path;
 use tracing::info;
 
 pub fn run(arguments: &Run, deadline: Deadline, world: &World) -> Result<Status> {
     let case = &arguments.case;
+    let is_url = Address::resembles(&case.path.to_string_lossy()) && !case.path.exists();
+    ensure!(!is_url, BadInput("the case file comes first, and a database's URL after --farm".into()));
     let beside_us = || Path::new(case.path.file_name().unwrap_or_default()).with_extension("out");
     let options = Options { folder: arguments.out.clone().unwrap_or_else(beside_us), fresh: arguments.fresh, deadline };
+    if arguments.farming.is_wanted() {
+        return super::farm::launch(arguments, &options.folder, &options.deadline, world);
+    }
     let stored = if options.fresh { Value::Null } else { rheon_runtime::stored_case(&options.folder, world)? };
     let plan = plan(&as_it_began(case, &stored)?)?;
     let machine = open_machine(&arguments.hardware, world)?;
@@ -36,7 +42,7 @@ pub fn run(arguments: &Run, deadline: Deadline, world: &World) -> Result<Status>
                 }
                 Progress::new()
             };
-            progress.get_or_insert_with(begin).report(summary, clock);
+            progress.get_or_insert_with(begin).report(summary.into(), clock);
         }
     });
     drop(progress);

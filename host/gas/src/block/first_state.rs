@@ -17,7 +17,7 @@ const SLAB_CELLS: usize = 1 << 17;
 
 impl<T: Float> GasBlock<'_, T> {
     /// Collective.
-    pub(super) fn fill(&mut self) -> Result<()> {
+    pub fn fill(&mut self) -> Result<()> {
         let (world, device, slabs) =
             (self.place.world, self.place.device, Region::whole(self.layout.size).slabs(SLAB_CELLS));
         let arrays =
@@ -37,7 +37,7 @@ impl<T: Float> GasBlock<'_, T> {
 
     /// One array after another.
     fn first_values(&self, slab: Region) -> Result<Vec<T>, Invalid> {
-        let (Gas { grid, initial, units, table, .. }, start) = (self.gas, self.place.block().region.start);
+        let (Gas { grid, initial, units, table, .. }, start) = (self.gas, self.ghosts.block.region.start);
         let coordinate = |axis: usize, cell: usize| grid.coordinate(axis, (start[axis] + cell) as f64);
         let (xs, gas): (Vec<_>, _) =
             (slab.range(0).map(|x| coordinate(0, x)).collect(), Ideal::<f64>::new(table.gamma));

@@ -3,9 +3,9 @@
 use crate::case::{Gas, Stirring};
 use anyhow::Result;
 use rheon_kernels::gas::{Kick, MOST_WAVES, Mode, ROW_TERMS, State, StirRows};
+use rheon_kernels::grid::Region;
 use rheon_kernels::rows::Over;
 use rheon_kernels::{Array, MOST_LANES};
-use rheon_runtime::Place;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Device, Queue};
 use std::array::from_fn;
@@ -27,11 +27,11 @@ struct Tables<T> {
 }
 
 impl<'a, T: Float> Forces<'a, T> {
-    pub fn new(gas: &'a Gas, place: Place<'a>) -> Result<Self> {
-        let (device, block) = (place.device, place.block().region);
+    pub fn new(gas: &'a Gas, device: &'a Device, block: Region) -> Result<Self> {
         let phase = |axis: usize, cell: usize, waves: f64| {
+            let cells = gas.grid.cells[axis];
             let (sin, cos) =
-                libm::sincos(TAU * waves * ((block.start[axis] + cell) as f64 + 0.5) / gas.grid.cells[axis] as f64);
+                libm::sincos(TAU * waves * (((block.start[axis] + cell) % cells) as f64 + 0.5) / cells as f64);
             [cos, sin]
         };
         let phases = |axis: usize| {

@@ -5,9 +5,9 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use rheon_kernels::Array;
 use rheon_kernels::gas::{Face, FillGhosts, GHOSTS, Ideal, State, Values};
-use rheon_kernels::grid::{Layout, Region};
+use rheon_kernels::grid::{Layout, Region, signed};
 use rheon_runtime::case::AXES;
-use rheon_runtime::decomposition::Side;
+use rheon_runtime::decomposition::{Block, Side};
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue};
 use rheon_runtime::step::{Exchange, Neighbour, Piece, Way};
@@ -17,6 +17,10 @@ use std::array::from_fn;
 pub struct Ghosts<'a, T> {
     gas: &'a Gas,
     place: Place<'a>,
+    /// A brick's may count on past the end of a periodic grid.
+    pub block: Block,
+    /// The cells that are swept and surveyed: all of a rank's, but fewer of a brick's as its ghosts are used up.
+    pub window: Region,
     /// For each axis, that of each copy of the state.
     exchanges: Vec<[Exchange<'a, T>; 2]>,
     /// Those that the block touches.
@@ -36,8 +40,8 @@ struct Inlet<'a, T> {
 impl<'a, T: Float> Ghosts<'a, T> {
     /// # Safety
     /// The values must be device memory with this layout, and outlive the ghosts.
-    pub unsafe fn new(gas: &'a Gas, place: Place<'a>, values: *mut T, layout: Layout) -> Result<Self> {
-        let (block, split, count) = (place.block(), place.decomposition, gas.arrays());
+    pub unsafe fn new(gas: &'a Gas, place: Place<'a>, block: Block, values: *mut T, layout: Layout) -> Result<Self> {
+        let (split, count) = (place.decomposition, gas.arrays());
         let exchanges = |axis: usize| {
             let thinnest = split.blocks().map(|block| block.region.size[axis]).min().unwrap_or(0);
             let problem = format!(
@@ -70,7 +74,7 @@ impl<'a, T: Float> Ghosts<'a, T> {
             (0..gas.grid.dimensions).map(exchanges).collect::<Result<_>>()?,
             inlets.map(inlet).collect::<Result<_>>()?,
         );
-        Ok(Self { gas, place, exchanges, inlets, prepared: None })
+        Ok(Self { gas, place, block, window: Region::whole(block.region.size), exchanges, inlets, prepared: None })
     }
 
     /// Gives the inlets their values at a time, and returns the fastest signal in this block's. Collective.
@@ -85,7 +89,8 @@ impl<'a, T: Float> Ghosts<'a, T> {
 
     fn evaluate(&self, inlet: &Inlet<T>, time: f64) -> Result<f64> {
         let (&Inlet { axis, side, given, cells, .. }, Gas { grid, units, table, .. }) = (inlet, self.gas);
-        let at = |cell| given.at(grid, Gas::point(grid, cells.cell(cell), Some((axis, side))), time);
+        let wrapped = |cell: [usize; 3]| from_fn(|axis| cell[axis] % grid.cells[axis]);
+        let at = |cell| given.at(grid, Gas::point(grid, wrapped(cells.cell(cell)), Some((axis, side))), time);
         let states: Result<Vec<_>, _> =
             self.place.device.host().install(|| (0..cells.cells()).into_par_iter().map(at).collect());
         let (states, gas) = (states.map_err(|invalid| BadInput(invalid.to_string()))?, Ideal::<f64>::new(table.gamma));
@@ -101,10 +106,13 @@ impl<'a, T: Float> Ghosts<'a, T> {
     /// Collective.
     ///
     /// # Safety
-    /// The state must be that copy of the values.
+    /// The state must be the window in that copy of the values.
     pub unsafe fn fill(&self, state: &State<T>, copy: usize, axis: usize) -> Result<()> {
         self.exchanges[axis][copy].at_once(Way::Fill)?;
-        let (_span, sides) = (tracing::debug_span!("ghosts").entered(), self.place.block().sides[axis]);
+        let (_span, sides) = (tracing::debug_span!("ghosts").entered(), self.block.sides[axis]);
+        let back = signed(self.window.start).map(|start| -start);
+        let state =
+            State { arrays: state.arrays.map(|array| array.from(back)), size: self.block.region.size, ..*state };
         let inlet = |side| self.inlets.iter().find(|inlet| (inlet.axis, inlet.side) == (axis, side));
         let kernel = FillGhosts {
             pencils: state.along(axis),

@@ -1,16 +1,20 @@
 //! A rank's block of a gas, as the runtime's `Solver`.
 
+mod brick;
 mod first_state;
 mod forces;
 mod ghosts;
 mod pace;
 mod sweeps;
 
+pub use brick::Stepped;
+pub use pace::{MOST_GROWTH, Stride, longest_step};
+
 use crate::case::Gas;
 use anyhow::{Result, bail};
 use forces::Forces;
 use ghosts::Ghosts;
-use pace::Stride;
+
 use rheon_kernels::Array;
 use rheon_kernels::gas::{GHOSTS, Ideal, Inspect, Observe, PTX, State, Survey};
 use rheon_kernels::grid::{Cells, Layout, Region, Samples, signed};
@@ -28,9 +32,9 @@ use tracing::debug_span;
 const SURVEY_SHARES: [usize; 2] = [256, 1 << 17];
 
 /// Two copies of the state: a sweep reads one and writes the other.
-pub fn layout(gas: &Gas, block: &Block, value_bytes: usize) -> Layout {
+pub fn layout(gas: &Gas, size: [usize; 3], value_bytes: usize) -> Layout {
     let ghosts = from_fn(|axis| if axis < gas.grid.dimensions { GHOSTS } else { 0 });
-    deep_layout(block.region.size, ghosts, 2 * gas.arrays(), value_bytes)
+    deep_layout(size, ghosts, 2 * gas.arrays(), value_bytes)
 }
 
 pub struct GasBlock<'a, T> {
@@ -53,27 +57,34 @@ pub struct GasBlock<'a, T> {
 
 impl<'a, T: Float> GasBlock<'a, T> {
     pub fn new(gas: &'a Gas, place: Place<'a>, filled: bool) -> Result<Self> {
-        let (device, layout) = (place.device, layout(gas, &place.block(), size_of::<T>()));
-        device.offer(PTX);
-        let values = Buffer::zeroed(device, layout.length)?;
-        let mut block = Self {
-            gas,
-            place,
-            // SAFETY: the block keeps the values for as long.
-            ghosts: unsafe { Ghosts::new(gas, place, values.pointer(), layout)? },
-            values,
-            layout,
-            current: 0,
-            forces: Forces::new(gas, place)?,
-            stride: Stride::default(),
-            reports: Buffer::zeroed(device, 2)?,
-            fastest: 0.,
-            samples: Vec::new(),
-        };
+        let values = Buffer::zeroed(place.device, layout(gas, place.block().region.size, size_of::<T>()).length)?;
+        // SAFETY: the values have the layout's length.
+        let mut block = unsafe { Self::over(gas, place, place.block(), values)? };
         if filled {
             block.fill()?;
         }
         Ok(block)
+    }
+
+    /// # Safety
+    /// The values must hold both copies of the block's layout, or the first if it is never swept.
+    pub unsafe fn over(gas: &'a Gas, place: Place<'a>, block: Block, values: Buffer<T>) -> Result<Self> {
+        let (device, layout) = (place.device, layout(gas, block.region.size, size_of::<T>()));
+        device.offer(PTX);
+        Ok(Self {
+            gas,
+            place,
+            // SAFETY: the block keeps the values for as long.
+            ghosts: unsafe { Ghosts::new(gas, place, block, values.pointer(), layout)? },
+            values,
+            layout,
+            current: 0,
+            forces: Forces::new(gas, device, block.region)?,
+            stride: Stride::default(),
+            reports: Buffer::zeroed(device, 2)?,
+            fastest: 0.,
+            samples: Vec::new(),
+        })
     }
 
     fn copy(&self, copy: usize) -> State<T> {
@@ -85,12 +96,13 @@ impl<'a, T: Float> GasBlock<'a, T> {
     }
 
     fn now(&self) -> State<T> {
-        self.copy(self.current)
+        let (whole, Region { start, size }) = (self.copy(self.current), self.ghosts.window);
+        State { arrays: whole.arrays.map(|array| array.from(signed(start))), size, ..whole }
     }
 
     /// Of the whole grid. Collective.
     fn survey(&self) -> Result<Survey> {
-        let (device, state, [length, rows, planes]) = (self.place.device, self.now(), self.layout.size);
+        let (device, state, [length, rows, planes]) = (self.place.device, self.now(), self.ghosts.window.size);
         let stretch = if device.is_gpu() { 1 } else { length };
         let shares = SURVEY_SHARES[usize::from(device.is_gpu())].min(length * rows * planes / stretch);
         let (reduction, result) = (Reduction::new(device, &[shares])?, Buffer::zeroed(device, 1)?);
@@ -109,7 +121,7 @@ impl<'a, T: Float> GasBlock<'a, T> {
     /// # Safety
     /// `arrays` must be device memory for the region's state.
     unsafe fn transfer(&self, region: Region, arrays: *mut T, import: bool) -> Result<()> {
-        for (number, own) in self.now().arrays[..self.gas.arrays()].iter().enumerate() {
+        for (number, own) in self.copy(self.current).arrays[..self.gas.arrays()].iter().enumerate() {
             let (own, packed) = (
                 own.from(signed(region.start)),
                 Cells::packed(arrays.wrapping_add(number * region.cells()), region.size),

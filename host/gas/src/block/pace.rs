@@ -8,17 +8,17 @@ use rheon_runtime::case::{Clock, Moment, Pace};
 /// A jump in the first state sends out signals faster than any in it, so the first step is this share of their limit,
 const FIRST_SHARE: f64 = 0.6;
 /// and each may be this many times the one before.
-const MOST_GROWTH: f64 = 1.5;
+pub const MOST_GROWTH: f64 = 1.5;
 /// The fastest stirring is taken to be this many times its root mean square.
 const STIRRING_PEAK: f64 = 3.;
 
 /// How far a run has got, the same on every rank.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Stride {
     pub step: u64,
     before: f64,
     time: f64,
-    dt: f64,
+    pub dt: f64,
     /// Since the start.
     pub repairs: u64,
 }
@@ -59,7 +59,7 @@ impl Stride {
 }
 
 /// In it, a signal that the forces speed up crosses the Courant number's share of a cell.
-fn longest_step(gas: &Gas, signal: f64) -> f64 {
+pub fn longest_step(gas: &Gas, signal: f64) -> f64 {
     let stirring = gas.table.stirring.as_ref().map_or(0., |stirring| STIRRING_PEAK * stirring.acceleration);
     let acceleration = gas.gravity().into_iter().map(f64::abs).fold(0., f64::max) + stirring;
     let reach = gas.table.courant * gas.grid.cell_size;

@@ -43,7 +43,7 @@ impl<T: Float> GasBlock<'_, T> {
         Ok(())
     }
 
-    fn sweep<const HAS_MATERIAL: bool>(&mut self, axis: usize, dt: f64, is_last: bool) -> Result<()> {
+    pub(super) fn sweep<const HAS_MATERIAL: bool>(&mut self, axis: usize, dt: f64, is_last: bool) -> Result<()> {
         let (device, state) = (self.place.device, self.now());
         // SAFETY: the state is this block's.
         unsafe { self.ghosts.fill(&state, self.current, axis)? };

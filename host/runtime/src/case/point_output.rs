@@ -42,14 +42,28 @@ impl PointOutput {
         contents
     }
 
+    /// Without them it has no dataset.
+    pub fn has_positions(&self) -> bool {
+        self.analysis.as_ref().is_none_or(|analysis| analysis.has_positions())
+    }
+
     /// The columns of `NAME.csv` after the time, if there is such a file.
     pub fn catalogue(&self) -> Option<Vec<String>> {
-        let columns = [self.set.name].into_iter().chain(super::AXES).map(String::from);
+        let columns = [self.set.name]
+            .into_iter()
+            .chain(super::AXES.into_iter().filter(|_| self.has_positions()))
+            .map(String::from);
         let is_one = self.analysis.as_ref()?.is_catalogue();
         is_one.then(|| columns.chain(self.fields.iter().flat_map(Field::arrays)).collect())
     }
 
     pub fn resolved(&self, clock: &Clock) -> Value {
-        super::output::resolved(self.contents(), &self.name, self.schedule, Some(Self::FORMAT), clock)
+        super::output::resolved(
+            self.contents(),
+            &self.name,
+            self.schedule,
+            self.has_positions().then_some(Self::FORMAT),
+            clock,
+        )
     }
 }

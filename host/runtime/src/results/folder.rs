@@ -80,13 +80,16 @@ impl Folder {
         self.write_json(MANIFEST, &self.manifest)
     }
 
-    /// Replaces a file in one step, so that it is never seen half written.
     pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        let (path, partial) = (self.path.join(name), self.path.join(".rheon.partial"));
-        let text = serde_json::to_string_pretty(value)? + "\n";
-        let written = write_durably(&partial, text.as_bytes()).and_then(|()| fs::rename(&partial, &path));
-        written.with_context(|| format!("cannot write {}", path.display()))
+        replace_file(&self.path.join(name), (serde_json::to_string_pretty(value)? + "\n").as_bytes())
     }
+}
+
+/// In one step, so that it is never seen half written, even if several processes write it at once.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let partial = path.with_file_name(format!(".rheon.partial-{:016x}", fastrand::u64(..)));
+    let written = write_durably(&partial, bytes).and_then(|()| fs::rename(&partial, path));
+    written.inspect_err(|_| drop(fs::remove_file(&partial))).with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub fn write_durably(path: &Path, bytes: &[u8]) -> std::io::Result<()> {

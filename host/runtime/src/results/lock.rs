@@ -17,6 +17,11 @@ pub struct Lock {
 }
 
 impl Lock {
+    /// Whether a run has been in the folder, and is sure to have left it.
+    pub fn is_free(folder: &Path) -> bool {
+        File::options().write(true).open(folder.join(".rheon.ranks.lock")).is_ok_and(|file| file.try_lock().is_ok())
+    }
+
     /// Makes the folder if need be. Collective.
     pub fn take(folder: &Path, world: &World) -> Result<Self> {
         let shown = folder.display();

@@ -4,11 +4,12 @@ mod folder;
 mod lock;
 mod observed;
 mod pictures;
+mod piecewise;
 mod snapshots;
 mod tables;
 mod writer;
 
-pub use folder::{Folder, write_durably};
+pub use folder::{Folder, replace_file, write_durably};
 pub use lock::Lock;
 pub use observed::Observed;
 pub use pictures::draw_state;

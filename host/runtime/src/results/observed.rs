@@ -6,11 +6,12 @@ use crate::{Field, Solver};
 use anyhow::Result;
 use rheon_io::Element;
 use rheon_kernels::grid::Samples;
+use std::ops::Range;
 
 /// An array for each component of each field, in their order.
 pub struct Observed {
     bytes: HostArray<u8>,
-    arrays: Vec<(usize, Element)>,
+    arrays: Vec<(Range<usize>, Element)>,
 }
 
 impl Observed {
@@ -21,19 +22,21 @@ impl Observed {
         // SAFETY: the buffer is as long as the arrays, and `into_host` waits.
         unsafe { arrays.fill(solver, buffer.pointer())? };
         let elements = fields.iter().flat_map(|field| field.arrays().map(|_| field.element));
-        Ok(Self {
-            bytes: buffer.into_host(device)?,
-            arrays: arrays.ranges.iter().map(|range| range.start).zip(elements).collect(),
-        })
+        Ok(Self { bytes: buffer.into_host(device)?, arrays: arrays.ranges.into_iter().zip(elements).collect() })
     }
 
     pub fn arrays(&self) -> usize {
         self.arrays.len()
     }
 
+    /// Of each array.
+    pub fn bytes(&self) -> Vec<&[u8]> {
+        self.arrays.iter().map(|(range, _)| &self.bytes[range.clone()]).collect()
+    }
+
     #[inline]
     pub fn value(&self, array: usize, sample: usize) -> f64 {
-        let ((start, element), mut value) = (self.arrays[array], [0.]);
+        let ((Range { start, .. }, element), mut value) = (&self.arrays[array], [0.]);
         element.widen(&self.bytes[start + sample * element.bytes()..][..element.bytes()], &mut value);
         value[0]
     }

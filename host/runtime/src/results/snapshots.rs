@@ -1,8 +1,10 @@
 //! From the solver's state to the writer thread, through a bounded number of host buffers.
 
+use super::piecewise::Piecewise;
 use super::writer::{Job, Snapshot, WriterThread, Written};
 use crate::case::{Grid, Output, PointOutput};
 use crate::checkpoint::Series;
+use crate::decomposition::Decomposition;
 use crate::device::{Buffer, HostBuffer, Queue};
 use crate::{Field, Place, Solver, Target};
 use anyhow::Result;
@@ -22,6 +24,8 @@ pub struct Snapshots<'a> {
     /// Where a GPU derives fields, before they are copied to the host.
     staging: Buffer<u8>,
     writer: WriterThread,
+    /// Takes the fields in place of the thread, if the grid is in these pieces and not in memory.
+    piecewise: Option<(Piecewise, &'a Decomposition)>,
 }
 
 struct Stream {
@@ -72,7 +76,7 @@ fn describe(field: &Field) -> impl Iterator<Item = Array> {
 }
 
 impl<'a> Snapshots<'a> {
-    pub fn new(place: Place<'a>, folder: &Path) -> Result<Self> {
+    pub fn new(place: Place<'a>, folder: &Path, pieces: Option<&'a Decomposition>) -> Result<Self> {
         let writer = WriterThread::start(folder.into(), place.world.duplicate(), place.device.fence(Queue::Output)?)?;
         Ok(Self {
             place,
@@ -80,6 +84,7 @@ impl<'a> Snapshots<'a> {
             points_in_flight: Vec::new(),
             staging: Buffer::zeroed(place.device, 0)?,
             writer,
+            piecewise: pieces.map(|pieces| (Piecewise::new(folder), pieces)),
         })
     }
 
@@ -92,27 +97,27 @@ impl<'a> Snapshots<'a> {
         attributes: Vec<(String, String)>,
     ) -> Result<usize> {
         let Place { device, decomposition, .. } = self.place;
+        let split = self.piecewise.as_ref().map_or(decomposition, |(_, pieces)| pieces);
+        let dataset = Dataset {
+            name: output.name.clone(),
+            format: series.format,
+            settings: output.settings.clone(),
+            points: output.cut.0.count,
+            origin: grid.centre(output.cut.0.first),
+            spacing: grid.cell_size * output.cut.0.stride as f64,
+            arrays: output.fields.iter().flat_map(describe).collect(),
+            pieces: split.blocks().map(|block| output.cut.piece(&block.region)).collect(),
+            attributes,
+        };
+        if let Some((piecewise, _)) = &mut self.piecewise {
+            return Ok(piecewise.open(output, dataset, series.frames));
+        }
         let arrays = Arrays::new(&output.fields, output.cut.within(&self.place.block().region));
         if device.is_gpu() && self.staging.len() < arrays.bytes() {
             self.staging = Buffer::zeroed(device, 0)?;
             self.staging = Buffer::zeroed(device, arrays.bytes())?;
         }
-        self.writer.send(Job::Open(
-            Dataset {
-                name: output.name.clone(),
-                format: series.format,
-                settings: output.settings.clone(),
-                points: output.cut.0.count,
-                origin: grid.centre(output.cut.0.first),
-                spacing: grid.cell_size * output.cut.0.stride as f64,
-                arrays: output.fields.iter().flat_map(describe).collect(),
-                pieces: (0..decomposition.ranks())
-                    .map(|rank| output.cut.piece(&decomposition.block(rank).region))
-                    .collect(),
-                attributes,
-            },
-            series.frames,
-        ))?;
+        self.writer.send(Job::Open(dataset, series.frames))?;
         self.streams.push(Stream { arrays, idle: Vec::new(), in_flight: 0 });
         Ok(self.streams.len() - 1)
     }
@@ -146,7 +151,7 @@ impl<'a> Snapshots<'a> {
 
     /// Waits until the dataset has a buffer to spare.
     pub fn make_room(&mut self, dataset: usize) -> Result<()> {
-        self.wait_while(|this| this.streams[dataset].in_flight == FRAMES_IN_FLIGHT)
+        self.wait_while(|this| this.piecewise.is_none() && this.streams[dataset].in_flight == FRAMES_IN_FLIGHT)
     }
 
     pub fn make_room_for_points(&mut self, dataset: usize) -> Result<()> {
@@ -164,6 +169,9 @@ impl<'a> Snapshots<'a> {
 
     /// Hands the present state to the writer. On a GPU the host waits for neither the fields nor their copy.
     pub fn take(&mut self, dataset: usize, solver: &mut dyn Solver, step: u64, time: f64) -> Result<()> {
+        if let Some((piecewise, _)) = &mut self.piecewise {
+            return piecewise.write(dataset, solver, self.place.device, step, time);
+        }
         self.make_room(dataset)?;
         let (device, stream) = (self.place.device, &mut self.streams[dataset]);
         let bytes = stream.arrays.bytes();
@@ -194,11 +202,13 @@ impl<'a> Snapshots<'a> {
 
     /// Waits until every frame so far is on the disk.
     pub fn sync(&mut self) -> Result<()> {
+        self.piecewise.iter_mut().try_for_each(|(piecewise, _)| piecewise.sync())?;
         self.writer.sync()
     }
 
     /// Waits for the writer, and closes the datasets.
     pub fn finish(&mut self) -> Result<()> {
+        self.piecewise.iter_mut().try_for_each(|(piecewise, _)| piecewise.finish())?;
         self.writer.finish()
     }
 

@@ -89,7 +89,7 @@ impl Tables {
             file.pending.serialize((
                 frame.time,
                 id,
-                position,
+                if output.has_positions() { &position[..] } else { &[] },
                 values.iter().zip(&are_whole).map(cell).collect::<Vec<_>>(),
             ))?;
         }

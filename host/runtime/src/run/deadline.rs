@@ -15,6 +15,7 @@ const INTERRUPTED: i32 = 130;
 /// Kept in hand before a job ends, for the job script to requeue it.
 const JOB_MARGIN: Duration = Duration::from_secs(10);
 
+#[derive(Clone)]
 pub struct Deadline {
     /// One more than the last signal's place in `SIGNALS`.
     signal: Arc<AtomicUsize>,
@@ -39,6 +40,20 @@ impl Deadline {
             wall_time,
             job_time: job_time.map(|left| left.saturating_sub(JOB_MARGIN)),
         })
+    }
+
+    pub fn never() -> Self {
+        Self { signal: Arc::default(), started: Instant::now(), wall_time: None, job_time: None }
+    }
+
+    /// Stops whoever has a copy of this, as SIGTERM does.
+    pub fn trip(&self) {
+        self.signal.store(1, Ordering::Relaxed);
+    }
+
+    /// As `reason`, in words.
+    pub fn is_due(&self, needed: Duration) -> Option<&'static str> {
+        Some(self.reason(needed)).filter(|&reason| reason > 0).map(Self::describe)
     }
 
     /// Why to stop now, if going on would take `needed` more before the run could end in order. 0 for no reason.

@@ -1,11 +1,14 @@
 //! The time loop.
 
 mod deadline;
+mod leg;
 mod resume;
 mod start;
 
 pub use deadline::Deadline;
-pub use resume::stored_case;
+pub use leg::{Leg, run_leg};
+pub use resume::{check_may_go_on, check_not_past, check_same_case, stored_case};
+pub use start::entries;
 
 use crate::agreement::Agreement;
 use crate::case::{Checkpoints, Clock, Moment, Output, Pace, PointOutput, Schedule, rounded};
@@ -39,7 +42,7 @@ pub struct Options {
 /// early is not an error here: its summary says so.
 pub fn run(plan: &Plan, options: &Options, machine: &Machine, report: &mut dyn FnMut(&Summary)) -> Result<Summary> {
     let decomposition = machine.split(plan)?;
-    let mut run = debug_span!("setup").in_scope(|| Run::start(plan, options, machine.place(&decomposition)))?;
+    let mut run = debug_span!("setup").in_scope(|| Run::start(plan, options, machine.place(&decomposition), None))?;
     if let Err(error) = run.go(report) {
         (run.summary.status, run.summary.reason) = (Status::Failed, Some(format!("{error:#}")));
         // The first error is the one to report; a full disk, for one, fails here again.
@@ -67,8 +70,9 @@ struct Run<'a> {
     /// When the last checkpoint was written, or this job began; and that checkpoint's step.
     saved: (Instant, Option<u64>),
     saving_takes: Option<Duration>,
+    leg: Option<&'a Leg<'a>>,
     /// Dropped last.
-    _lock: Lock,
+    _lock: Option<Lock>,
 }
 
 impl Run<'_> {
@@ -83,12 +87,15 @@ impl Run<'_> {
             self.record(samples)?;
             self.write_outputs()?;
             report(&self.summary);
-            if self.summary.steps > first_step {
+            if self.summary.steps > first_step && self.leg.is_none() {
                 stretch = self
                     .look((self.summary.seconds.stepping - first_seconds) / (self.summary.steps - first_step) as f64)?;
             }
             if self.summary.status != Status::Running {
                 return self.finish();
+            } else if self.summary.steps >= self.leg_end() {
+                self.save()?;
+                return self.snapshots.finish();
             }
 
             let mut seconds = self.summary.seconds.stepping;
@@ -124,6 +131,10 @@ impl Run<'_> {
         Ok(stretch)
     }
 
+    fn leg_end(&self) -> u64 {
+        self.leg.map_or(u64::MAX, |leg| leg.until)
+    }
+
     fn moment(&self, step: u64) -> Moment {
         self.solver.moment().unwrap_or_else(|| self.clock.moment(step))
     }
@@ -139,8 +150,8 @@ impl Run<'_> {
         self.arrive_at(self.summary.steps + 1);
         let (clock, now) = (self.clock, self.moment(self.summary.steps));
         let decides = clock.steady.is_some_and(|steady| now.step == self.progress.window.end(steady));
-        let is_stuck = now.time + now.dt == now.time;
-        if clock.samples.is_due_at(now) || clock.compare_with_end(now).is_ge() || decides || is_stuck {
+        let is_last = now.time + now.dt == now.time || now.step == self.leg_end();
+        if clock.samples.is_due_at(now) || clock.compare_with_end(now).is_ge() || decides || is_last {
             self.solver.sample()?;
         }
         self.solver.collect()
@@ -156,6 +167,7 @@ impl Run<'_> {
         let of_points = self.plan.point_outputs.iter().map(|output| output.schedule);
         let events = self.plan.outputs.iter().map(|output| output.schedule).chain(of_points).chain([saves]);
         let decision = clock.steady.map_or(clock.steps, |steady| self.progress.window.end(steady).min(clock.steps));
+        let decision = decision.min(self.leg_end());
         // A stretch that ended just short of a sample would leave a shallow time tile.
         let look = Some(clock.samples.after(step)).filter(|&sample| (stretch..=2 * stretch).contains(&(sample - step)));
         let stop =
@@ -214,9 +226,9 @@ impl Run<'_> {
                 self.snapshot(dataset)?;
             }
         }
-        for (dataset, output) in self.plan.point_outputs.iter().enumerate() {
+        for (number, output) in self.plan.point_outputs.iter().enumerate() {
             if self.begin_frame(&output.name, output.schedule) {
-                self.snapshot_points(dataset, output)?;
+                self.snapshot_points(number, output)?;
             }
         }
         let everything = Output::of_everything(Output::DIVERGED, &*self.plan.problem);
@@ -248,13 +260,15 @@ impl Run<'_> {
         })
     }
 
-    fn snapshot_points(&mut self, dataset: usize, output: &PointOutput) -> Result<()> {
+    fn snapshot_points(&mut self, number: usize, output: &PointOutput) -> Result<()> {
+        let earlier = self.plan.point_outputs[..number].iter().filter(|output| output.has_positions());
+        let dataset = output.has_positions().then(|| earlier.count());
         let Summary { steps, time, ref mut seconds, .. } = self.summary;
         timed(debug_span!("wait for writer"), &mut seconds.waiting_for_writer, || {
-            self.snapshots.make_room_for_points(dataset)
+            dataset.map_or(Ok(()), |dataset| self.snapshots.make_room_for_points(dataset))
         })?;
         timed(debug_span!("snapshot"), &mut seconds.snapshot, || {
-            let points = match &mut self.analysts[dataset] {
+            let points = match &mut self.analysts[number] {
                 Some(analyst) => analyst(&mut *self.solver)?,
                 None => self.solver.points(output.set.name)?,
             };
@@ -265,7 +279,7 @@ impl Run<'_> {
             if let Some((_, tables)) = &mut self.files {
                 tables.list(output, &frame)?;
             }
-            self.snapshots.take_points(dataset, frame)
+            dataset.map_or(Ok(()), |dataset| self.snapshots.take_points(dataset, frame))
         })
     }
 
@@ -287,8 +301,8 @@ impl Run<'_> {
 
     fn finish(&mut self) -> Result<()> {
         let status = std::mem::replace(&mut self.summary.status, Status::Running);
-        let kept =
-            status == Status::Stopped || (status == Status::Finished && self.plan.checkpoints != Checkpoints::Never);
+        let saves = self.plan.checkpoints != Checkpoints::Never || self.leg.is_some();
+        let kept = status == Status::Stopped || (status == Status::Finished && saves);
         let added = self.progress.outputs.values().any(|series| series.frames == 1);
         if kept && (self.saved.1 != Some(self.summary.steps) || added) {
             self.save()?;
@@ -317,6 +331,10 @@ impl Run<'_> {
 
     fn save_summary(&mut self) -> Result<()> {
         self.update_total();
+        if let Some(leg) = self.leg {
+            (leg.amend)(&mut self.summary);
+            self.summary.update_rate();
+        }
         self.files.as_ref().map_or(Ok(()), |(folder, _)| folder.write_json(summary::FILE, &self.summary))
     }
 }

@@ -17,11 +17,11 @@ const CHANGES_SHOWN: usize = 12;
 
 /// The resolved case of the latest checkpoint in `folder`, or null. Collective.
 pub fn stored_case(folder: &Path, world: &World) -> Result<Value> {
-    let stored = || {
-        let header = checkpoint::list(folder).iter().find_map(|path| Header::read(path).ok());
-        header.map_or(Value::Null, |header| header.progress.case)
-    };
-    world.share(world.is_root().then(stored))
+    world.share(world.is_root().then(|| latest(folder).map_or(Value::Null, |progress| progress.case)))
+}
+
+fn latest(folder: &Path) -> Option<Progress> {
+    checkpoint::list(folder).iter().find_map(|path| Header::read(path).ok()).map(|header| header.progress)
 }
 
 /// Refuses a case whose fields would differ from those of the case that the folder holds.
@@ -61,6 +61,7 @@ pub fn restore<'a>(
     plan: &'a Plan,
     folder: &Path,
     place: Place<'a>,
+    start: impl Fn() -> Result<Box<dyn Solver + 'a>>,
 ) -> Result<Option<(Box<dyn Solver + 'a>, Progress)>> {
     let (world, problem) = (place.world, &*plan.problem);
     let paths = world.share(world.is_root().then(|| checkpoint::list(folder)))?;
@@ -72,7 +73,7 @@ pub fn restore<'a>(
                 check_goes_on(plan, folder, &header.progress)?;
                 let solver = match &mut solver {
                     Some(solver) => solver,
-                    none => none.insert(problem.start(place, &plan.fields(), false)?),
+                    none => none.insert(start()?),
                 };
                 checkpoint::load(path, &header, &mut **solver, place, problem.grid().cells).map(|()| header.progress)
             }
@@ -104,7 +105,8 @@ pub fn restore<'a>(
     Ok(None)
 }
 
-fn check_not_past(folder: &Path, clock: &Clock, moment: Moment) -> Result<(), BadInput> {
+/// Refuses a case that ends before the run in the folder has.
+pub fn check_not_past(folder: &Path, clock: &Clock, moment: Moment) -> Result<(), BadInput> {
     if clock.compare_with_end(moment).is_le() {
         return Ok(());
     }
@@ -116,6 +118,11 @@ fn check_not_past(folder: &Path, clock: &Clock, moment: Moment) -> Result<(), Ba
         "the run in {} is at {now}, past this case's end at {end}\nhelp: raise time.end, or add --fresh to replace the results",
         folder.display()
     )))
+}
+
+/// Refuses a plan that could not go on from the latest checkpoint in the folder.
+pub fn check_may_go_on(plan: &Plan, folder: &Path) -> Result<(), BadInput> {
+    latest(folder).map_or(Ok(()), |progress| check_goes_on(plan, folder, &progress))
 }
 
 fn check_goes_on(plan: &Plan, folder: &Path, progress: &Progress) -> Result<(), BadInput> {

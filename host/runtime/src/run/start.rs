@@ -1,6 +1,6 @@
 //! Getting a run ready: its folder, its solver, and its files.
 
-use super::{Options, Run, resume};
+use super::{Leg, Options, Run, resume};
 use crate::agreement::Agreement;
 use crate::case::{Output, PointOutput};
 use crate::checkpoint::{self, Progress, Series};
@@ -12,25 +12,34 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 impl<'a> Run<'a> {
-    pub(super) fn start(plan: &'a Plan, options: &'a Options, place: Place<'a>) -> Result<Self> {
+    pub(super) fn start(
+        plan: &'a Plan,
+        options: &'a Options,
+        place: Place<'a>,
+        leg: Option<&'a Leg<'a>>,
+    ) -> Result<Self> {
         let (problem, world, path) = (&*plan.problem, place.world, &options.folder);
-        let lock = Lock::take(path, world)?;
+        let lock = leg.is_none().then(|| Lock::take(path, world)).transpose()?;
+        let start = |filled| leg.map_or_else(|| problem.start(place, &plan.fields(), filled), |leg| Ok((leg.solver)()));
         let mut folder = world.on_root(|| Folder::open(path))?;
-        let restored = if options.fresh { None } else { resume::restore(plan, path, place)? };
+        let restored = if options.fresh { None } else { resume::restore(plan, path, place, || start(false))? };
         let resumed = restored.is_some();
         let (solver, mut progress) = match restored {
             Some(restored) => restored,
             None => {
                 world.on_root(|| {
-                    folder.as_ref().filter(|_| !options.fresh).map_or(Ok(()), |folder| check_may_restart(plan, folder))
+                    folder
+                        .as_ref()
+                        .filter(|_| !options.fresh && leg.is_none())
+                        .map_or(Ok(()), |folder| check_may_restart(plan, folder))
                 })?;
-                (problem.start(place, &plan.fields(), true)?, Progress::default())
+                (start(true)?, Progress::default())
             }
         };
-        let entries = entries(plan, &progress);
+        let entries = entries_after(plan, &progress);
         // Earlier results are removed only now that the new run is sure to start.
         let tables = world.on_root(|| {
-            folder.as_mut().expect("the root has it").claim(entries, &plan.resolved(), !resumed)?;
+            folder.as_mut().expect("the root has it").claim(entries, &plan.resolved(), !resumed && leg.is_none())?;
             Tables::open(path, plan, &progress.tables)
         })?;
 
@@ -44,7 +53,7 @@ impl<'a> Run<'a> {
             saved: (Instant::now(), resumed.then_some(progress.step)),
             progress: Progress { case, ..progress },
             saving_takes: None,
-            snapshots: Snapshots::new(place, path)?,
+            snapshots: Snapshots::new(place, path, leg.map(|leg| leg.pieces))?,
             analysts: plan.point_outputs.iter().map(|output| Some(output.analysis.as_ref()?.start(place))).collect(),
             files: folder.zip(tables),
             clock: problem.clock(),
@@ -52,6 +61,7 @@ impl<'a> Run<'a> {
             options,
             place,
             solver,
+            leg,
             _lock: lock,
         };
         run.arrive_at(run.summary.steps);
@@ -83,6 +93,9 @@ impl<'a> Run<'a> {
     fn open_points(&mut self, output: &PointOutput) -> Result<()> {
         let new = || Series { format: PointOutput::FORMAT, frames: 0, step: None, contents: output.contents() };
         let series = self.progress.outputs.entry(output.name.clone()).or_insert_with(new);
+        if !output.has_positions() {
+            return Ok(());
+        }
         self.snapshots.open_points(output, series, vec![("case".into(), self.progress.case.to_string())])
     }
 }
@@ -107,12 +120,20 @@ pub fn pictured(plan: &Plan) -> Vec<Output> {
     }
 }
 
-/// The entries of the folder that the run is sure to write.
-fn entries(plan: &Plan, progress: &Progress) -> BTreeSet<String> {
+/// The entries of the folder that a new run is sure to write.
+pub fn entries(plan: &Plan) -> BTreeSet<String> {
+    entries_after(plan, &Progress::default())
+}
+
+fn entries_after(plan: &Plan, progress: &Progress) -> BTreeSet<String> {
     let begun = |output: &Output| progress.outputs.get(&output.name).map(|series| series.format);
     let datasets =
         plan.outputs.iter().flat_map(|output| begun(output).or(output.format).unwrap_or_default().paths(&output.name));
-    let points = plan.point_outputs.iter().flat_map(|output| PointOutput::FORMAT.paths(&output.name));
+    let points = plan
+        .point_outputs
+        .iter()
+        .filter(|output| output.has_positions())
+        .flat_map(|output| PointOutput::FORMAT.paths(&output.name));
     let pictures = pictured(plan).into_iter().map(|output| format!("{}.png", output.name));
     let tables =
         plan.problem.tables().into_iter().filter(|table| table.rows > 0).flat_map(|table| Tables::paths(&table));

@@ -40,6 +40,8 @@ pub struct Output {
     /// False once closed, and after a failed step, when ADIOS2 may still point into memory that was only lent.
     usable: bool,
     closes_on_drop: bool,
+    /// Whether a step has begun and not ended.
+    is_in_step: bool,
 }
 
 impl Output {
@@ -53,7 +55,7 @@ impl Output {
         };
         // SAFETY: `io` is live, and ADIOS2 copies the string.
         let engine = non_null(unsafe { adios2_open(group.io, path.as_ptr(), mode) }, "open it")?;
-        Ok(Self { group, engine, variables: HashMap::new(), usable: true, closes_on_drop })
+        Ok(Self { group, engine, variables: HashMap::new(), usable: true, closes_on_drop, is_in_step: false })
     }
 
     pub fn define_scalar<T: Number>(&mut self, name: &str) -> Result<(), Failure> {
@@ -130,14 +132,16 @@ impl Output {
         non_null(handle, "set an attribute").map(drop)
     }
 
-    /// Writes one step, straight from the caller's memory. Collective.
-    pub fn write_step(&mut self, values: &[Values]) -> Result<(), Failure> {
+    /// Writes a step or a part of one, straight from the caller's memory. Collective.
+    pub fn write(&mut self, values: &[Values], ends_step: bool) -> Result<(), Failure> {
         self.take_turn()?;
         let mut status = adios2_step_status_ok;
         // SAFETY: the handles are live, and each slice is as long as its selection. ADIOS2 reads the slices by the
-        // end of the step; if that is not reached, `usable` stays false and the engine is never called again.
+        // last call here; if that is not reached, `usable` stays false and the engine is never called again.
         unsafe {
-            check(adios2_begin_step(self.engine, adios2_step_mode_append, -1.0, &mut status), "begin a step")?;
+            if !std::mem::replace(&mut self.is_in_step, !ends_step) {
+                check(adios2_begin_step(self.engine, adios2_step_mode_append, -1.0, &mut status), "begin a step")?;
+            }
             for Values { name, piece, bytes } in values {
                 let fits = |variable: &&Variable| {
                     variable.element.is_some() == piece.is_some()
@@ -149,7 +153,8 @@ impl Output {
                 piece.iter().try_for_each(|piece| select(handle, piece))?;
                 check(adios2_put(self.engine, handle, bytes.as_ptr().cast(), adios2_mode_deferred), "put")?;
             }
-            check(adios2_end_step(self.engine), "write a step")?;
+            let write = if ends_step { adios2_end_step } else { adios2_perform_data_write };
+            check(write(self.engine), "write a step")?;
         }
         self.usable = true;
         Ok(())
@@ -178,7 +183,8 @@ impl Output {
 
 impl Drop for Output {
     fn drop(&mut self) {
-        if self.closes_on_drop {
+        // Closing would pass a part of a step off as all of it.
+        if self.closes_on_drop && !self.is_in_step {
             let _ = self.finish();
         }
     }

@@ -1,0 +1,152 @@
+//! `rheon run --farm`: making a farm in the output folder, or going on with the one that is there.
+
+use super::job::{GasCase, Job, Kind};
+use super::report::{finish, set_status};
+use super::supervise::supervise;
+use crate::arguments::Run;
+use crate::commands::plan;
+use anyhow::{Context, Result, bail, ensure};
+use rheon_case::Source;
+use rheon_comm::World;
+use rheon_farm::sweep::{self, Sweep};
+use rheon_farm::{Address, Farm, Home, Setting, State, Task};
+use rheon_gas::farm::Budget;
+use rheon_runtime::{BadInput, Deadline, Folder, Lock, Status, check_same_case};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+use tracing::{info, warn};
+
+/// A whole run is given longer than a brick.
+const SWEEP_TIME_LIMIT: Setting = Setting::TimeLimit(Duration::from_secs(7 * 86_400));
+
+/// A checked job, and what it takes in its folder.
+struct Proposal {
+    job: Job,
+    gas: Option<GasCase>,
+    resolved: Value,
+    entries: BTreeSet<String>,
+    tasks: Vec<Task>,
+}
+
+pub fn launch(arguments: &Run, path: &Path, deadline: &Deadline, world: &World) -> Result<Status> {
+    let help = "start this command once, and `rheon farm worker` on the other nodes";
+    ensure!(world.size() == 1, BadInput(format!("a farm has no ranks; {help}")));
+    let address = arguments.farming.farm.as_ref().and_then(Option::as_deref).map(Address::parse).transpose()?;
+    let (address, mut proposal) = (address.as_ref(), propose(arguments)?);
+
+    let (_lock, mut folder) = (Lock::take(path, world)?, Folder::open(path)?);
+    let earlier = Home::read(path).or_else(|error| if arguments.fresh { Ok(None) } else { Err(error) })?;
+    if let Some(stored) = folder.case().filter(|_| !arguments.fresh) {
+        check_same_case(path, stored, &proposal.resolved)?;
+    }
+    let farm = match earlier {
+        Some(home) if home.is_ready && !arguments.fresh => {
+            let mut farm = Farm::open(home, address, deadline)?;
+            farm.settle_in(address)?;
+            go_on(arguments, &mut farm, &mut folder, &mut proposal)?;
+            farm
+        }
+        earlier => {
+            let problem = format!("{} holds results, but not their farm; --fresh replaces them", path.display());
+            ensure!(
+                arguments.fresh || !path.join("history.csv").exists() || folder.case().is_none(),
+                BadInput(problem)
+            );
+            // Nothing is removed for a database that cannot be used.
+            address.map(|address| Farm::reach(address, deadline)).transpose()?;
+            if let Some(Err(error)) = earlier.map(|home| Farm::discard(&home, address, deadline)) {
+                warn!("the earlier farm may have left its schema or its mirror behind: {error:#}");
+            }
+            folder.claim(proposal.entries.clone(), &proposal.resolved, true)?;
+            let home = Home::create(path, address, arguments.farming.mirror.as_deref())?;
+            let usual = proposal.gas.is_none().then_some(SWEEP_TIME_LIMIT);
+            let settings: Vec<_> = usual.into_iter().chain(arguments.farming.farm_set.iter().copied()).collect();
+            Farm::create(home, address, (&proposal.job, &proposal.tasks), &settings, deadline)?
+        }
+    };
+    let Proposal { job, gas, tasks, .. } = proposal;
+    drop(tasks);
+    let ending = supervise(arguments, &farm, &job, gas.as_ref(), address, deadline)?;
+    finish(&farm, &job, ending, &arguments.report, path)
+}
+
+fn propose(Run { case, farming, .. }: &Run) -> Result<Proposal> {
+    let source = Source::read(&case.path, &case.overrides)?;
+    let mut proposal = if farming.sweep.is_empty() {
+        let gas = GasCase::read(&source)?;
+        let budget = match (&farming.brick[..], farming.memory) {
+            ([], None) => Budget::Default,
+            ([], Some(bytes)) => Budget::Memory(bytes.0, farming.workers()),
+            (&[edge], _) => Budget::Cells([edge; 3]),
+            (edges, _) if edges.len() == gas.plan.problem.grid().dimensions => {
+                Budget::Cells(std::array::from_fn(|axis| edges.get(axis).copied().unwrap_or(1)))
+            }
+            _ => bail!(BadInput("--brick takes one number, or one for each of the grid's axes".into())),
+        };
+        let parts = budget.parts(&gas.gas, &gas.plan)?;
+        let (resolved, entries, tasks) =
+            (gas.plan.resolved(), rheon_runtime::entries(&gas.plan), gas.cut(parts).first_tasks());
+        Proposal { job: Job::new(case, &source, Kind::Bricks(parts))?, gas: Some(gas), resolved, entries, tasks }
+    } else {
+        let sweep = Sweep::new(farming.sweep.clone())?;
+        // A mistake in the last run is found before the first starts.
+        let resolve = |run| -> Result<Value> {
+            let overrides: Vec<_> = case.overrides.iter().cloned().chain(sweep.overrides(run)).collect();
+            let checked = Source::read(&case.path, &overrides).and_then(|source| plan(&source));
+            let values = || format!("with {}", Vec::from_iter(sweep.overrides(run)).join(", "));
+            Ok(checked.with_context(values)?.resolved())
+        };
+        (1..sweep.runs()).try_for_each(|run| resolve(run).map(drop))?;
+        let (resolved, tasks) = (json!({ "sweep": sweep, "first_run": resolve(0)? }), sweep.tasks());
+        let entries = sweep::ENTRIES.map(String::from).into();
+        Proposal { job: Job::new(case, &source, Kind::Sweep(sweep))?, gas: None, resolved, entries, tasks }
+    };
+    proposal.entries.insert(Home::ENTRY.into());
+    Ok(proposal)
+}
+
+/// Makes the proposal the job of a farm that is there.
+fn go_on(Run { farming, .. }: &Run, farm: &mut Farm, folder: &mut Folder, proposal: &mut Proposal) -> Result<()> {
+    let (stored, shown) = (farm.job::<Job>()?, folder.path().display().to_string());
+    let is_kept = |mirror: &Path| mirror.canonicalize().ok() == farm.home.mirror && farm.home.mirror.is_some();
+    let problem = format!("the farm in {shown} began without that mirror; leave out --mirror, or add --fresh");
+    ensure!(farming.mirror.as_deref().is_none_or(is_kept), BadInput(problem));
+    let (mut tasks, is_finished) = (Vec::new(), farm.headway()?.state == State::Finished);
+    match (&stored.kind, &mut proposal.job.kind, &proposal.gas) {
+        (Kind::Bricks(parts), Kind::Bricks(wanted), Some(case)) => {
+            if std::mem::replace(wanted, *parts) != *parts && (farming.memory.is_some() || !farming.brick.is_empty()) {
+                warn!("a farm keeps the bricks that it began with; only --fresh changes them");
+            }
+            let began = GasCase::read(&stored.source()?)?.plan.resolved();
+            check_same_case(folder.path(), &began, &proposal.resolved)?;
+            if began != proposal.resolved {
+                let help = "help: undo the change until it has finished, or add --fresh to replace it";
+                ensure!(
+                    is_finished,
+                    BadInput(format!("the farm in {shown} is under way with another end or other outputs\n{help}"))
+                );
+                rheon_runtime::check_may_go_on(&case.plan, folder.path())?;
+                tasks = case.cut(*parts).further_tasks(farm)?;
+                folder.claim(proposal.entries.clone(), &proposal.resolved, false)?;
+            }
+        }
+        (Kind::Sweep(sweep), Kind::Sweep(wanted), _) if sweep == wanted => {}
+        _ => bail!(BadInput(format!("{shown} holds another farm; add --fresh to replace it, or choose another --out"))),
+    }
+    // A sweep reads its file for each run, so it must take up an edit that has changed nothing.
+    if !tasks.is_empty() || (proposal.gas.is_none() && json!(stored) != json!(proposal.job)) {
+        farm.revise(&proposal.job, &tasks)?;
+    }
+    farm.set(&farming.farm_set)?;
+    if let count @ 1.. = farm.retry()? {
+        info!("tasks that had failed, and are queued again: {count}");
+    }
+    match farm.headway()?.state {
+        State::Finished => return Ok(()),
+        State::Paused => info!("the farm is paused; `rheon farm resume {shown}` lets it go on"),
+        _ => info!("going on with the farm in {shown}"),
+    }
+    set_status(farm, Status::Running, None).map(drop)
+}
