@@ -23,6 +23,7 @@ dependencies:
   - cuda-cuobjdump=12.9
   - cuda-nvdisasm=12.9
   - cuda-sanitizer-api=12.9
+  - postgresql=18
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11

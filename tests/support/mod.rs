@@ -1,8 +1,12 @@
 //! Running cases in scratch folders, and reading what they leave.
 
+mod farm;
+mod postgres;
 mod random_case;
 mod vtk;
 
+pub use farm::Running;
+pub use postgres::{PASSWORD, Postgres};
 pub use random_case::{moment_case, multi_rate_case, population_case, random_cases, rider_case};
 pub use vtk::{Frame, PointFrame};
 
