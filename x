@@ -14,7 +14,7 @@ usage: ./x COMMAND [ARGUMENT...]
   bench [...]           build, then measure beside other solvers
   dist [...]            build, then pack a bundle for a GPU node
   exec COMMAND [...]    run a command in the environment, such as `mpirun -n 4 rheon run CASE`
-  setup                 create or update the environment in .env/; every command does so when needed
+  setup                 create the environment in .env/; every command does so when needed
 
 With RHEON_SITE=1, the cluster's own C compiler (CC or cc), MPI (MPICC or mpicc) and ADIOS2 (ADIOS2_DIR) are
 used. Load their modules first. The environment is then .env-site/, and the binary target/site/release/rheon.
@@ -22,6 +22,7 @@ END
 }
 
 readonly MICROMAMBA_RELEASE=https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0
+readonly RUSTUP_RELEASE=https://static.rust-lang.org/rustup/dist
 
 root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 target=$(realpath -ms "${CARGO_TARGET_DIR:-$root/target}")
@@ -31,7 +32,7 @@ if [[ $root == *[[:space:]]* ]]; then
     environments=${XDG_CACHE_HOME:-$HOME/.cache}/rheon/$(sha256sum <<<"$root" | cut -c 1-16)
 fi
 prefix=$environments/.env
-# What must outlast a rebuild of the environment: the lock, and micromamba if it was fetched.
+# What must outlast a rebuild of the environment: the lock, and micromamba and rustup if they were fetched.
 setup_folder=$environments/.env-setup
 
 say() { printf 'x: %s\n' "$*" >&2; }
@@ -59,38 +60,57 @@ packages() {
 wanted_stamp() {
     echo "$prefix"
     packages
+    cat "$root/rust-toolchain.toml"
 }
 
 is_current() { [[ -f $prefix/stamp && $(<"$prefix/stamp") == "$(wanted_stamp)" ]]; }
 
-has_moved() { [[ -f $prefix/stamp && $(head -n 1 "$prefix/stamp") != "$prefix" ]]; }
-
-fetch_micromamba() {
-    local platform
-    case $(uname -sm) in
-        'Linux x86_64') platform=linux-64 ;;
-        'Linux aarch64') platform=linux-aarch64 ;;
-        *) fail "there is no environment for $(uname -sm); \`cargo install --path host/cli\` builds for the CPU" ;;
-    esac
-    local url=$MICROMAMBA_RELEASE/micromamba-$platform
-    say "found no micromamba, mamba or conda, so fetching $url"
-    curl --fail --location --silent --show-error --retry 3 --output "$1.part" "$url" ||
-        fail "cannot fetch micromamba; put micromamba, mamba or conda on PATH and try again"
-    chmod +x "$1.part"
-    "$1.part" --version >/dev/null || fail "what came from $url does not run; is a proxy in the way?"
-    mv "$1.part" "$1"
+# fetch NAME URL leaves a program in the set-up folder.
+fetch() {
+    local program=$setup_folder/$1
+    say "fetching $2"
+    curl --fail --location --silent --show-error --retry 3 --output "$program.part" "$2" ||
+        fail "cannot fetch $1; put ${1%-init} on PATH and try again"
+    chmod +x "$program.part"
+    mv "$program.part" "$program"
+    "$program" --version >/dev/null || {
+        rm "$program"
+        fail "what came from $2 does not run; is a proxy in the way?"
+    }
 }
 
-# Runs `create` or `install` for the listed packages, which all three installers spell alike.
+fetch_micromamba() {
+    case $(uname -sm) in
+        'Linux x86_64') fetch micromamba "$MICROMAMBA_RELEASE/micromamba-linux-64" ;;
+        'Linux aarch64') fetch micromamba "$MICROMAMBA_RELEASE/micromamba-linux-aarch64" ;;
+        *) fail "there is no environment for $(uname -sm); \`cargo install --path host/cli\` builds for the CPU" ;;
+    esac
+}
+
+# A machine without rustup gets one that stays in the set-up folder.
+find_rustup() {
+    type -P rustup >/dev/null ||
+        export RUSTUP_HOME=$setup_folder/rustup CARGO_HOME=$setup_folder/cargo PATH=$setup_folder/cargo/bin:$PATH
+}
+
+install_rust() {
+    if ! type -P rustup >/dev/null; then
+        fetch rustup-init "$RUSTUP_RELEASE/$HOSTTYPE-unknown-linux-gnu/rustup-init"
+        "$setup_folder/rustup-init" -y --quiet --no-modify-path --default-toolchain none
+    fi
+    (cd "$root" && rustup toolchain install --no-self-update) || fail "rustup could not install rust-toolchain.toml"
+}
+
+# All three installers spell this alike.
 install_packages() {
     local installer specs
     if ! installer=$(type -P micromamba || type -P mamba || type -P conda); then
         installer=$setup_folder/micromamba
-        [[ -x $installer ]] || fetch_micromamba "$installer"
+        [[ -x $installer ]] || fetch_micromamba
         export MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$setup_folder/mamba}
     fi
     mapfile -t specs < <(packages)
-    "$installer" "$1" --yes --prefix "$prefix" --override-channels --channel conda-forge "${specs[@]}" ||
+    "$installer" create --yes --prefix "$prefix" --override-channels --channel conda-forge "${specs[@]}" ||
         fail "$installer could not install the packages of ci/environment.yml"
 }
 
@@ -103,23 +123,14 @@ set_up() (
     flock 9 2>/dev/null || true
     if is_current; then return; fi
 
-    local unfinished=$setup_folder/${prefix##*/.}.unfinished
-    if [[ -d $prefix/conda-meta && ! -e $unfinished ]] && ! has_moved; then
-        say "updating $prefix"
-        touch "$unfinished"
-        rm -f "$prefix/stamp"
-        install_packages install
-    else
-        say "creating $prefix, which takes a few minutes and 3 GB"
-        touch "$unfinished"
-        rm -rf "$prefix"
-        install_packages create
-    fi
+    say "creating $prefix, which takes a few minutes and 3 GB"
+    rm -rf "$prefix"
+    install_packages
+    install_rust
     make_ignored_folder "$prefix"
     # `cust` insists on a libcuda to link. An empty one will do, because Rheon loads the driver at run time.
     mkdir -p "$prefix/cuda-link/lib64"
     echo '!<arch>' >"$prefix/cuda-link/lib64/libcuda.a"
-    rm "$unfinished"
     wanted_stamp >"$prefix/stamp"
 )
 
@@ -161,6 +172,7 @@ use_site_libraries() {
 
 enter_environment() {
     if on_site; then use_site_libraries; else use_own_libraries; fi
+    find_rustup
     is_current || set_up
     cargo_host_setting LINKER "$CC"
     export PATH=$target/release:$prefix/bin:$PATH CONDA_PREFIX=$prefix CARGO_TARGET_DIR=$target

@@ -1,12 +1,10 @@
-# The build and test environment that ./x creates in .env/.
+# The build and test environment that ./x creates in .env/. Rust comes from rustup, as rust-toolchain.toml says.
 # With RHEON_SITE=1 it leaves out the lines marked "site", because the cluster's modules provide those.
 name: rheon
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - rust=1.95
-  - rust-src=1.95
   - c-compiler=1.11  # site
   - clang=23.1
   - libclang=22.1

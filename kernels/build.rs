@@ -30,8 +30,8 @@ fn compile(module: &str) {
         .expect("cargo can be run");
     assert!(
         status.success(),
-        "the GPU kernels did not compile. They need Rust's `rust-src` and `llvm-bitcode-linker` components, \
-         which `./x build` provides"
+        "the GPU kernels did not compile. They need Rust's components `rust-src`, `llvm-tools` and \
+         `llvm-bitcode-linker`, which `./x build` provides"
     );
     let ptx = fs::read_to_string(out.join(TARGET).join("release/rheon_kernels.ptx")).expect("the build leaves PTX");
     // CPUs flush subnormal `f32` to zero for speed, so GPUs must too. rustc has no switch for it.

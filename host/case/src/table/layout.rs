@@ -89,7 +89,7 @@ fn with_numbers(text: &str) -> Option<Parts> {
 /// A file of nothing but comments, titles and a heading.
 fn without_numbers(text: &str, is_whole: bool) -> Option<Parts> {
     let by = |separator| (separator, rows::all(text, separator));
-    let mut tried = [b'\t', b';', b','].into_iter().map(|mark| by(Separator::Mark(mark)));
+    let mut tried = b"\t;,".iter().map(|&mark| by(Separator::Mark(mark)));
     let (separator, above) =
         tried.find(|(_, rows)| rows.last().is_some_and(|row| row.width() > 1)).unwrap_or_else(|| by(Separator::Blanks));
     let mut rest: Vec<_> = above.iter().filter(|row| !row.is_comment()).cloned().collect();

@@ -152,7 +152,7 @@ impl TracerSet {
     pub fn places(&self, release: u64) -> impl Iterator<Item = Option<Point>> {
         let Bounds { min, max } = self.bounds;
         let axes: Vec<_> = (0..3).filter(|&axis| max[axis] > min[axis]).collect();
-        let root = [2., 1.618_033_988_749_895, 1.324_717_957_244_746, 1.220_744_084_605_759_5][axes.len()];
+        let root = [2., std::f64::consts::GOLDEN_RATIO, 1.324_717_957_244_746, 1.220_744_084_605_759_5][axes.len()];
         let (mut strides, mut power) = ([0; 3], 2f64.powi(64));
         for axis in axes {
             power /= root;
