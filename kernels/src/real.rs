@@ -196,13 +196,18 @@ macro_rules! scalar {
 
             #[inline(always)]
             fn lesser(self, other: Self) -> Self {
-                // Each is one instruction on its own device.
-                if cfg!(target_arch = "nvptx64") { self.min(other) } else { Self::select(self < other, self, other) }
+                cfg_select! {
+                    target_arch = "nvptx64" => { crate::gpu::extremes::$float::lesser(self, other) }
+                    _ => { Self::select(self < other, self, other) }
+                }
             }
 
             #[inline(always)]
             fn greater(self, other: Self) -> Self {
-                if cfg!(target_arch = "nvptx64") { self.max(other) } else { Self::select(self > other, self, other) }
+                cfg_select! {
+                    target_arch = "nvptx64" => { crate::gpu::extremes::$float::greater(self, other) }
+                    _ => { Self::select(self > other, self, other) }
+                }
             }
 
             #[inline(always)]

@@ -1,6 +1,6 @@
 //! The parabola in a cell, from its mean and those of two cells on each side.
 
-use crate::Real;
+use crate::{Mask, Real};
 
 /// How far the parabola's two ends lie from its mean.
 #[derive(Clone, Copy)]
@@ -80,12 +80,14 @@ impl<R: Real> Steps<R> {
     pub fn steepened(self, may: R::Mask) -> Parabola<R> {
         let (Self(steps), [before, _, after], slopes) = (self, self.curvatures(), self.limited_half_slopes());
         let (plain, zero) = (self.through(slopes), R::of(0.));
-        let sharpness = ((before - after) / (steps[1] + steps[2])).mul_add(R::of(20. / 6.), R::of(-1.));
-        let share = R::select(may & (before * after).below(zero), clamp(sharpness, zero, R::of(1.)), zero);
-        Parabola {
-            left: share.mul_add(slopes[0] - steps[1] - plain.left, plain.left),
-            right: share.mul_add(steps[2] - slopes[2] - plain.right, plain.right),
+        let is_jump = may & (before * after).below(zero);
+        if !is_jump.any() {
+            return plain;
         }
+        let sharpness = ((before - after) / (steps[1] + steps[2])).mul_add(R::of(20. / 6.), R::of(-1.));
+        let share = clamp(sharpness, zero, R::of(1.));
+        let drawn = |end: R, to: R| R::select(is_jump, share.mul_add(to - end, end), end);
+        Parabola { left: drawn(plain.left, slopes[0] - steps[1]), right: drawn(plain.right, steps[2] - slopes[2]) }
     }
 }
 
@@ -103,6 +105,9 @@ impl<R: Real> Parabola<R> {
 pub fn flattening<R: Real>(pressures: [R; 5], [before, after]: [R; 2]) -> R {
     let (near, far) = ((pressures[3] - pressures[1]).abs(), (pressures[4] - pressures[0]).abs());
     let in_shock = after.below(before) & (R::of(0.33) * pressures[1].lesser(pressures[3])).below(near);
+    if !in_shock.any() {
+        return R::of(0.);
+    }
     let narrowness = (near / far.greater(near)).mul_add(R::of(10.), R::of(-7.5));
     R::select(in_shock, clamp(narrowness, R::of(0.), R::of(1.)), R::of(0.))
 }

@@ -6,7 +6,7 @@
 use super::parabola::flattening;
 use super::riemann::{hllc, rusanov};
 use super::state::{DENSITY, ENERGY, Ideal, MATERIAL, PRESSURE, Pencils, VALUES, Values, is_positive, squared};
-use super::tracing::faces;
+use super::tracing::{faces, parabolas};
 use crate::strides::prefetch_line;
 use crate::{Array, Kernel, MOST_LANES, Mask, Packetwise, Real, Scalar, atomic};
 
@@ -82,9 +82,18 @@ impl<const HAS_MATERIAL: bool> Lanes<HAS_MATERIAL> {
     }
 
     #[inline(always)]
+    fn offset(&self, lane: usize, cell: isize) -> isize {
+        let offset = self.offsets[lane] + cell * self.stride;
+        cfg_select! {
+            target_arch = "nvptx64" => { crate::gpu::memory::opaque(offset) }
+            _ => { offset }
+        }
+    }
+
+    #[inline(always)]
     unsafe fn load<R: Real>(&self, arrays: &[Array<R::Scalar>; VALUES], cell: isize) -> Values<R> {
         let mut values = [R::of(0.); VALUES];
-        let at = |array: usize, lane: usize| arrays[array].0.wrapping_offset(self.offsets[lane] + cell * self.stride);
+        let at = |array: usize, lane: usize| arrays[array].0.wrapping_offset(self.offset(lane, cell));
         // SAFETY: the caller's promise.
         unsafe {
             if self.are_adjacent {
@@ -101,7 +110,7 @@ impl<const HAS_MATERIAL: bool> Lanes<HAS_MATERIAL> {
 
     #[inline(always)]
     unsafe fn store<R: Real>(&self, arrays: &[Array<R::Scalar>; VALUES], cell: isize, values: Values<R>) {
-        let at = |array: usize, lane: usize| arrays[array].0.wrapping_offset(self.offsets[lane] + cell * self.stride);
+        let at = |array: usize, lane: usize| arrays[array].0.wrapping_offset(self.offset(lane, cell));
         // SAFETY: the caller's promise.
         unsafe {
             if self.are_adjacent {
@@ -156,6 +165,13 @@ impl<T: Scalar, const HAS_MATERIAL: bool> Packetwise for Sweep<T, HAS_MATERIAL> 
             let (mut held_is_bad, mut held_is_mended, mut fastest) = (zero.below(zero), zero.below(zero), zero);
             for cell in -2..self.segment as isize + 2 {
                 let conserved = lanes.load(&self.from.arrays, cell + 3);
+                // These come first, while the new cell is on its way from memory.
+                let parabolas = parabolas(gas.gamma, window);
+                let next_window = shifted(window, gas.primitive(conserved));
+                let next_flattening = flattening_of(next_window);
+                // The neighbour at the lower pressure is the one ahead of a shock.
+                let ahead = R::select(window[3][PRESSURE].below(window[1][PRESSURE]), next_flattening, flattenings[0]);
+                let [left, right] = faces(gas, window[2], parabolas, ratio, R::of(1.) - flattenings[1].greater(ahead));
                 let mut updated = match R::LANES {
                     1 => lanes.load(&self.from.arrays, cell - 1),
                     _ => {
@@ -163,11 +179,6 @@ impl<T: Scalar, const HAS_MATERIAL: bool> Packetwise for Sweep<T, HAS_MATERIAL> 
                         kept[(cell - 1) as usize % 8]
                     }
                 };
-                let next_window = shifted(window, gas.primitive(conserved));
-                let next_flattening = flattening_of(next_window);
-                // The neighbour at the lower pressure is the one ahead of a shock.
-                let ahead = R::select(window[3][PRESSURE].below(window[1][PRESSURE]), next_flattening, flattenings[0]);
-                let [left, right] = faces(gas, window, ratio, R::of(1.) - flattenings[1].greater(ahead));
                 let flux = hllc(gas, face_before, left);
                 each_value!(N { updated[N] = ratio.mul_add(flux_before[N] - flux[N], updated[N]) });
 
@@ -176,13 +187,15 @@ impl<T: Scalar, const HAS_MATERIAL: bool> Packetwise for Sweep<T, HAS_MATERIAL> 
                 let is_mended = held_is_bad | is_bad;
                 if (is_mended | held_is_mended).any() && cell > 0 {
                     core::hint::cold_path();
-                    let safe = rusanov(gas, window[0], window[1]);
+                    // Read again, or it would take registers in every turn.
+                    let oldest = gas.primitive(lanes.load(&self.from.arrays, cell - 2));
+                    let safe = rusanov(gas, oldest, window[1]);
                     each_value!(N {
                         let change = ratio * (safe[N] - flux_before[N]);
                         held[N] = R::select(is_mended, held[N] - change, held[N]);
                         updated[N] = R::select(is_mended, updated[N] + change, updated[N]);
                     });
-                    held = self.repaired(&lanes, cell - 2, held, window[0]);
+                    held = self.repaired(&lanes, cell - 2, held, oldest);
                 }
                 if cell >= 2 {
                     lanes.store(&self.to, cell - 2, held);

@@ -8,11 +8,16 @@ use crate::Real;
 /// A face that would get less than this share of its cell's density or pressure gets the cell's mean.
 const THINNEST_FACE: f64 = 1e-3;
 
-/// The primitive values at the left and the right face of the middle one of five cells. `ratio` is dt / dx, and `kept`
-/// the share of the parabolas that flattening leaves.
+/// The primitive values at the left and the right face of a cell. `ratio` is dt / dx, and `kept` the share of its
+/// parabolas that flattening leaves.
 #[inline(always)]
-pub fn faces<R: Real>(gas: Ideal<R::Scalar>, cells: [Values<R>; 5], ratio: R, kept: R) -> [Values<R>; 2] {
-    let (own, parabolas) = (cells[2], parabolas(gas, cells));
+pub fn faces<R: Real>(
+    gas: Ideal<R::Scalar>,
+    own: Values<R>,
+    parabolas: Values<Parabola<R>>,
+    ratio: R,
+    kept: R,
+) -> [Values<R>; 2] {
     let sound = gas.sound(own);
     let waves = Waves {
         own,
@@ -26,13 +31,14 @@ pub fn faces<R: Real>(gas: Ideal<R::Scalar>, cells: [Values<R>; 5], ratio: R, ke
     [waves.at::<false>(courants), waves.at::<true>(courants)]
 }
 
+/// Of the middle one of five cells.
 #[inline(always)]
-fn parabolas<R: Real>(gas: Ideal<R::Scalar>, cells: [Values<R>; 5]) -> Values<Parabola<R>> {
+pub fn parabolas<R: Real>(gamma: R::Scalar, cells: [Values<R>; 5]) -> Values<Parabola<R>> {
     let [_, before, _, after, _] = cells;
     let jump = |value: usize| (after[value] - before[value]).abs();
     let (density, pressure) = (after[DENSITY].lesser(before[DENSITY]), after[PRESSURE].lesser(before[PRESSURE]));
     let is_contact = (R::of(0.01) * density).below(jump(DENSITY))
-        & (jump(PRESSURE) * density).at_most(R::of(0.1) * R::splat(gas.gamma) * jump(DENSITY) * pressure);
+        & (jump(PRESSURE) * density).at_most(R::of(0.1) * R::splat(gamma) * jump(DENSITY) * pressure);
     let mut parabolas = [Parabola { left: R::of(0.), right: R::of(0.) }; 6];
     each_value!(N {
         let steps = Steps::new([cells[0][N], cells[1][N], cells[2][N], cells[3][N], cells[4][N]]);

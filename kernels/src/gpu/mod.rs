@@ -1,5 +1,6 @@
 //! What only a GPU runs. A user's own kernel crate can build on it too: it then gets no entry point of Rheon's.
 
+pub mod extremes;
 pub mod half;
 pub mod memory;
 pub mod thread;
