@@ -5,7 +5,8 @@ import sys
 
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial import KDTree, distance_matrix
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, HDBSCAN
 from sklearn.metrics import adjusted_rand_score
 
@@ -44,13 +45,19 @@ for dimensions, dtype, tolerance in [(3, np.float32, 1e-6), (2, np.float64, 1e-1
         np.testing.assert_array_equal(labels, exact)
 
     edges, weights = search("emst points.npy", "edges", "weights")
-    exact = minimum_spanning_tree(distance_matrix(points.astype(float), points.astype(float)))
+    lengths = cdist(points, points)
+    exact = minimum_spanning_tree(lengths)
     np.testing.assert_allclose(weights, np.sort(exact.data), rtol=tolerance)
     np.testing.assert_allclose(weights, np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1), rtol=1e-6)
 
-    # With one point to a core no edges tie; with more, a point between two clusters may go to either.
+    # With one point to a core no edges tie. With more, scikit-learn's own clusters depend on how its sort orders the
+    # ties, and so on the processor; the tree's weights do not.
     for min_points, agreement in [(1, 1), (8, 0.98)]:
-        (labels,) = search(f"hdbscan points.npy --min-cluster-size 15 --min-points {min_points}", "labels")
+        command = f"hdbscan points.npy --min-cluster-size 15 --min-points {min_points}"
+        labels, weights = search(command, "labels", "weights")
+        cores = np.sort(lengths)[:, min_points - 1]
+        tree = minimum_spanning_tree(np.triu(np.maximum(lengths, np.maximum.outer(cores, cores)), 1))
+        np.testing.assert_allclose(weights, np.sort(tree.data), rtol=tolerance)
         exact = HDBSCAN(15, min_points, copy=True).fit_predict(points)
-        assert labels.max() == exact.max() > 1
+        assert exact.max() > 1
         assert adjusted_rand_score(labels, exact) >= agreement
