@@ -1,4 +1,4 @@
-"""Measure Rheon on the CPU beside its peers, one thing at a time, and print Markdown tables.
+"""Measure Rheon beside its peers, one thing at a time, and print Markdown tables.
 
 Rates drift from run to run, so trust the ratios, and use an idle machine. The targets are for the default size and
 threads. A missed one is reported, and is no error.
@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import factors
+import gas
 import output
 import search
 import targets
@@ -30,13 +31,15 @@ SECTIONS: dict[str, Callable[[Rig, list[str]], Table]] = {
     "mesh": lambda rig, _: targets.mesh(rig),
     "ranks": lambda rig, _: targets.ranks(rig),
     "output": lambda *_: output.measure(),
+    "gas": lambda rig, _: gas.measure(rig),
+    "farm": lambda rig, _: gas.measure_farm(rig),
     "search": lambda rig, _: search.measure(rig),
     "factors": lambda rig, rows: factors.measure(rig, [row for row in rows if row in ROWS] or ROWS),
     "features": lambda rig, rows: factors.measure_features(
         rig, [row for row in rows if row in FEATURES] or [*FEATURES]
     ),
 }
-USUAL_SECTIONS = [name for name in SECTIONS if name not in ("search", "factors", "features")]
+USUAL_SECTIONS = [name for name in SECTIONS if name not in ("farm", "search", "factors", "features")]
 ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -48,12 +51,13 @@ ENVIRONMENT = {
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./x bench", description=__doc__)
     parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all but the last three)"
+        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all but the last four)"
     )
     parser.add_argument(
         "--rows", nargs="+", choices=[*ROWS, *FEATURES], default=[], metavar="ROW", help="only these: %(choices)s"
     )
     parser.add_argument("--no-lbmpy", dest="lbmpy", action="store_false", help="time Rheon alone")
+    parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="on a GPU, lbmpy needs CuPy")
     parser.add_argument("--size", type=int, default=DEFAULT_SIZE, help="cells along each edge (default: %(default)s)")
     parser.add_argument("--threads", type=int, default=2, help="(default: %(default)s)")
     parser.add_argument("--seconds", type=float, default=3, help="of stepping for each rate (default: %(default)s)")
@@ -77,19 +81,21 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_arguments()
-    cpu = call(["rheon", "info", "--json"])["cpu"]
+    machine = call(["rheon", "info", "--json"])
+    cpu, gpus = machine["cpu"], [gpu["name"] for gpu in machine["gpus"][:1] if options.device == "gpu"]
     os.environ.update(ENVIRONMENT)
     tables = {}
     if not options.json:
-        print(f"{cpu}, {options.threads} threads, {options.size}^3 cells, f32")
+        print(*gpus, cpu, f"{options.threads} threads", f"{options.size}^3 cells", "f32", sep=", ")
     with tempfile.TemporaryDirectory() as folder:
-        rig = Rig(options.size, options.threads, options.seconds, options.lbmpy, Path(folder))
+        rig = Rig(options.device, options.size, options.threads, options.seconds, options.lbmpy, Path(folder))
         for name in options.sections:
             tables[name] = SECTIONS[name](rig, options.rows)
             if not options.json:
                 print("\n" + markdown(tables[name]), flush=True)
     if options.json:
-        print(json.dumps({"cpu": cpu, "threads": rig.threads, "size": rig.size, "sections": tables}, indent=2))
+        report = {"cpu": cpu, "gpus": gpus, "threads": rig.threads, "size": rig.size, "sections": tables}
+        print(json.dumps(report, indent=2))
     if failed := [row[0] for row in tables.get("factors", []) if factors.FAILED in row]:
         sys.exit(f"these rows failed: {', '.join(failed)}")
 

@@ -34,6 +34,7 @@ COLLISIONS: dict[str, dict[str, Any]] = {
     },
 }
 NONTEMPORAL = "-nt"
+GPU_BLOCK = (128, 1, 1)  # whole warps along x
 
 type Accesses = Sequence[ps.Field.Access]
 
@@ -65,6 +66,10 @@ def threaded(threads: int, dtype: str) -> Any:
 
 
 def vectorised(threads: int, dtype: str, target: ps.Target, *, nontemporal: bool) -> Any:
+    if target.is_gpu():
+        config = ps.CreateKernelConfig(default_dtype=dtype, target=target, ghost_layers=1)
+        config.gpu.default_block_size = GPU_BLOCK
+        return config
     config = threaded(threads, dtype)
     config.target, config.ghost_layers = target, 1
     config.cpu.vectorize.enable = target.is_vector_cpu()

@@ -1,7 +1,9 @@
 """The populations that lbmpy's kernels step, and their ghost layers."""
 
+import importlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,24 +15,27 @@ from lbmpy_links import Domain
 from numpy.typing import NDArray
 
 LINE_BYTES = 64  # a cache line, and so a whole number of vectors of any width
+GPU_LINE_BYTES = 128
 
 type Values = NDArray[np.floating[Any]]
 
 
-def allocate(grid: Grid, directions: int, dtype: str, skew: int) -> Values:
+def allocate(arrays: ModuleType, grid: Grid, directions: int, dtype: str, skew: int) -> Values:
     """An (x, y, z, direction) array with ghost layers, x fastest, and each row's first inner cell on a cache line.
 
     Rows are lengthened to whole vectors, as a production code's would be, so that no cell takes the scalar loop.
     """
-    line = LINE_BYTES // np.dtype(dtype).itemsize
+    line = (LINE_BYTES if arrays is np else GPU_LINE_BYTES) // np.dtype(dtype).itemsize
     length = -(-grid[0] // line) * line
     edges = [cells + 2 for cells in grid[1:]]
     *strides, block = np.cumprod([1, length + line, *edges]).tolist()
     block += 5 * line  # the padding spreads the directions over the cache's sets
-    memory = np.zeros(block * directions + (skew + 2) * line, dtype)
-    start = (-(memory.ctypes.data // memory.itemsize) - 1) % line + skew * line
+    memory = arrays.zeros(block * directions + (skew + 2) * line, dtype)
+    address = memory.ctypes.data if arrays is np else memory.data.ptr
+    start = (-(address // memory.itemsize) - 1) % line + skew * line
     in_bytes = [memory.itemsize * stride for stride in (*strides, block)]
-    return np.lib.stride_tricks.as_strided(memory[start:], (length + 2, *edges, directions), in_bytes)
+    values: Values = arrays.lib.stride_tricks.as_strided(memory[start:], (length + 2, *edges, directions), in_bytes)
+    return values
 
 
 class Lattice:
@@ -43,9 +48,14 @@ class Lattice:
         self.weights = [float(weight) for weight in rule.method.weights]
         self.whole = not rule.method.conserved_quantity_computation.zero_centered_pdfs
         in_place = is_inplace(variant.removesuffix(NONTEMPORAL))
-        self.src = allocate(grid, self.stencil.Q, dtype, skew=0)
-        self.dst = self.src if in_place else allocate(grid, self.stencil.Q, dtype, skew=33)
+        self.arrays = importlib.import_module("cupy") if target.is_gpu() else np
+        self.src = allocate(self.arrays, grid, self.stencil.Q, dtype, skew=0)
+        self.dst = self.src if in_place else allocate(self.arrays, grid, self.stencil.Q, dtype, skew=33)
         self.steps = compile_steps(rule, variant, self.src, domain.boundaries, threads, target)
+
+    def wait(self) -> None:
+        if self.arrays is not np:
+            self.arrays.cuda.Device().synchronize()
 
     def seen_by(self, access: ps.Field.Access) -> Values:
         """The values that one access of a kernel touches."""
@@ -70,7 +80,10 @@ class Lattice:
         last = self.steps[-1].writes
         for c, weight, access in zip(self.stencil, self.weights, last, strict=True):
             equilibrium = weight * (self.whole + 3 * c[0] * u + (4.5 * c[0] ** 2 - 1.5) * u * u)
-            np.copyto(self.seen_by(access), equilibrium, where=True if fluid is None else fluid)
+            if fluid is None:
+                self.seen_by(access)[...] = equilibrium
+            else:
+                np.copyto(self.seen_by(access), equilibrium, where=fluid)
         self.wrap(self.src, last, written=True)
 
     def populations(self) -> Iterator[tuple[int, Values]]:

@@ -28,10 +28,11 @@ TIMED_SECONDS = 1.5
 FEWEST_BURSTS = 4
 
 
-def timed(calls: list[Callable[[], None]]) -> float:
+def timed(lattice: Lattice, calls: list[Callable[[], None]]) -> float:
     start = time.perf_counter()
     for call in calls:
         call()
+    lattice.wait()
     return time.perf_counter() - start
 
 
@@ -39,12 +40,12 @@ def check_shear_wave(lattice: Lattice) -> None:
     """The wave is u_x = A sin(k . r), with k across x."""
     across = lattice.grid[1:]
     k = [2 * np.pi * max(1, cells // WAVELENGTH) / cells for cells in across]
-    wave = np.sin(np.tensordot(k, np.indices(across), 1))
+    wave = lattice.arrays.asarray(np.sin(np.tensordot(k, np.indices(across), 1)))
     # Laid out like the populations, it is copied into them much faster.
-    lattice.start(np.asfortranarray(SPEED * wave, lattice.src.dtype))
+    lattice.start(lattice.arrays.asfortranarray(SPEED * wave, lattice.src.dtype))
 
     def amplitude_later() -> float:
-        timed(lattice.pair(ghost_copies=True) * CHECKED_PAIRS)
+        timed(lattice, lattice.pair(ghost_copies=True) * CHECKED_PAIRS)
         return float(sum(c * np.sum(values[-1] * wave) for c, values in lattice.populations()))
 
     # The first steps build up the viscous stress.
@@ -58,7 +59,7 @@ def check_walls(lattice: Lattice, fluid: NDArray[np.bool_]) -> None:
     """All but the fluid starts as NaN, which one missed link would let in."""
     u = np.array(SPEED, lattice.src.dtype)
     lattice.start(u, elsewhere=np.nan)
-    timed(lattice.pair(ghost_copies=True) * CHECKED_PAIRS)
+    timed(lattice, lattice.pair(ghost_copies=True) * CHECKED_PAIRS)
     means = [(c, float(np.mean(values.T[fluid.T], dtype=np.float64))) for c, values in lattice.populations()]
     gain, kept = sum(mean for _, mean in means) - lattice.whole, sum(c * mean for c, mean in means) / SPEED
     if not (abs(gain) < 1e-3 and 0.25 < kept < 1):
@@ -73,10 +74,10 @@ def measure(lattice: Lattice) -> float:
         check_walls(lattice, lattice.domain.fluid)
     # Even untimed, ghost copies would cool the caches and put the threads to sleep.
     pair = lattice.pair(ghost_copies=False)
-    pairs = math.ceil(BURST_SECONDS / min(timed(pair), timed(pair)))
+    pairs = math.ceil(BURST_SECONDS / min(timed(lattice, pair), timed(lattice, pair)))
     bursts: list[float] = []
     while len(bursts) < FEWEST_BURSTS or sum(bursts) < TIMED_SECONDS:
-        bursts.append(timed(pair * pairs))
+        bursts.append(timed(lattice, pair * pairs))
     return 2 * pairs * math.prod(lattice.grid) / min(bursts) / 1e6
 
 
@@ -95,7 +96,7 @@ def main() -> None:
         nargs="+",
         help="lbmpy's streaming patterns, or pull-nt for pull with non-temporal stores (default: %(default)s)",
     )
-    parser.add_argument("--target", help="a pystencils target, such as X86_AVX (default: the best for this CPU)")
+    parser.add_argument("--target", help="a pystencils target, such as X86_AVX or CUDA (default: the best for this CPU)")
     options = parser.parse_args()
     problem = Problem(tuple(options.grid), options.lattice, options.collision, options.precision, options.geometry)
     if len(problem.grid) != int(problem.lattice[1]) or min(problem.grid) <= 0:
@@ -104,6 +105,8 @@ def main() -> None:
         parser.error("a 2-D grid must be a box")
 
     target = ps.Target[options.target] if options.target else ps.Target.auto_cpu()
+    if target.is_gpu() and problem.geometry != "box":
+        parser.error("on a GPU, the grid must be a box")
     dtype, rule = DTYPES[problem.precision], collision_rule(problem)
     domain = domain_of(problem, rule.method.stencil, dtype)
     rates = {

@@ -13,7 +13,7 @@ from commands import call, launcher
 from problem import Problem
 
 TILE_STEPS = 12
-FIRST_GUESS_MLUPS = 100
+FIRST_GUESS_MLUPS = {"cpu": 100, "gpu": 20_000}
 NEAR_ENOUGH = 0.7
 
 
@@ -47,6 +47,7 @@ def nearest_for_lbmpy(problem: Problem) -> Problem:
 
 @dataclass
 class Rig:
+    device: str
     size: int
     threads: int
     seconds: float
@@ -61,18 +62,20 @@ class Rig:
         return (self.size,) * 3
 
     def rheon(self, ranks: int, *arguments: str) -> list[str]:
-        return [*launcher(ranks), "rheon", *arguments, "--json", "--device=cpu", f"--threads={self.threads // ranks}"]
+        hardware = [f"--device={self.device}", f"--threads={self.threads // ranks}"]
+        return [*launcher(ranks), "rheon", *arguments, "--json", *hardware]
 
     def lbmpy(self, problem: Problem) -> Peer | None:
         """Its best rate on the nearest problem that it can run, unless it is left out."""
-        if not self.with_lbmpy:
+        on_gpu = self.device == "gpu"
+        if not self.with_lbmpy or (on_gpu and problem.geometry != "box"):
             return None
         nearest = nearest_for_lbmpy(problem)
         if nearest not in self.peers:
             announce(f"lbmpy: {nearest}")
             script = str(Path(__file__).with_name("peer_lbmpy.py"))
             arguments = [*flags(nearest), f"--threads={self.threads}", "--grid", *map(str, nearest.grid)]
-            self.peers[nearest] = call([sys.executable, script, *arguments])
+            self.peers[nearest] = call([sys.executable, script, *arguments, *["--target=CUDA"] * on_gpu])
         variant, mlups = max(self.peers[nearest].items(), key=lambda rate: rate[1])
         return Peer(mlups, variant if nearest.precision == problem.precision else f"{variant}, {nearest.precision}")
 
@@ -87,7 +90,7 @@ class Rig:
         if (problem, ranks) not in self.runs:
             announce(f"rheon run: {problem}, ranks {ranks}")
             case = case_file.write(problem, self.folder)
-            steps = self.steps_for(problem, FIRST_GUESS_MLUPS)
+            steps = self.steps_for(problem, FIRST_GUESS_MLUPS[self.device])
             run = self.run_case(case, steps, ranks)
             # A run that proves too short has at least shown how long the next must be.
             while steps < NEAR_ENOUGH * (wanted := self.steps_for(problem, run.mlups)):

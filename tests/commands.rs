@@ -129,6 +129,15 @@ fn bench_hands_the_storage_to_the_case() {
 }
 
 #[test]
+fn bench_times_a_gas_in_its_own_default_precision() {
+    for (arguments, bytes) in [("--size 12", 80), ("--size 24x12 --precision f32", 40)] {
+        let report = bench(&Scratch::new(""), "cpu", &format!("--gas --json {arguments}")).succeed().json();
+        assert_eq!([column(&report, "solver"), column(&report, "bytes_per_update")], [json!(["gas"]), json!([bytes])]);
+    }
+    bench(&Scratch::new(""), "cpu", "--gas --lattice D3Q19").exit(2).mentions(&["--lattice"]);
+}
+
+#[test]
 fn scaling_says_how_to_get_more_than_one_rank() {
     let said = bench(&Scratch::new(""), "cpu", "--scaling weak").exit(2);
     said.mentions(&["mpirun -n"]);

@@ -170,9 +170,9 @@ pub struct Bench {
     /// cumulant, cumulant4, regularised, srt, trt, mrt, central or kbc
     #[arg(long)]
     pub collision: Option<String>,
-    /// f16, f32 or f64
-    #[arg(long, default_value = "f32")]
-    pub precision: String,
+    /// f16, f32 or f64 [default: f32, or f64 for a gas]
+    #[arg(long)]
+    pub precision: Option<String>,
     /// moments or populations [default: as in a case that names none]
     #[arg(long)]
     pub storage: Option<String>,
@@ -181,6 +181,9 @@ pub struct Bench {
     /// Under mpirun or srun, run on 1, 2, 4 and so on of the ranks
     #[arg(long, value_enum, ignore_case = true)]
     pub scaling: Option<Scaling>,
+    /// Time a gas in Mach 1 turbulence, in place of the flow
+    #[arg(long, conflicts_with_all = ["lattice", "collision", "storage", "geometry", "search"])]
+    pub gas: bool,
     /// Time searches among this many clustered points, in place of the flow
     #[arg(long, value_name = "POINTS", conflicts_with = "scaling", value_parser = value_parser!(u32).range(1..=2_000_000_000))]
     pub search: Option<u32>,

@@ -1,6 +1,7 @@
 //! The benchmark's cases. Cells are 1 m across.
 
 use crate::arguments::Geometry;
+use rheon_runtime::case::AXES;
 use std::f64::consts::{LN_2, PI};
 
 const SPEED: f64 = 0.5;
@@ -13,8 +14,17 @@ const PIPE_FLUID_FRACTION: f64 = 0.15;
 /// Where the pipe's axis enters and leaves, as shares of the edges.
 const PIPE_ENDS: [[f64; 3]; 2] = [[0., 0.3, 0.3], [1., 0.7, 0.7]];
 
+/// A periodic grid of `size` cells, stirred at the speed of sound.
+pub fn gas(size: &[usize]) -> String {
+    let faces: String = AXES[..size.len()].iter().map(|axis| format!("{axis} = 'periodic'\n")).collect();
+    format!(
+        "[domain]\nsize = {size:?}\ncell_size = 1\n[time]\nsteps = 1000000\n[gas]\ngamma = 1.4\n\
+         [initial]\ndensity = 1\npressure = '1 / 1.4'\nstirring = 1\n[boundary]\n{faces}"
+    )
+}
+
 /// A grid of `size` cells. Pores keep the width that they have in one of `unit` cells.
-pub fn case(geometry: Geometry, size: &[usize], unit: &[usize]) -> String {
+pub fn flow(geometry: Geometry, size: &[usize], unit: &[usize]) -> String {
     let edges: Vec<_> = size.iter().map(|&cells| cells as f64).collect();
     let shortest = |size: &[usize]| size.iter().copied().fold(usize::MAX, usize::min) as f64;
     let across = |kind: &str| format!("y = '{kind}'\nz = '{}'", if size.len() == 3 { kind } else { "periodic" });

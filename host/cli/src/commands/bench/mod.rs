@@ -7,7 +7,7 @@ mod scaling;
 mod search;
 
 use super::{describe, open_machine, plan, print};
-use crate::arguments::{Bench, Scaling};
+use crate::arguments::{Bench, Geometry, Scaling};
 use anyhow::Result;
 use measure::measure;
 use rheon_case::Source;
@@ -46,10 +46,11 @@ pub fn bench(arguments: &Bench, world: &World) -> Result<()> {
 
     let mut rows = Vec::new();
     for method in methods(arguments, unit.len()) {
-        for &kind in &arguments.geometry {
+        for &kind in if arguments.gas { &[Geometry::Box][..] } else { &arguments.geometry } {
             let (geometry, mut alone) = (&format!("{kind:?}").to_lowercase(), None);
             for (group, &bandwidth) in groups.iter().zip(&bandwidths) {
-                let case = cases::case(kind, &size_on(group.ranks), &unit);
+                let size = size_on(group.ranks);
+                let case = if arguments.gas { cases::gas(&size) } else { cases::flow(kind, &size, &unit) };
                 let plan = &plan(&Source::from_text("benchmark", &case, &method.overrides())?)?;
                 let measured = group.run(&mut machine, |machine| measure(plan, machine, duration))?;
                 let Some((measured, bandwidth)) = measured.zip(bandwidth).filter(|_| world.is_root()) else { continue };
@@ -104,10 +105,14 @@ fn size(arguments: &Bench) -> Result<Vec<usize>, BadInput> {
 }
 
 fn methods(arguments: &Bench, dimensions: usize) -> Vec<Method<'_>> {
-    let (precision, storage) = (&arguments.precision, arguments.storage.as_deref());
+    let (precision, storage) = (arguments.precision.as_deref(), arguments.storage.as_deref());
+    if arguments.gas {
+        return vec![Method::Gas { precision: precision.unwrap_or("f64") }];
+    }
+    let precision = precision.unwrap_or("f32");
     let in_moments =
         precision.eq_ignore_ascii_case("f16") || storage.is_some_and(|name| name.eq_ignore_ascii_case("moments"));
-    let method = |lattice, collision| Method { lattice, collision, precision, storage };
+    let method = |lattice, collision| Method::Flow { lattice, collision, precision, storage };
     match (arguments.lattice.as_deref(), arguments.collision.as_deref()) {
         (None, None) if dimensions == 3 && !in_moments => vec![method("D3Q19", "srt"), method("D3Q27", "cumulant")],
         (lattice, collision) => {

@@ -7,18 +7,26 @@ use serde_json::{Value, json};
 
 /// The words that name a row's method, as the user gave them.
 #[derive(Clone, Copy)]
-pub struct Method<'a> {
-    pub lattice: &'a str,
-    pub collision: &'a str,
-    pub precision: &'a str,
-    pub storage: Option<&'a str>,
+pub enum Method<'a> {
+    Flow { lattice: &'a str, collision: &'a str, precision: &'a str, storage: Option<&'a str> },
+    Gas { precision: &'a str },
 }
 
-impl Method<'_> {
+impl<'a> Method<'a> {
+    /// The solver's table in a case, and the keys that it is given.
+    fn settings(self) -> (&'static str, Vec<(&'static str, &'a str)>) {
+        match self {
+            Self::Flow { lattice, collision, precision, storage } => {
+                let given = [("lattice", lattice), ("collision", collision), ("precision", precision)];
+                ("flow", given.into_iter().chain(storage.map(|storage| ("storage", storage))).collect())
+            }
+            Self::Gas { precision } => ("gas", vec![("precision", precision)]),
+        }
+    }
+
     pub fn overrides(self) -> Vec<String> {
-        let given = [("lattice", self.lattice), ("collision", self.collision), ("precision", self.precision)];
-        let given = given.into_iter().chain(self.storage.map(|storage| ("storage", storage)));
-        given.map(|(key, value)| format!("flow.{key}={value}")).collect()
+        let (table, given) = self.settings();
+        given.into_iter().map(|(key, value)| format!("{table}.{key}={value}")).collect()
     }
 }
 
@@ -43,7 +51,10 @@ impl Row<'_> {
     }
 
     fn title(&self) -> String {
-        let Method { lattice, collision, precision, .. } = self.method;
+        let (lattice, collision, precision) = match self.method {
+            Method::Flow { lattice, collision, precision, .. } => (lattice, collision, precision),
+            Method::Gas { precision } => ("gas", "PPM", precision),
+        };
         let storage = self.storage().and_then(|storage| Some(format!(" {:<11}", storage.as_str()?)));
         format!("{lattice:<6} {collision:<11} {precision}{}  {:<8}", storage.unwrap_or_default(), self.geometry)
     }
@@ -76,15 +87,18 @@ impl Row<'_> {
     }
 
     pub fn as_json(&self) -> Value {
-        let (method, measured, grid) = (self.method, &self.measured, self.plan.problem.grid());
+        let ((solver, given), measured, grid) = (self.method.settings(), &self.measured, self.plan.problem.grid());
         let mut row = json!({
-            "lattice": method.lattice, "collision": method.collision, "precision": method.precision,
+            "solver": solver,
             "grid": grid.cells[..grid.dimensions], "geometry": self.geometry, "fluid_fraction": measured.fluid_fraction,
             "mlups": measured.mlups, "bytes_per_update": measured.bytes_per_update,
             "copy_bytes_per_second": self.bandwidth, "bandwidth_share": self.bandwidth_share(),
             "ranks": measured.split.ranks(), "blocks": measured.split.parts, "imbalance": measured.split.imbalance,
             "exchange_share": measured.exchange_share, "bytes_sent_per_step": measured.bytes_sent_per_step,
         });
+        for (key, value) in given {
+            row[key] = value.into();
+        }
         for (key, value) in [("storage", self.storage()), ("efficiency", self.efficiency.map(Value::from))] {
             if let Some(value) = value {
                 row[key] = value;

@@ -71,7 +71,9 @@ pub fn fastest(shapes: &[GpuTile], mut run: impl FnMut(GpuTile) -> Result<()>) -
     for &tile in shapes.iter().cycle().take(launches).take_while(|_| start.elapsed() < PATIENCE) {
         let launch = Instant::now();
         run(tile)?;
-        best = std::cmp::min_by_key(best, (launch.elapsed(), tile), |(time, _)| *time);
+        let time = launch.elapsed();
+        tracing::trace!("tiles of {} rows and {} planes took {time:?}", tile.rows, tile.planes);
+        best = std::cmp::min_by_key(best, (time, tile), |(time, _)| *time);
     }
     Ok(best.1)
 }
