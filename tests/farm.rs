@@ -8,7 +8,7 @@ use std::process::Command;
 /// Every kind of face and force, repairs, and frames and samples in the middle of rounds.
 const EVERYTHING: &str = "[domain]\nsize = [33, 23, 21]\ncell_size = 1\n[time]\nsteps = 11\ndt = 0.04\nsample_every = 0.12\n\
     [gas]\ngamma = 1.3\ngravity = [0, -0.1, 0]\nstirring = { acceleration = 0.2, correlation_time = 0.3 }\n\
-    [initial]\ndensity = 'if(y < 9, 1, 1e-3)'\npressure = 1e-6\nvelocity = ['9 * sign(x - 12)', 'sin(z)', 0]\nstirring = 1\n\
+    [initial]\ndensity = 'if(y < 9, 1, 1e-8)'\npressure = 1e-12\nvelocity = ['9 * sign(x - 12)', 'sin(z)', 0]\nstirring = 1\n\
     [boundary]\nx_max = 'outflow'\ny = 'wall'\nz = 'periodic'\n\
     x_min = { type = 'inlet', density = '2 + sin(y + z + t)', velocity = [3, 1, 0], pressure = 1, material = 1 }\n\
     [[output]]\nname = 'fields'\nformat = 'vtk'\nevery_steps = 5\nfields = ['density', 'velocity', 'pressure', 'material', 'vorticity']\n\

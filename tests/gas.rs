@@ -191,6 +191,22 @@ fn frames_fall_on_the_nearest_steps_and_a_fixed_step_is_kept() {
 }
 
 #[test]
+fn an_inlet_that_speeds_up_limits_the_step_that_it_acts_in() {
+    let scratch = Scratch::new(
+        "[domain]\nsize = [1]\ncells = [200]\n[gas]\ngamma = 1.4\n[time]\nend = 0.5\n\
+         [initial]\ndensity = 1\npressure = 1e-4\n[boundary]\nx_max = 'outflow'\n\
+         x_min = { type = 'inlet', density = 1, pressure = 1e-4, velocity = [0] }",
+    );
+    // The inflow is supersonic, so the momentum gained is the integral of its speed squared.
+    for (speed, momentum) in [("tanh(t / 0.05)", 0.45), ("if(t > 0.2, 1, 0)", 0.3)] {
+        for call in [scratch.run(), scratch.farm(1).args(["--fresh"])] {
+            call.set(format!("boundary.x_min.velocity=['{speed}']")).succeed();
+            assert_close(scratch.column("history", "momentum_x").pop().unwrap(), momentum, 0.01);
+        }
+    }
+}
+
+#[test]
 fn mistakes_in_a_gas_are_named() {
     let scratch = Scratch::bundled("sod");
     for (setting, parts) in [

@@ -11,6 +11,7 @@ mod derived;
 mod faces;
 mod farm;
 mod farm_faults;
+mod farm_folders;
 mod gas;
 mod geometry;
 mod gpu;

@@ -21,6 +21,8 @@ fn a_wave_has_its_energy_in_its_own_shell() {
     }
     scratch.check().set("boundary.y=wall").exit(2).mentions(&["y is not periodic"]);
     scratch.check().set("spectrum[0].weight=velocity").exit(2).mentions(&["must be a scalar"]);
+    let eddies = scratch.run().set("initial.stirring=1").set("spectrum[0].weight=q_criterion");
+    eddies.exit(2).mentions(&["must not be negative"]);
 }
 
 #[test]

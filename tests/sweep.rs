@@ -17,6 +17,11 @@ fn a_sweep_of_a_flow_gathers_what_the_runs_alone_give() {
     let rows = table(&scratch);
     sweep().succeed();
     assert!(rows.len() == 6 && rows == table(&scratch) && scratch.path("case.out/runs/run-4/history.csv").exists());
+    // The table does not depend on the runs' folders.
+    std::fs::remove_dir_all(scratch.path("case.out/runs")).unwrap();
+    std::fs::remove_file(scratch.path("case.out/sweep.csv")).unwrap();
+    scratch.worker().succeed();
+    assert_eq!(rows, table(&scratch));
     scratch.farm(1).args(["--sweep", "time.steps=1,2"]).exit(2).mentions(&["another case"]);
     scratch
         .farm(1)

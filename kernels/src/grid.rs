@@ -194,7 +194,7 @@ impl<T> Cells<T> {
     /// The same array, counted from another cell.
     #[inline(always)]
     pub fn from(&self, cell: [i32; 3]) -> Self {
-        Self { first: self.at(cell), strides: self.strides }
+        if self.exists() { Self { first: self.at(cell), strides: self.strides } } else { Self::NONE }
     }
 
     /// The values of `R::LANES` cells along a row, or `otherwise` if there is no array.

@@ -1,12 +1,12 @@
 //! `[[spectrum]]`: how half the mean square of a field, such as the kinetic energy, is shared among wavenumbers.
 
 use crate::fourier::{Lines, transform};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rheon_case::Invalid;
 use rheon_io::Element;
 use rheon_kernels::grid::Samples;
 use rheon_runtime::case::{AXES, Grid, PointOutput, find_field};
-use rheon_runtime::{Analysis, Analyst, Field, Observed, Place, Points, Problem, Shape, Solver};
+use rheon_runtime::{Analysis, Analyst, BadInput, Field, Observed, Place, Points, Problem, Shape, Solver};
 use rustfft::num_complex::Complex64;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -91,15 +91,17 @@ impl Spectrum {
             (tracing::debug_span!("spectrum").entered(), &self.grid, self.observed[0].components());
         let samples = Samples { first: [0; 3], count: place.block().region.size, stride: 1 };
         let observed = &Observed::new(solver, place.device, &self.observed, samples)?;
-        let root_of_weight = |cell| if observed.arrays() > count { observed.value(count, cell).sqrt() } else { 1. };
-        let component =
-            |array| (0..samples.total()).map(move |cell| root_of_weight(cell) * observed.value(array, cell));
+        let weight = |cell| if observed.arrays() > count { observed.value(count, cell) } else { 1. };
+        if place.world.greatest(u8::from((0..samples.total()).any(|cell| weight(cell) < 0.))) > 0 {
+            bail!(BadInput(format!("a spectrum's weight must not be negative, but {} is", self.observed[1].name)));
+        }
+        let component = |array| (0..samples.total()).map(move |cell| weight(cell).sqrt() * observed.value(array, cell));
         let components = Vec::from_iter((0..count).map(|array| transform(place, grid.cells, component(array))));
 
         let modes = || components[0].region.iter().map(|cell| (self.shell(cell), self.energies(&components, cell)));
         // By their bits, what is not a number is the greatest, and so shows in every shell.
         let own_peak = modes().map(|(_, [energy, _])| energy.to_bits()).fold(0, u64::max);
-        let peak = f64::from_bits(place.world.all_gather(&[own_peak]).into_iter().fold(0, u64::max));
+        let peak = f64::from_bits(place.world.greatest(own_peak));
         let shells = self.shell(grid.cells.map(|cells| cells / 2)) + 1;
         let mut sums = vec![[0u128; 2]; shells];
         for (shell, energies) in modes() {

@@ -41,6 +41,11 @@ impl Address {
         for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
             match parameter.split_once('=').ok_or_else(malformed)? {
                 (key, secret) if percent_decode_str(key).eq(*b"password") => password = Some(secret),
+                ("sslmode", "require" | "verify-ca" | "verify-full") => {
+                    return Err(BadInput(
+                        "a farm has no TLS; leave out sslmode, on a trusted network or a tunnel".into(),
+                    ));
+                }
                 _ => kept.push(parameter),
             }
         }

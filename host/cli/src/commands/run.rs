@@ -1,5 +1,6 @@
 //! `rheon run`.
 
+use super::farm::Replaced;
 use super::{describe, open_machine, plan, print};
 use crate::arguments::{Case, Run};
 use crate::progress::Progress;
@@ -8,15 +9,17 @@ use rheon_case::Source;
 use rheon_comm::World;
 use rheon_farm::Address;
 use rheon_runtime::case::{Pace, rounded};
-use rheon_runtime::{BadInput, Deadline, Options, Status};
+use rheon_runtime::{Agreement, BadInput, Deadline, Options, Status};
 use serde_json::Value;
 use std::path::Path;
 use tracing::info;
 
 pub fn run(arguments: &Run, deadline: Deadline, world: &World) -> Result<Status> {
     let case = &arguments.case;
-    let is_url = Address::resembles(&case.path.to_string_lossy()) && !case.path.exists();
-    ensure!(!is_url, BadInput("the case file comes first, and a database's URL after --farm".into()));
+    let mut folders = arguments.out.iter().chain(&arguments.farming.mirror);
+    let has_url = (Address::resembles(&case.path.to_string_lossy()) && !case.path.exists())
+        || folders.any(|folder| folder.to_string_lossy().contains("://"));
+    ensure!(!has_url, BadInput("a database's URL belongs after --farm, and the case file comes first".into()));
     let beside_us = || Path::new(case.path.file_name().unwrap_or_default()).with_extension("out");
     let options = Options { folder: arguments.out.clone().unwrap_or_else(beside_us), fresh: arguments.fresh, deadline };
     if arguments.farming.is_wanted() {
@@ -27,8 +30,10 @@ pub fn run(arguments: &Run, deadline: Deadline, world: &World) -> Result<Status>
     let machine = open_machine(&arguments.hardware, world)?;
 
     let (grid, clock) = (plan.problem.grid(), plan.problem.clock());
-    let mut progress = None;
+    let farm = || if options.fresh { Replaced::in_folder(&options.folder) } else { Ok(None) };
+    let (mut replaced, mut progress) = (world.on_root(farm)?.flatten(), None);
     let summary = rheon_runtime::run(&plan, &options, &machine, &mut |summary| {
+        replaced.take().into_iter().for_each(|farm| farm.discard(None, &options.deadline));
         if world.is_root() {
             let begin = || {
                 let steps = match clock.pace {

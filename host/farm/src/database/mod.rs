@@ -5,8 +5,6 @@ pub mod postgres;
 pub mod sqlite;
 mod turns;
 
-pub use turns::host_name;
-
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -1,6 +1,7 @@
 //! Whose turn it is at an SQLite file. Unlike SQLite's own lock, this one names its holder and the holder's machine.
 
 use super::Outage;
+use crate::process::Process;
 use anyhow::{Context, Result, ensure};
 use rheon_runtime::BadInput;
 use rustix::fs::{FlockOperation, fcntl_lock};
@@ -21,10 +22,6 @@ pub struct Turns {
     _in_use: File,
 }
 
-pub fn host_name() -> String {
-    rustix::system::uname().nodename().to_string_lossy().into()
-}
-
 impl Turns {
     /// Refuses a database that another machine is using, as a write-ahead log needs shared memory.
     pub fn open(folder: &Path) -> Result<Self> {
@@ -32,7 +29,8 @@ impl Turns {
             let file = File::options().read(true).write(true).create(true).truncate(false).open(folder.join(name));
             file.with_context(|| format!("cannot write in {}", folder.display()))
         };
-        let (turn, in_use, record, host) = (open("turn.lock")?, open("use.lock")?, folder.join("host"), host_name());
+        let (turn, in_use, record, host) =
+            (open("turn.lock")?, open("use.lock")?, folder.join("host"), Process::own().host);
         let other = fs::read_to_string(&record).unwrap_or_default();
         if other != host {
             let is_busy = !other.is_empty() && matches!(in_use.try_lock(), Err(TryLockError::WouldBlock));

@@ -3,11 +3,10 @@
 use super::Farm;
 use super::tasks::{Setback, set_back};
 use crate::Attempt;
-use crate::database::{Outlives, Transaction, host_name};
+use crate::database::{Outlives, Transaction};
+use crate::process::Process;
 use anyhow::Result;
-use rustix::process::{Pid, test_kill_process};
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -20,26 +19,13 @@ const BEATS_PER_LEASE: u32 = 5;
 pub struct Identity {
     pub name: String,
     pub gathers: bool,
-    host: String,
-    /// The same for processes that can see each other's ids; empty if that is not known.
-    kernel: String,
+    process: Process,
 }
 
 impl Identity {
     pub fn new(gathers: bool) -> Self {
-        let kernel = || {
-            let (boot, space) =
-                (fs::read_to_string("/proc/sys/kernel/random/boot_id"), fs::read_link("/proc/self/ns/pid"));
-            Some(format!("{} {}", boot.ok()?.trim(), space.ok()?.display()))
-        };
-        let host = host_name();
-        let name = format!("{host}-{}-{:04x}", std::process::id(), fastrand::u16(..));
-        Self { name, gathers, host, kernel: kernel().unwrap_or_default() }
-    }
-
-    fn knows_is_dead(&self, kernel: &str, pid: i32) -> bool {
-        let is_gone = |pid| test_kill_process(pid) == Err(rustix::io::Errno::SRCH);
-        !kernel.is_empty() && kernel == self.kernel && Pid::from_raw(pid).is_some_and(is_gone)
+        let process = Process::own();
+        Self { name: format!("{}-{}-{:04x}", process.host, process.pid, fastrand::u16(..)), gathers, process }
     }
 }
 
@@ -107,19 +93,12 @@ pub struct Pulse {
 impl Farm {
     /// Only a worker that was lately `in_touch` itself judges the silence of others, as an outage silences all.
     pub(crate) fn beat(&self, worker: &Identity, hand: &Hand, in_touch: Option<Instant>) -> Result<Pulse> {
-        let _claiming = hand.claiming();
+        let (_claiming, Process { host, kernel, pid }) = (hand.claiming(), &worker.process);
         let (own, workers, [lease, limit]) = self.link.transact(Outlives::Workers, |database| {
             database.run(
                 "INSERT INTO workers (name, host, kernel, pid, gathers, seen) VALUES ($1, $2, $3, $4, $5, $6) \
                  ON CONFLICT (name) DO UPDATE SET seen = $6",
-                (
-                    &worker.name,
-                    &worker.host,
-                    &worker.kernel,
-                    std::process::id(),
-                    u8::from(worker.gathers),
-                    database.now,
-                ),
+                (&worker.name, host, kernel, pid, u8::from(worker.gathers), database.now),
             )?;
             let [lease, limit]: [u64; 2] = database.row("SELECT lease, time_limit FROM farm", ())?;
             let judges = in_touch.is_some_and(|last| last.elapsed() <= Duration::from_millis(lease / 2));
@@ -147,10 +126,10 @@ impl Farm {
 /// Strikes off the workers that are dead, or have been silent for longer than `lease`.
 fn survivors(database: &mut Transaction, judge: &Identity, lease: u64) -> Result<HashSet<String>> {
     let mut alive = HashSet::new();
-    for (name, kernel, pid, seen) in
-        database.rows::<(String, String, i32, u64)>("SELECT name, kernel, pid, seen FROM workers", ())?
+    for (name, host, kernel, pid, seen) in
+        database.rows::<(String, _, _, _, u64)>("SELECT name, host, kernel, pid, seen FROM workers", ())?
     {
-        if database.now.saturating_sub(seen) > lease || judge.knows_is_dead(&kernel, pid) {
+        if database.now.saturating_sub(seen) > lease || (Process { host, kernel, pid }).is_known_dead(&judge.process) {
             database.run("DELETE FROM workers WHERE name = $1", (&name,))?;
         } else {
             alive.insert(name);

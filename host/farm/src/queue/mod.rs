@@ -12,11 +12,12 @@ pub use tasks::Claim;
 use crate::database::sqlite::Sqlite;
 use crate::database::{Connection, Outage, Outlives, Transaction, postgres, transact};
 use crate::home::{VERSION, check_version, is_id};
-use crate::{Address, Home, Setting, Task};
+use crate::{Address, Home, Mirror, Setting, Task};
 use anyhow::{Context, Result, bail, ensure};
 use rheon_runtime::{BadInput, Deadline};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -180,42 +181,54 @@ impl Farm {
         unfinished.pop().map_or(Ok(latest), |home| Self::open(home, Some(address), deadline).map(Some))
     }
 
-    fn stored_folder(&self) -> Result<std::path::PathBuf> {
+    fn stored_folder(&self) -> Result<PathBuf> {
         Ok(self.transact(|database| database.row::<(_,)>("SELECT folder FROM farm", ()))?.0)
     }
 
-    /// Makes the folder and the server name each other, after either has moved.
-    pub fn settle_in(&mut self, address: Option<&Address>) -> Result<()> {
-        if self.home.database.is_none() {
-            return Ok(());
-        }
-        let (first, folder) = (self.stored_folder()?, &self.home.folder);
-        let is_copy = first != *folder && Home::read(&first).ok().flatten().is_some_and(|home| home.id == self.home.id);
-        let problem = format!("{} is a copy of {}, and they cannot share one farm", folder.display(), first.display());
-        ensure!(!is_copy, BadInput(format!("{problem}\nhelp: go on in that folder, or remove it")));
-        self.transact(|database| database.run("UPDATE farm SET folder = $1", (folder,)))?;
-        self.home.database = address.map(Address::to_string).or(self.home.database.take());
-        self.home.save()
-    }
-
-    /// Removes what a farm has outside its output folder, unless that folder is only a copy.
-    pub fn discard(home: &Home, address: Option<&Address>, deadline: &Deadline) -> Result<()> {
-        if let Some(stored) = &home.database {
-            let link = Link::to(home, address.filter(|address| address.to_string() == *stored), false, deadline)?;
-            if link.ids()?.contains(&home.id) {
-                let farm = Self::over(home.clone(), link)?;
-                if farm.stored_folder()? != home.folder {
-                    return Ok(());
-                }
-                farm.transact(|database| {
-                    database.run(&format!("DROP SCHEMA IF EXISTS {} CASCADE", home.schema()), ())
-                })?;
+    /// Makes the folder and the database name each other, after either has moved, and the farm's `mirror` that in this
+    /// folder. Returns whether workers must start again.
+    pub fn settle_in(&mut self, address: Option<&Address>, mirror: Option<&Path>) -> Result<bool> {
+        let (earlier, home) = (self.home.clone(), &mut self.home);
+        let problem = format!("{} is a copy of {}", home.folder.display(), home.settled_in.display());
+        ensure!(
+            home.database.is_none() || !home.is_copy(),
+            BadInput(format!("{problem}, and they cannot share one farm\nhelp: go on in that folder, or remove it"))
+        );
+        let is_in_place =
+            |kept: &Mirror| mirror.is_some_and(|path| path.canonicalize().is_ok_and(|path| path == kept.parent));
+        let keeps_mirror = !home.has_moved() && home.mirror.as_ref().map_or(mirror.is_none(), is_in_place);
+        if keeps_mirror {
+            home.mirror.iter().try_for_each(Mirror::make)?;
+        } else {
+            // A folder that has moved may have copies, and no two may share a mirror.
+            home.mirror = mirror.map(Mirror::create).transpose()?;
+            if let Some(old) =
+                earlier.mirror.as_ref().map(Mirror::path).filter(|old| old.exists() && !earlier.is_copy())
+                && home.mirror.as_ref().is_none_or(|new| std::fs::rename(&old, new.path()).is_err())
+            {
+                tracing::warn!("the farm no longer uses {}, which may be removed", old.display());
             }
         }
-        let mut mirrors = home.copies().into_iter().skip(1).filter(|mirror| mirror.exists());
-        mirrors.try_for_each(|path| {
-            std::fs::remove_dir_all(&path).with_context(|| format!("cannot remove {}", path.display()))
-        })
+        home.database = address.map(Address::to_string).or(home.database.take());
+        home.settled_in = home.folder.clone();
+        self.transact(|database| database.run("UPDATE farm SET folder = $1", (&self.home.folder,)))?;
+        self.home.save().map(|()| !keeps_mirror)
+    }
+
+    /// Removes what a farm has outside its output folder, unless that folder is only a copy. A failure is only told.
+    pub fn discard(home: &Home, address: Option<&Address>, deadline: &Deadline) {
+        let remove = |path: PathBuf| std::fs::remove_dir_all(&path).with_context(|| path.display().to_string());
+        let drop_schema = |stored: &String| {
+            let link = Link::to(home, address.filter(|address| address.to_string() == *stored), false, deadline)?;
+            let sql = format!("DROP SCHEMA IF EXISTS {} CASCADE", home.schema());
+            link.transact(Outlives::Everything, |database| database.run(&sql, ())).with_context(|| home.schema())
+        };
+        let mirror = home.mirror.iter().map(Mirror::path).filter(|path| path.exists()).map(remove);
+        if !home.is_copy() {
+            for error in mirror.chain(home.database.iter().map(drop_schema)).filter_map(Result::err) {
+                tracing::warn!("cannot remove a part of the earlier farm: {error:#}");
+            }
+        }
     }
 
     pub fn job<J: DeserializeOwned>(&self) -> Result<J> {

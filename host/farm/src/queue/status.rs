@@ -2,6 +2,7 @@
 
 use super::Farm;
 use super::tasks::READY;
+use crate::ResultsLock;
 use crate::database::Transaction;
 use anyhow::Result;
 use serde::Serialize;
@@ -46,6 +47,8 @@ pub struct Status {
     pub tasks: BTreeMap<String, u64>,
     pub workers: Vec<WorkerStatus>,
     pub failures: Vec<Failure>,
+    /// The process that is writing the results, which nothing else can meanwhile.
+    pub results_held_by: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -136,6 +139,7 @@ impl Farm {
                 tasks,
                 workers: workers(database)?,
                 failures: database.rows(sql, ())?.into_iter().map(failure).collect(),
+                results_held_by: ResultsLock::present_holder(&self.home.folder).map(|holder| holder.to_string()),
             })
         })
     }

@@ -1,6 +1,7 @@
 //! One run of a sweep. It is a process of its own, so that a crash or a time limit does not cost the worker.
 
 use super::Sweep;
+use super::table::Ran;
 use crate::{Attempt, Done, Farm, Loaded, Outcome, Work};
 use anyhow::{Context, Result, bail};
 use rheon_runtime::{BadInput, Lock, Status, Summary};
@@ -61,7 +62,8 @@ impl Runs<'_> {
                 _ => bail!(last_error(&folder, status)),
             }
         }
-        Ok(Outcome::Done(Done { output: attempt.number.into(), ..Done::default() }))
+        let ran = Ran::read(attempt.number, &folder).with_context(|| format!("cannot read {}", folder.display()))?;
+        Ok(Outcome::Done(Done { output: serde_json::to_value(ran)?, ..Done::default() }))
     }
 
     fn watch(&self, attempt: &Attempt, mut run: Child) -> Result<ExitStatus> {

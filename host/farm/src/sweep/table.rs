@@ -4,13 +4,17 @@ use super::Sweep;
 use super::run::attempt_folder;
 use super::values::BATCH;
 use crate::{Farm, State};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use rheon_runtime::{Summary, replace_file};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
+/// For another process that is writing the table.
+const PATIENCE: Duration = Duration::from_secs(60);
 const RUNS: &str = "runs";
 const TABLE: &str = "sweep.csv";
 /// What a sweep writes in its output folder.
@@ -18,13 +22,44 @@ pub const ENTRIES: [&str; 3] = [RUNS, TABLE, Summary::FILE];
 /// Of a run's summary.
 const LEFT_OUT: [&str; 7] = ["format_version", "case", "versions", "grid", "blocks", "imbalance", "resumed_from"];
 
-/// Gathers the results of a farm at rest, and returns its summary. Any number of processes may do so at once, as all
-/// write the same. None if the farm is no longer at rest.
+/// What a run's task reports. The table needs nothing else, so the run's folder may be removed.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Ran {
+    attempt: u64,
+    results: Map<String, Value>,
+}
+
+impl Ran {
+    /// From the run's summary, and the last row of its history.
+    pub(super) fn read(attempt: u64, folder: &Path) -> Result<Self> {
+        let summary: Map<String, Value> = serde_json::from_slice(&fs::read(folder.join(Summary::FILE))?)?;
+        let mut results = Map::new();
+        let kept = summary.into_iter().filter(|(key, _)| !LEFT_OUT.contains(&&**key));
+        kept.for_each(|(key, value)| flatten(&mut results, key, value));
+        let mut history = csv::Reader::from_path(folder.join("history.csv"))?;
+        let (columns, last) = (history.headers()?.clone(), history.records().last().transpose()?.unwrap_or_default());
+        let last = columns.iter().zip(&last).skip(2);
+        results.extend(last.map(|(column, value)| (format!("history.{column}"), value.into())));
+        Ok(Self { attempt, results })
+    }
+}
+
+/// Gathers the results of a farm at rest unless that has been done, and returns its summary. None if it is not at rest.
 pub fn conclude(farm: &Farm, sweep: &Sweep) -> Result<Option<Value>> {
-    let (status, done, runs) = (farm.status()?, farm.outputs(BATCH)?, farm.home.folder.join(RUNS));
+    let _lock = farm.home.lock_results(PATIENCE)?.map_err(|holder| anyhow!("{holder} hangs in writing {TABLE}"))?;
+    let (status, folder) = (farm.status()?, &farm.home.folder);
     if !matches!(status.headway.state, State::Finished | State::Failed) {
         return Ok(None);
     }
+    // Whatever could change the table changes this.
+    let stamp = json!([status.headway.tasks_done, status.failures.iter().map(|failure| failure.attempts).sum::<u64>()]);
+    if let Some(summary) =
+        farm.home.summary().filter(|summary| summary["table_revision"] == stamp && summary["status"] != "running")
+        && folder.join(TABLE).exists()
+    {
+        return Ok(Some(summary));
+    }
+    let (mut done, runs) = (farm.outputs(BATCH)?, folder.join(RUNS));
     let errors: HashMap<_, _> = status.failures.iter().map(|failure| (&failure.task, &failure.error)).collect();
     fs::create_dir_all(&runs).with_context(|| format!("cannot make {}", runs.display()))?;
     let row = |run: usize| -> Result<Map<String, Value>> {
@@ -32,13 +67,12 @@ pub fn conclude(farm: &Farm, sweep: &Sweep) -> Result<Option<Value>> {
         let mut row = Map::from_iter([("run".into(), json!(name))]);
         row.extend(sweep.values(run).map(|(key, value)| (key.into(), value.into())));
         row.extend([("status".into(), "failed".into()), ("reason".into(), json!(errors.get(&name)))]);
-        if let Some(attempt) = done.get(&name).and_then(Value::as_u64) {
-            let folder = runs.join(&name);
-            // It fails if that has been done, and otherwise so does the reading.
-            let _ = fs::rename(attempt_folder(farm, &name, attempt), &folder);
-            if let Err(error) = add_results(&mut row, &folder) {
-                row["reason"] = format!("cannot read the results in {}: {error}", folder.display()).into();
-                row["status"] = "failed".into();
+        if let Some(output) = done.remove(&name) {
+            let (Ran { attempt, results }, to) = (serde_json::from_value(output)?, runs.join(&name));
+            row.extend(results);
+            let from = attempt_folder(farm, &name, attempt);
+            if from.exists() {
+                fs::rename(from, &to).with_context(|| format!("cannot make {}", to.display()))?;
             }
         }
         Ok(row)
@@ -51,24 +85,12 @@ pub fn conclude(farm: &Farm, sweep: &Sweep) -> Result<Option<Value>> {
         unfinished.map(|row| json!({ "run": row["run"], "status": row["status"], "reason": row["reason"] })).collect();
     let summary = json!({
         "format_version": 1, "status": if unfinished.is_empty() { "finished" } else { "failed" }, "runs": rows.len(),
-        "sweep": sweep, "unfinished": unfinished, "table": TABLE, "seconds": { "total": status.headway.busy_seconds },
+        "sweep": sweep, "unfinished": unfinished, "table": TABLE, "table_revision": stamp,
+        "seconds": { "total": status.headway.busy_seconds },
         "versions": rheon_runtime::versions(),
     });
     replace_file(&farm.home.folder.join(Summary::FILE), format!("{summary:#}\n").as_bytes())?;
     Ok(Some(summary))
-}
-
-/// The run's summary, and the last row of its history.
-fn add_results(row: &mut Map<String, Value>, folder: &Path) -> Result<()> {
-    let summary: Map<String, Value> = serde_json::from_slice(&fs::read(folder.join(Summary::FILE))?)?;
-    summary
-        .into_iter()
-        .filter(|(key, _)| !LEFT_OUT.contains(&&**key))
-        .for_each(|(key, value)| flatten(row, key, value));
-    let mut history = csv::Reader::from_path(folder.join("history.csv"))?;
-    let (columns, last) = (history.headers()?.clone(), history.records().last().transpose()?.unwrap_or_default());
-    row.extend(columns.iter().zip(&last).skip(2).map(|(column, value)| (format!("history.{column}"), value.into())));
-    Ok(())
 }
 
 fn flatten(row: &mut Map<String, Value>, key: String, value: Value) {

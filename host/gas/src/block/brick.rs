@@ -5,13 +5,11 @@ use anyhow::Result;
 use rheon_farm::bricks::Parcel;
 use rheon_kernels::gas::{GHOSTS, Survey};
 use rheon_kernels::grid::Region;
-use rheon_runtime::case::{Moment, Pace};
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Lent, Queue};
 use std::array::from_fn;
 
 /// What a step found.
-#[derive(Default)]
 pub struct Stepped {
     /// The fastest, in m/s. It may be that of a ghost, which has its owner's value.
     pub signal: f64,
@@ -59,45 +57,34 @@ impl<T: Float> GasBlock<'_, T> {
     }
 
     pub fn survey_of(&mut self, cells: Region) -> Result<Survey> {
-        self.ghosts.window = cells;
+        self.window = cells;
         self.survey()
     }
 
     /// A step with the bits of `step`, which leaves the `owned` cells and the ghosts for `steps_left` more.
     pub fn step_brick(&mut self, stride: Stride, owned: Region, steps_left: usize) -> Result<Stepped> {
-        let (gas, Moment { step, time, neighbours: [_, next], dt }) = (self.gas, stride.moment(&self.gas.clock));
-        let (dt, axes) = (if gas.clock.pace == Pace::Fixed { dt } else { next - time }, gas.grid.dimensions);
         let (whole, mut depths) = (Region::whole(self.layout.size), [GHOSTS * (steps_left + 1); 3]);
-        let mut stepped = Stepped { signal: self.ghosts.prepare(time.midpoint(next))?, repairs: 0 };
-        // SAFETY: the state is this block's.
-        unsafe { self.forces.kick(self.copy(self.current), time, 0.5 * dt)? };
-        for number in 0..axes {
-            let axis = if step.is_multiple_of(2) { number } else { axes - 1 - number };
+        let mut stepped = Stepped { signal: self.coming_inflow(stride)?.unwrap_or(0.), repairs: 0 };
+        let inflow = self.split_step(stride, |block, axis, dt, is_last| {
             depths[axis] -= GHOSTS;
             let start = from_fn(|axis| owned.start[axis].saturating_sub(depths[axis]));
             let window = Region { start, size: from_fn(|axis| owned.end(axis) + depths[axis] - start[axis]) };
-            let [signal, mut repairs] = self.sweep_window(window.intersection(whole), axis, dt, number + 1 == axes)?;
+            let [signal, mut repairs] = block.sweep_window(window.intersection(whole), axis, dt, is_last)?;
             if repairs > 0 {
                 // Some may be a neighbour's. The sweep's input is still there, so its own cells can be swept again.
-                self.current = 1 - self.current;
-                repairs = self.sweep_window(owned, axis, dt, false)?[1];
+                block.current = 1 - block.current;
+                repairs = block.sweep_window(owned, axis, dt, false)?[1];
             }
-            stepped.signal = stepped.signal.max(f64::from_bits(signal) * gas.units.speed);
+            stepped.signal = stepped.signal.max(f64::from_bits(signal) * block.gas.units.speed);
             stepped.repairs += repairs;
-        }
-        // SAFETY: as above.
-        unsafe { self.forces.kick(self.copy(self.current), next, 0.5 * dt)? };
-        Ok(stepped)
+            Ok(())
+        })?;
+        Ok(Stepped { signal: stepped.signal.max(inflow), ..stepped })
     }
 
     /// Returns the sweep's reports.
     fn sweep_window(&mut self, window: Region, axis: usize, dt: f64, is_last: bool) -> Result<[u64; 2]> {
-        self.ghosts.window = window;
-        match self.gas.has_material {
-            true => self.sweep::<true>(axis, dt, is_last)?,
-            false => self.sweep::<false>(axis, dt, is_last)?,
-        }
-        let reports = self.reports.read(self.place.device, 2)?;
-        self.reports.write(self.place.device, &[0; 2]).map(|()| [reports[0], reports[1]])
+        self.window = window;
+        self.sweep(axis, dt, is_last).and_then(|()| self.take_reports())
     }
 }

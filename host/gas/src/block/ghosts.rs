@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use rheon_kernels::Array;
 use rheon_kernels::gas::{Face, FillGhosts, GHOSTS, Ideal, State, Values};
-use rheon_kernels::grid::{Layout, Region, signed};
+use rheon_kernels::grid::{Layout, Region};
 use rheon_runtime::case::AXES;
 use rheon_runtime::decomposition::{Block, Side};
 use rheon_runtime::device::simd::Float;
@@ -19,8 +19,6 @@ pub struct Ghosts<'a, T> {
     place: Place<'a>,
     /// A brick's may count on past the end of a periodic grid.
     pub block: Block,
-    /// The cells that are swept and surveyed: all of a rank's, but fewer of a brick's as its ghosts are used up.
-    pub window: Region,
     /// For each axis, that of each copy of the state.
     exchanges: Vec<[Exchange<'a, T>; 2]>,
     /// Those that the block touches.
@@ -74,12 +72,12 @@ impl<'a, T: Float> Ghosts<'a, T> {
             (0..gas.grid.dimensions).map(exchanges).collect::<Result<_>>()?,
             inlets.map(inlet).collect::<Result<_>>()?,
         );
-        Ok(Self { gas, place, block, window: Region::whole(block.region.size), exchanges, inlets, prepared: None })
+        Ok(Self { gas, place, block, exchanges, inlets, prepared: None })
     }
 
     /// Gives the inlets their values at a time, and returns the fastest signal in this block's. Collective.
     pub fn prepare(&mut self, time: f64) -> Result<f64> {
-        let varies = self.gas.boundary.inlets().any(|(.., given)| given.uses_time());
+        let varies = self.gas.boundary.varies();
         if let Some((_, signal)) = self.prepared.filter(|&(prepared, _)| !varies || prepared == time) {
             return Ok(signal);
         }
@@ -106,13 +104,10 @@ impl<'a, T: Float> Ghosts<'a, T> {
     /// Collective.
     ///
     /// # Safety
-    /// The state must be the window in that copy of the values.
+    /// The state must be that copy of the values.
     pub unsafe fn fill(&self, state: &State<T>, copy: usize, axis: usize) -> Result<()> {
         self.exchanges[axis][copy].at_once(Way::Fill)?;
         let (_span, sides) = (tracing::debug_span!("ghosts").entered(), self.block.sides[axis]);
-        let back = signed(self.window.start).map(|start| -start);
-        let state =
-            State { arrays: state.arrays.map(|array| array.from(back)), size: self.block.region.size, ..*state };
         let inlet = |side| self.inlets.iter().find(|inlet| (inlet.axis, inlet.side) == (axis, side));
         let kernel = FillGhosts {
             pencils: state.along(axis),

@@ -14,7 +14,6 @@ use crate::case::Gas;
 use anyhow::{Result, bail};
 use forces::Forces;
 use ghosts::Ghosts;
-
 use rheon_kernels::Array;
 use rheon_kernels::gas::{GHOSTS, Ideal, Inspect, Observe, PTX, State, Survey};
 use rheon_kernels::grid::{Cells, Layout, Region, Samples, signed};
@@ -46,13 +45,18 @@ pub struct GasBlock<'a, T> {
     layout: Layout,
     /// The copy that holds the state.
     current: usize,
+    /// The cells that are swept and surveyed: all of a rank's, but fewer of a brick's as its ghosts are used up.
+    window: Region,
     forces: Forces<'a, T>,
     stride: Stride,
+    has_resumed: bool,
     /// What the sweeps report.
     reports: Buffer<u64>,
     /// The fastest signal since the last sample, in m/s.
     fastest: f64,
     samples: Vec<Sample>,
+    /// The last survey's shares, and its memory.
+    surveying: Option<(usize, Reduction<Survey>, Buffer<Survey>)>,
 }
 
 impl<'a, T: Float> GasBlock<'a, T> {
@@ -62,6 +66,7 @@ impl<'a, T: Float> GasBlock<'a, T> {
         let mut block = unsafe { Self::over(gas, place, place.block(), values)? };
         if filled {
             block.fill()?;
+            block.fit_step_to_inlets()?;
         }
         Ok(block)
     }
@@ -79,33 +84,44 @@ impl<'a, T: Float> GasBlock<'a, T> {
             values,
             layout,
             current: 0,
+            window: Region::whole(layout.size),
             forces: Forces::new(gas, device, block.region)?,
             stride: Stride::default(),
+            has_resumed: false,
             reports: Buffer::zeroed(device, 2)?,
             fastest: 0.,
             samples: Vec::new(),
+            surveying: None,
         })
     }
 
-    fn copy(&self, copy: usize) -> State<T> {
+    /// Some cells of the copy that holds the state.
+    fn part(&self, Region { start, size }: Region) -> State<T> {
         let (count, gas) = (self.gas.arrays(), Ideal::new(self.gas.table.gamma));
-        let array = |array| {
-            if array < count { self.layout.cells(self.values.pointer(), copy * count + array) } else { Cells::NONE }
+        let array = |array| match array < count {
+            true => self.layout.cells(self.values.pointer(), self.current * count + array).from(signed(start)),
+            false => Cells::NONE,
         };
-        State { arrays: from_fn(array), size: self.layout.size, gas }
+        State { arrays: from_fn(array), size, gas }
+    }
+
+    fn whole(&self) -> State<T> {
+        self.part(Region::whole(self.layout.size))
     }
 
     fn now(&self) -> State<T> {
-        let (whole, Region { start, size }) = (self.copy(self.current), self.ghosts.window);
-        State { arrays: whole.arrays.map(|array| array.from(signed(start))), size, ..whole }
+        self.part(self.window)
     }
 
     /// Of the whole grid. Collective.
-    fn survey(&self) -> Result<Survey> {
-        let (device, state, [length, rows, planes]) = (self.place.device, self.now(), self.ghosts.window.size);
+    fn survey(&mut self) -> Result<Survey> {
+        let (device, state, [length, rows, planes]) = (self.place.device, self.now(), self.window.size);
         let stretch = if device.is_gpu() { 1 } else { length };
         let shares = SURVEY_SHARES[usize::from(device.is_gpu())].min(length * rows * planes / stretch);
-        let (reduction, result) = (Reduction::new(device, &[shares])?, Buffer::zeroed(device, 1)?);
+        let (_, reduction, result) = match self.surveying.take().filter(|(kept, ..)| *kept == shares) {
+            Some(kept) => self.surveying.insert(kept),
+            None => self.surveying.insert((shares, Reduction::new(device, &[shares])?, Buffer::zeroed(device, 1)?)),
+        };
         // SAFETY: the state is this block's, and there is room for each share's survey and for their merger.
         unsafe {
             device.for_each(
@@ -115,13 +131,13 @@ impl<'a, T: Float> GasBlock<'a, T> {
             )?;
             reduction.merge_into(device, result.pointer())?;
         }
-        Ok(merged_over_ranks(self.place, &result, 1)?[0])
+        Ok(merged_over_ranks(self.place, result, 1)?[0])
     }
 
     /// # Safety
     /// `arrays` must be device memory for the region's state.
     unsafe fn transfer(&self, region: Region, arrays: *mut T, import: bool) -> Result<()> {
-        for (number, own) in self.copy(self.current).arrays[..self.gas.arrays()].iter().enumerate() {
+        for (number, own) in self.whole().arrays[..self.gas.arrays()].iter().enumerate() {
             let (own, packed) = (
                 own.from(signed(region.start)),
                 Cells::packed(arrays.wrapping_add(number * region.cells()), region.size),
@@ -209,6 +225,6 @@ impl<T: Float> Solver for GasBlock<'_, T> {
     }
 
     fn resume(&mut self, step: u64, records: Vec<Record>) -> Result<()> {
-        Stride::restore(step, &records).map(|stride| self.stride = stride)
+        Stride::restore(step, &records).map(|stride| (self.stride, self.has_resumed) = (stride, true))
     }
 }

@@ -109,6 +109,11 @@ impl Boundary {
         self.faces().filter_map(|(axis, side, (_, inlet))| Some((axis, side, inlet.as_ref()?)))
     }
 
+    /// Whether any inlet changes with time.
+    pub fn varies(&self) -> bool {
+        self.inlets().any(|(.., given)| given.uses_time())
+    }
+
     pub fn resolved(&self) -> Value {
         let face = |(axis, side, (kind, inlet)): (_, _, &(Type, Option<Given>))| {
             let mut table = json!(inlet);

@@ -21,7 +21,9 @@ use rheon_runtime::{
 use serde_json::json;
 use std::array::from_fn;
 use std::marker::PhantomData;
+use std::time::Duration;
 
+const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 /// Of the fields, those that take differences between cells.
 const WITH_GHOSTS: [&str; 2] = ["vorticity", "q_criterion"];
 
@@ -37,7 +39,10 @@ pub fn gather<T: Float>(
 ) -> Result<Outcome> {
     let (Worker { case, farm, files, .. }, Gathering { progress, hardware, .. }) = (worker, gathering);
     // The datasets are shared, so an attempt that wakes up must find that another has neither begun nor finished.
-    let (Some(_lock), true) = (farm.home.lock_results()?, farm.holds(attempt)?) else { return Ok(Outcome::Later) };
+    let lock = farm.home.lock_results(LOCK_PATIENCE)?;
+    let lock =
+        lock.inspect_err(|holder| tracing::warn!("waiting for {holder}, which holds the results; if it hangs, end it"));
+    let (Ok(_lock), true) = (lock, farm.holds(attempt)?) else { return Ok(Outcome::Later) };
     let (cores, seconds) = (Device::Cpu(Cpu::CALLING), farm.headway()?.busy_seconds);
     let machine = Machine { device: cores, exchange_time: Default::default(), ..*machine };
     let (alone, bricks) = (Decomposition::with_parts(&case.gas.grid, [1; 3]), &files.bricks.split);
@@ -55,7 +60,9 @@ pub fn gather<T: Float>(
     if let Some(ledger) = &gathering.ledger {
         files.remove_rounds(|serial| serial < ledger.rounds && serial != ledger.stored.serial);
     }
-    Ok(Outcome::Done(Done { output: json!(gathering.ledger), ..Done::default() }))
+    // The last leg need not follow a settling task, which would have noted it.
+    let note = gathering.ledger.as_ref().map(|_| json!(progress));
+    Ok(Outcome::Done(Done { output: json!(gathering.ledger), note, ..Done::default() }))
 }
 
 struct Replay<'a, T> {

@@ -78,7 +78,8 @@ struct Run<'a> {
 impl Run<'_> {
     fn go(&mut self, report: &mut dyn FnMut(&Summary)) -> Result<()> {
         let (first_step, first_seconds) = (self.summary.steps, self.summary.seconds.stepping);
-        if self.summary.resumed_from.is_none() {
+        // A checkpoint comes after its step's sample.
+        if self.saved.1.is_none() {
             self.solver.sample()?;
         }
         let mut samples = self.solver.collect()?;

@@ -28,6 +28,9 @@ pub struct Farming {
     /// Keep a second copy of each brick in this folder
     #[arg(long, value_name = "DIR", requires = "farming")]
     pub mirror: Option<PathBuf>,
+    /// Go on without the mirror that the farm has
+    #[arg(long, requires = "farming", conflicts_with = "mirror")]
+    pub no_mirror: bool,
     /// As for `rheon farm set`
     #[arg(long, value_name = "KEY=VALUE", requires = "farming")]
     pub farm_set: Vec<Setting>,

@@ -21,7 +21,7 @@ pub struct Job {
     /// Workers of another version might give other bits.
     version: String,
     /// Absolute.
-    path: PathBuf,
+    pub path: PathBuf,
     text: String,
     overrides: Vec<String>,
     pub kind: Kind,

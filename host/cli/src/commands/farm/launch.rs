@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rheon_case::Source;
 use rheon_comm::World;
 use rheon_farm::sweep::{self, Sweep};
-use rheon_farm::{Address, Farm, Home, Setting, State, Task};
+use rheon_farm::{Address, Farm, Home, Mirror, ResultsLock, Setting, State, Task};
 use rheon_gas::farm::Budget;
 use rheon_runtime::{BadInput, Deadline, Folder, Lock, Status, check_same_case};
 use serde_json::{Value, json};
@@ -30,6 +30,25 @@ struct Proposal {
     tasks: Vec<Task>,
 }
 
+/// The farm in a folder whose results are about to be removed. Its workers write none meanwhile.
+pub struct Replaced {
+    home: Option<Home>,
+    _lock: ResultsLock,
+}
+
+impl Replaced {
+    pub fn in_folder(folder: &Path) -> Result<Option<Self>> {
+        let Some(home) = Home::read(folder).transpose() else { return Ok(None) };
+        // One whose record is damaged can be replaced all the same.
+        Ok(Some(Self { home: home.ok(), _lock: ResultsLock::take_to_replace(folder)? }))
+    }
+
+    /// Once the results are gone, so may be its mirror and its schema.
+    pub fn discard(self, address: Option<&Address>, deadline: &Deadline) {
+        self.home.iter().for_each(|home| Farm::discard(home, address, deadline));
+    }
+}
+
 pub fn launch(arguments: &Run, path: &Path, deadline: &Deadline, world: &World) -> Result<Status> {
     let help = "start this command once, and `rheon farm worker` on the other nodes";
     ensure!(world.size() == 1, BadInput(format!("a farm has no ranks; {help}")));
@@ -37,30 +56,29 @@ pub fn launch(arguments: &Run, path: &Path, deadline: &Deadline, world: &World) 
     let (address, mut proposal) = (address.as_ref(), propose(arguments)?);
 
     let (_lock, mut folder) = (Lock::take(path, world)?, Folder::open(path)?);
-    let earlier = Home::read(path).or_else(|error| if arguments.fresh { Ok(None) } else { Err(error) })?;
+    let earlier = if arguments.fresh { None } else { Home::read(path)? };
     if let Some(stored) = folder.case().filter(|_| !arguments.fresh) {
         check_same_case(path, stored, &proposal.resolved)?;
     }
     let farm = match earlier {
-        Some(home) if home.is_ready && !arguments.fresh => {
+        Some(home) if home.is_ready => {
             let mut farm = Farm::open(home, address, deadline)?;
-            farm.settle_in(address)?;
-            go_on(arguments, &mut farm, &mut folder, &mut proposal)?;
+            go_on(arguments, address, &mut farm, &mut folder, &mut proposal)?;
             farm
         }
-        earlier => {
+        _ => {
             let problem = format!("{} holds results, but not their farm; --fresh replaces them", path.display());
             ensure!(
                 arguments.fresh || !path.join("history.csv").exists() || folder.case().is_none(),
                 BadInput(problem)
             );
-            // Nothing is removed for a database that cannot be used.
+            // Nothing is removed for a database or a mirror that cannot be used.
             address.map(|address| Farm::reach(address, deadline)).transpose()?;
-            if let Some(Err(error)) = earlier.map(|home| Farm::discard(&home, address, deadline)) {
-                warn!("the earlier farm may have left its schema or its mirror behind: {error:#}");
-            }
+            let replaced = Replaced::in_folder(path)?;
+            let mirror = arguments.farming.mirror.as_deref().map(Mirror::create).transpose()?;
             folder.claim(proposal.entries.clone(), &proposal.resolved, true)?;
-            let home = Home::create(path, address, arguments.farming.mirror.as_deref())?;
+            replaced.into_iter().for_each(|replaced| replaced.discard(address, deadline));
+            let home = Home::create(path, address, mirror)?;
             let usual = proposal.gas.is_none().then_some(SWEEP_TIME_LIMIT);
             let settings: Vec<_> = usual.into_iter().chain(arguments.farming.farm_set.iter().copied()).collect();
             Farm::create(home, address, (&proposal.job, &proposal.tasks), &settings, deadline)?
@@ -108,12 +126,19 @@ fn propose(Run { case, farming, .. }: &Run) -> Result<Proposal> {
 }
 
 /// Makes the proposal the job of a farm that is there.
-fn go_on(Run { farming, .. }: &Run, farm: &mut Farm, folder: &mut Folder, proposal: &mut Proposal) -> Result<()> {
-    let (stored, shown) = (farm.job::<Job>()?, folder.path().display().to_string());
-    let is_kept = |mirror: &Path| mirror.canonicalize().ok() == farm.home.mirror && farm.home.mirror.is_some();
-    let problem = format!("the farm in {shown} began without that mirror; leave out --mirror, or add --fresh");
-    ensure!(farming.mirror.as_deref().is_none_or(is_kept), BadInput(problem));
-    let (mut tasks, is_finished) = (Vec::new(), farm.headway()?.state == State::Finished);
+fn go_on(
+    Run { farming, .. }: &Run,
+    address: Option<&Address>,
+    farm: &mut Farm,
+    folder: &mut Folder,
+    proposal: &mut Proposal,
+) -> Result<()> {
+    let kept = farm.home.mirror.as_ref().filter(|_| !farming.no_mirror).map(|mirror| mirror.parent.clone());
+    let has_changed = farm.settle_in(address, farming.mirror.clone().or(kept).as_deref())?;
+    let (mut stored, shown) = (farm.job::<Job>()?, folder.path().display().to_string());
+    // The files that the case names have moved with it.
+    let has_moved = std::mem::replace(&mut stored.path, proposal.job.path.clone()) != proposal.job.path;
+    let (mut tasks, state) = (Vec::new(), farm.headway()?.state);
     match (&stored.kind, &mut proposal.job.kind, &proposal.gas) {
         (Kind::Bricks(parts), Kind::Bricks(wanted), Some(case)) => {
             if std::mem::replace(wanted, *parts) != *parts && (farming.memory.is_some() || !farming.brick.is_empty()) {
@@ -122,10 +147,13 @@ fn go_on(Run { farming, .. }: &Run, farm: &mut Farm, folder: &mut Folder, propos
             let began = GasCase::read(&stored.source()?)?.plan.resolved();
             check_same_case(folder.path(), &began, &proposal.resolved)?;
             if began != proposal.resolved {
-                let help = "help: undo the change until it has finished, or add --fresh to replace it";
+                let problem = match state {
+                    State::Failed => "has failed with another end or other outputs\nhelp: undo the change",
+                    _ => "is under way with another end or other outputs\nhelp: undo the change until it has finished",
+                };
                 ensure!(
-                    is_finished,
-                    BadInput(format!("the farm in {shown} is under way with another end or other outputs\n{help}"))
+                    state == State::Finished,
+                    BadInput(format!("the farm in {shown} {problem}, or add --fresh to replace it"))
                 );
                 rheon_runtime::check_may_go_on(&case.plan, folder.path())?;
                 tasks = case.cut(*parts).further_tasks(farm)?;
@@ -136,7 +164,8 @@ fn go_on(Run { farming, .. }: &Run, farm: &mut Farm, folder: &mut Folder, propos
         _ => bail!(BadInput(format!("{shown} holds another farm; add --fresh to replace it, or choose another --out"))),
     }
     // A sweep reads its file for each run, so it must take up an edit that has changed nothing.
-    if !tasks.is_empty() || (proposal.gas.is_none() && json!(stored) != json!(proposal.job)) {
+    if has_changed || has_moved || !tasks.is_empty() || (proposal.gas.is_none() && json!(stored) != json!(proposal.job))
+    {
         farm.revise(&proposal.job, &tasks)?;
     }
     farm.set(&farming.farm_set)?;

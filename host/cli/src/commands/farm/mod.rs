@@ -7,7 +7,7 @@ mod report;
 mod supervise;
 
 pub use arguments::{FarmCommand, Farming};
-pub use launch::launch;
+pub use launch::{Replaced, launch};
 
 use super::{open_device, print};
 use anyhow::{Result, bail, ensure};
@@ -35,6 +35,7 @@ pub fn farm(command: &FarmCommand) -> Result<Status> {
     match command {
         FarmCommand::Worker { which, wall_time, launched, processors } => {
             let (world, farm) = (World::alone(), find(which, HEAD_START, &Deadline::start(*wall_time)?)?);
+            farm.home.check_settled()?;
             let (job, device) = (farm.job::<Job>()?, open_device(processors, &world)?);
             let ending = job.serve(&farm, device, Role::Worker)?;
             // Whoever sees the end gathers a sweep's table, as the command that began it may be gone.
@@ -54,7 +55,7 @@ pub fn farm(command: &FarmCommand) -> Result<Status> {
             tracing::info!("the worker has left, because {why}");
             Ok(status)
         }
-        FarmCommand::Status(which) => control(which, &|farm| Ok(report::describe(&farm.status()?))),
+        FarmCommand::Status(which) => control(which, &report::describe),
         FarmCommand::Pause(which) => control(which, &|farm| farm.pause(true).map(|()| "paused".into())),
         FarmCommand::Resume(which) => control(which, &|farm| farm.pause(false).map(|()| "resumed".into())),
         FarmCommand::Drain { which, worker } => control(which, &|farm| {

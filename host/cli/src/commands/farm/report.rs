@@ -21,7 +21,8 @@ pub fn settings(status: &rheon_farm::Status) -> String {
     format!("retries={}, time_limit={limit}, lease={lease}", status.retries)
 }
 
-pub fn describe(status: &rheon_farm::Status) -> String {
+pub fn describe(farm: &Farm) -> Result<String> {
+    let status = &farm.status()?;
     let (headway, tasks) = (&status.headway, &status.tasks);
     let mut lines = vec![
         ("state", json!(headway.state).as_str().unwrap_or_default().to_owned()),
@@ -41,6 +42,10 @@ pub fn describe(status: &rheon_farm::Status) -> String {
     {
         lines.push(("progress", format!("step {steps}, t = {} s, {rollbacks} rollbacks", rounded(time, 4))));
     }
+    if headway.state == State::Finished {
+        lines.extend(read_summary(farm)["status"].as_str().map(|status| ("result", status.into())));
+    }
+    lines.extend(status.results_held_by.iter().map(|holder| ("results", format!("held by {holder}"))));
     lines.extend(status.workers.iter().map(
         |WorkerStatus { name, gathers, leaving, silent_seconds, tasks, .. }| {
             let (held, leaving) = (
@@ -57,7 +62,7 @@ pub fn describe(status: &rheon_farm::Status) -> String {
         lines.push(("workers", "none; `rheon farm worker` adds one".into()));
     }
     lines.extend(failures(&status.failures).map(|failure| ("failed", failure)));
-    Vec::from_iter(lines.iter().map(|(heading, text)| format!("{heading:<18}{text}"))).join("\n")
+    Ok(Vec::from_iter(lines.iter().map(|(heading, text)| format!("{heading:<18}{text}"))).join("\n"))
 }
 
 fn failures(all: &[Failure]) -> impl Iterator<Item = String> {
@@ -75,14 +80,12 @@ pub fn failure(farm: &Farm) -> Result<anyhow::Error> {
 }
 
 fn read_summary(farm: &Farm) -> Value {
-    let read =
-        std::fs::read(farm.home.folder.join(Summary::FILE)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    read.filter(Value::is_object).unwrap_or(json!({ "format_version": 1 }))
+    farm.home.summary().unwrap_or(json!({ "format_version": 1 }))
 }
 
 /// Changes the status in `summary.json` of a farm that has not finished, and returns the summary.
 pub fn set_status(farm: &Farm, status: Status, reason: Option<String>) -> Result<Value> {
-    let (lock, mut summary) = (farm.home.lock_results()?, read_summary(farm));
+    let (lock, mut summary) = (farm.home.lock_results(Duration::ZERO)?, read_summary(farm));
     summary["status"] = json!(status);
     let table = summary.as_object_mut().expect("it is one");
     match reason {
@@ -90,7 +93,7 @@ pub fn set_status(farm: &Farm, status: Status, reason: Option<String>) -> Result
         None => table.shift_remove("reason"),
     };
     // Other workers may be gathering, or have finished meanwhile.
-    if lock.is_some() && farm.headway()?.state != State::Finished {
+    if lock.is_ok() && farm.headway()?.state != State::Finished {
         replace_file(&farm.home.folder.join(Summary::FILE), format!("{summary:#}\n").as_bytes())?;
     }
     Ok(summary)
