@@ -18,7 +18,7 @@ time = {{ steps = {steps} }}
 checkpoint = {{ every = "never" }}
 """
 CELL_BYTES = 40
-STEPS = 20
+STEPS = 8
 FARM_SHARE = 0.65
 
 
@@ -34,7 +34,7 @@ def measure(rig: Rig) -> Table:
 
 def measure_farm(rig: Rig) -> Table:
     """Whole commands. The memory is a quarter of one copy of the grid, which an ordinary run holds twice."""
-    cells, case = [rig.size * 3 // 2] * 3, Path(rig.folder, "gas.toml")
+    cells, case = [2 * rig.size] * 3, Path(rig.folder, "gas.toml")
     case.write_text(TURBULENCE.format(cells=cells, steps=STEPS))
     memory = math.prod(cells) * CELL_BYTES // 4
 

@@ -36,7 +36,7 @@ fn tasks_done(status: &Value) -> u64 {
 }
 
 fn workers(status: &Value) -> impl Iterator<Item = &Value> {
-    status["workers"].as_array().unwrap().iter().filter(|worker| worker["gathers"] == false)
+    status["workers"].as_array().unwrap().iter().filter(|worker| worker["role"] == "worker")
 }
 
 /// Kills, freezes, wakes and adds workers until the farm has finished. `upset` is called at each turn.

@@ -33,11 +33,14 @@ pub enum Loaded<I> {
     Already(Outcome),
 }
 
+/// Its number is stored.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    Worker,
+    Worker = 0,
     /// It takes only the tasks that gather.
-    Gatherer,
+    Gatherer = 1,
+    /// It takes none, and so needs no memory for them.
+    Watcher = 2,
 }
 
 /// Why a worker left.
@@ -64,13 +67,8 @@ pub fn serve<W: Work>(
     work: &W,
     mut compute: impl FnMut(&Attempt, W::Input) -> Result<W::Output>,
 ) -> Result<Ending> {
-    let worker = &Worker {
-        farm,
-        work,
-        identity: Identity::new(role == Role::Gatherer),
-        hand: Hand::default(),
-        failure: Mutex::default(),
-    };
+    let worker =
+        &Worker { farm, work, identity: Identity::new(role), hand: Hand::default(), failure: Mutex::default() };
     let pulse = farm.beat(&worker.identity, &worker.hand, Some(Instant::now()))?;
     let ending = std::thread::scope(|scope| {
         let ((loaded, inputs), (computed, outputs), (alive, ended)) = (sync_channel(0), sync_channel(0), channel());

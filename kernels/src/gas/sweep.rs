@@ -12,7 +12,8 @@ use crate::{Array, Kernel, MOST_LANES, Mask, Packetwise, Real, Scalar, atomic};
 
 /// How far a sweep reads beyond a cell.
 pub const GHOSTS: usize = 5;
-/// A CPU asks for the cells this far ahead, as it cannot foresee steps across planes.
+/// A CPU asks for the cells this far ahead, as it cannot foresee steps across planes. It asks for the last lane's: if a
+/// vector straddles two cache lines, the vector before it has brought the first.
 const FORESIGHT: isize = 6;
 
 /// An item is a segment of a pencil, the pencils counting fastest.
@@ -99,7 +100,7 @@ impl<const HAS_MATERIAL: bool> Lanes<HAS_MATERIAL> {
             if self.are_adjacent {
                 each_value!(N { if const { N != MATERIAL || HAS_MATERIAL } {
                     values[N] = R::load(at(N, 0));
-                    prefetch_line::<false, _>(at(N, 0).wrapping_offset(FORESIGHT * self.stride));
+                    prefetch_line::<false, _>(at(N, R::LANES - 1).wrapping_offset(FORESIGHT * self.stride));
                 } });
             } else {
                 each_value!(N { if const { N != MATERIAL || HAS_MATERIAL } { values[N] = R::from_lanes(|lane| *at(N, lane)) } });
@@ -116,7 +117,7 @@ impl<const HAS_MATERIAL: bool> Lanes<HAS_MATERIAL> {
             if self.are_adjacent {
                 each_value!(N { if const { N != MATERIAL || HAS_MATERIAL } && cell >= self.all_store_from {
                     values[N].store(at(N, 0));
-                    prefetch_line::<false, _>(at(N, 0).wrapping_offset(FORESIGHT * self.stride));
+                    prefetch_line::<false, _>(at(N, R::LANES - 1).wrapping_offset(FORESIGHT * self.stride));
                 } });
                 return;
             }

@@ -2,9 +2,9 @@
 
 use super::Farm;
 use super::tasks::{Setback, set_back};
-use crate::Attempt;
 use crate::database::{Outlives, Transaction};
 use crate::process::Process;
+use crate::{Attempt, Role};
 use anyhow::Result;
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,14 +18,14 @@ const BEATS_PER_LEASE: u32 = 5;
 
 pub struct Identity {
     pub name: String,
-    pub gathers: bool,
+    pub role: Role,
     process: Process,
 }
 
 impl Identity {
-    pub fn new(gathers: bool) -> Self {
+    pub fn new(role: Role) -> Self {
         let process = Process::own();
-        Self { name: format!("{}-{}-{:04x}", process.host, process.pid, fastrand::u16(..)), gathers, process }
+        Self { name: format!("{}-{}-{:04x}", process.host, process.pid, fastrand::u16(..)), role, process }
     }
 }
 
@@ -96,9 +96,9 @@ impl Farm {
         let (_claiming, Process { host, kernel, pid }) = (hand.claiming(), &worker.process);
         let (own, workers, [lease, limit]) = self.link.transact(Outlives::Workers, |database| {
             database.run(
-                "INSERT INTO workers (name, host, kernel, pid, gathers, seen) VALUES ($1, $2, $3, $4, $5, $6) \
+                "INSERT INTO workers (name, host, kernel, pid, role, seen) VALUES ($1, $2, $3, $4, $5, $6) \
                  ON CONFLICT (name) DO UPDATE SET seen = $6",
-                (&worker.name, host, kernel, pid, u8::from(worker.gathers), database.now),
+                (&worker.name, host, kernel, pid, worker.role as u8, database.now),
             )?;
             let [lease, limit]: [u64; 2] = database.row("SELECT lease, time_limit FROM farm", ())?;
             let judges = in_touch.is_some_and(|last| last.elapsed() <= Duration::from_millis(lease / 2));

@@ -35,7 +35,7 @@ const SCHEMA: [&str; 8] = [
     "CREATE TABLE needs (task TEXT, needed TEXT)",
     "CREATE INDEX needs_by_task ON needs (task)",
     "CREATE INDEX needs_by_needed ON needs (needed)",
-    "CREATE TABLE workers (name TEXT PRIMARY KEY, host TEXT, kernel TEXT, pid BIGINT, gathers BIGINT, seen BIGINT, \
+    "CREATE TABLE workers (name TEXT PRIMARY KEY, host TEXT, kernel TEXT, pid BIGINT, role BIGINT, seen BIGINT, \
      leaving BIGINT DEFAULT 0)",
 ];
 

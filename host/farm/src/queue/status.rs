@@ -2,8 +2,8 @@
 
 use super::Farm;
 use super::tasks::READY;
-use crate::ResultsLock;
 use crate::database::Transaction;
+use crate::{ResultsLock, Role};
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
@@ -56,8 +56,8 @@ pub struct WorkerStatus {
     pub name: String,
     pub host: String,
     pub pid: u32,
-    /// Whether it only gathers results.
-    pub gathers: bool,
+    /// "worker", "gatherer" or "watcher".
+    pub role: &'static str,
     pub leaving: bool,
     pub silent_seconds: f64,
     pub tasks: Vec<String>,
@@ -102,13 +102,13 @@ fn workers(database: &mut Transaction) -> Result<Vec<WorkerStatus>> {
     for (worker, task) in database.rows("SELECT worker, name FROM tasks WHERE state = 'running' ORDER BY place", ())? {
         held.entry(worker).or_default().push(task);
     }
-    let rows = database.rows("SELECT name, host, pid, gathers, leaving, seen FROM workers ORDER BY name", ())?;
-    let worker = |(name, host, pid, gathers, leaving, seen): (String, _, _, u8, u8, u64)| WorkerStatus {
+    let rows = database.rows("SELECT name, host, pid, role, leaving, seen FROM workers ORDER BY name", ())?;
+    let worker = |(name, host, pid, role, leaving, seen): (String, _, _, usize, u8, u64)| WorkerStatus {
         tasks: held.remove(&name).unwrap_or_default(),
         name,
         host,
         pid,
-        gathers: gathers == 1,
+        role: ["worker", "gatherer", "watcher"][role.min(Role::Watcher as usize)],
         leaving: leaving == 1,
         silent_seconds: seconds(database.now.saturating_sub(seen)),
     };

@@ -4,7 +4,7 @@ use super::Farm;
 use super::heartbeat::{Hand, Identity};
 use super::status::{State, state};
 use crate::database::{Outlives, Transaction};
-use crate::{Attempt, Done, Outcome, Task};
+use crate::{Attempt, Done, Outcome, Role, Task};
 use anyhow::Result;
 use rheon_runtime::BadInput;
 use std::collections::{HashMap, HashSet};
@@ -106,11 +106,12 @@ fn complete(database: &mut Transaction, name: &str, done: &Done) -> Result<()> {
 /// The first task that a worker may start.
 fn next(database: &mut Transaction, worker: &Identity, is_busy: bool) -> Result<Option<String>> {
     // A worker that only reads ahead leaves a task for each that has none.
-    let idle = "SELECT count(*) FROM workers WHERE gathers = 0 AND leaving = 0 AND name <> $1 \
+    let idle = "SELECT count(*) FROM workers WHERE role = 0 AND leaving = 0 AND name <> $1 \
                 AND name NOT IN (SELECT worker FROM tasks WHERE state = 'running')";
     let skipped = if is_busy { database.row::<(u64,)>(idle, (&worker.name,))?.0 } else { 0 };
-    let gathers = worker.gathers || !database.any("workers WHERE gathers = 1", ())?;
-    for (kind, _) in [(1, gathers), (0, !worker.gathers)].into_iter().filter(|(_, may)| *may) {
+    let works = worker.role == Role::Worker;
+    let gathers = worker.role == Role::Gatherer || (works && !database.any("workers WHERE role = 1", ())?);
+    for (kind, _) in [(1, gathers), (0, works)].into_iter().filter(|(_, may)| *may) {
         let sql = format!("SELECT name FROM {READY} AND gathers = $1 AND not_before <= $2 ORDER BY place LIMIT $3");
         let names: Vec<(String,)> = database.rows(&sql, (kind, database.now, skipped + 1))?;
         if names.len() as u64 > skipped {

@@ -19,7 +19,7 @@ pub enum Budget {
     Default,
     /// The most cells of a brick along each axis.
     Cells([usize; 3]),
-    /// The bytes for the gatherer and so many workers together; with no workers, for any one process.
+    /// The bytes for the command and so many workers together; with no workers, for any one process.
     Memory(u64, usize),
 }
 
@@ -75,11 +75,8 @@ impl<'a> Memory<'a> {
         let parcel = |size| cells(size) * self.gas.arrays() * value_bytes;
         let observed = if self.frames_need_ghosts { padded } else { own };
         let gathering = copy(observed) + parcel(observed) + self.frame_bytes * cells(own) + self.analysis_bytes;
-        let in_flight = PROCESS_BYTES + parcel(padded) + parcel(own);
-        match workers {
-            // A worker gives up its two copies to gather.
-            0 => in_flight + gathering.max(2 * copy(padded)),
-            _ => workers * (in_flight + 2 * copy(padded)) + PROCESS_BYTES + gathering,
-        }
+        // A worker gives up its two copies to gather.
+        let worker = PROCESS_BYTES + parcel(padded) + parcel(own) + gathering.max(2 * copy(padded));
+        if workers == 0 { worker } else { PROCESS_BYTES + workers * worker }
     }
 }

@@ -46,18 +46,11 @@ pub fn describe(farm: &Farm) -> Result<String> {
         lines.extend(read_summary(farm)["status"].as_str().map(|status| ("result", status.into())));
     }
     lines.extend(status.results_held_by.iter().map(|holder| ("results", format!("held by {holder}"))));
-    lines.extend(status.workers.iter().map(
-        |WorkerStatus { name, gathers, leaving, silent_seconds, tasks, .. }| {
-            let (held, leaving) = (
-                if tasks.is_empty() { "idle".into() } else { tasks.join(", ") },
-                if *leaving { ", leaving" } else { "" },
-            );
-            (
-                if *gathers { "gatherer" } else { "worker" },
-                format!("{name}, heard {silent_seconds:.1} s ago{leaving}: {held}"),
-            )
-        },
-    ));
+    lines.extend(status.workers.iter().map(|WorkerStatus { name, role, leaving, silent_seconds, tasks, .. }| {
+        let (held, leaving) =
+            (if tasks.is_empty() { "idle".into() } else { tasks.join(", ") }, if *leaving { ", leaving" } else { "" });
+        (*role, format!("{name}, heard {silent_seconds:.1} s ago{leaving}: {held}"))
+    }));
     if status.workers.is_empty() && matches!(headway.state, State::Running | State::Paused) {
         lines.push(("workers", "none; `rheon farm worker` adds one".into()));
     }

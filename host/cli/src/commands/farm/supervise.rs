@@ -56,7 +56,9 @@ pub fn supervise(
             }
             anyhow::Ok(())
         });
-        let ending = job.serve(farm, cores, Role::Gatherer);
+        // Where memory is short, it is better spent on larger bricks.
+        let role = if arguments.farming.memory.is_some() { Role::Watcher } else { Role::Gatherer };
+        let ending = job.serve(farm, cores, role);
         drop(alive);
         (ending, watcher.join().expect("it does not panic"))
     });
