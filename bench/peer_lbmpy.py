@@ -96,7 +96,9 @@ def main() -> None:
         nargs="+",
         help="lbmpy's streaming patterns, or pull-nt for pull with non-temporal stores (default: %(default)s)",
     )
-    parser.add_argument("--target", help="a pystencils target, such as X86_AVX or CUDA (default: the best for this CPU)")
+    parser.add_argument(
+        "--target", help="a pystencils target, such as X86_AVX or CUDA (default: the best for this CPU)"
+    )
     options = parser.parse_args()
     problem = Problem(tuple(options.grid), options.lattice, options.collision, options.precision, options.geometry)
     if len(problem.grid) != int(problem.lattice[1]) or min(problem.grid) <= 0:
