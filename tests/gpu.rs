@@ -237,9 +237,9 @@ fn steps_and_samples_do_not_wait_for_the_gpu() {
         let said = scratch.run_on("gpu").set(format!("time.steps={steps}")).args(["--log", "trace"]).succeed();
         said.err.matches("[wait for device]").count()
     };
-    // The host first looks after 12 steps, and then about twice a second.
+    // However slow the machine, the host looks at most once in 12 steps.
     let (few, many) = (waits(20), waits(100));
-    assert!(few > 0 && many <= few + 3, "{few} waits in 20 steps, {many} in 100");
+    assert!(few > 0 && many <= few + 100 / 12, "{few} waits in 20 steps, {many} in 100");
 }
 
 #[test]
