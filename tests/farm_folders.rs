@@ -1,6 +1,6 @@
 //! A farm's folder and its mirror are copied, moved, lost and replaced.
 
-use crate::support::{Call, Running, Scratch, wait_until};
+use crate::support::{Call, PASSWORD, Postgres, Running, Scratch, wait_until};
 use rustix::process::Signal;
 use std::fs::{self, File};
 use std::process::Command;
@@ -27,6 +27,19 @@ fn a_copy_leaves_the_original_s_mirror_alone() {
     shell(&scratch, "rm case.out/farm/*/round*/brick*");
     sod(&scratch, 0.02).succeed().mentions(&["its mirror was read"]);
     alone.last().assert_same_bits(&scratch.last(), "from the mirror");
+}
+
+#[test]
+fn a_copy_leaves_the_schema_of_an_original_that_has_moved_alone() {
+    let Some(server) = Postgres::start() else { return };
+    let (scratch, url) = (Scratch::bundled("sod"), server.url(PASSWORD));
+    let run = |end: f64, out| scratch.farm(1).args([&url, "--out", out]).set(format!("time.end={end}"));
+    run(0.01, "first").succeed();
+    shell(&scratch, "cp -r first copy; mv first moved");
+    run(0.02, "moved").succeed();
+    run(0.03, "copy").exit(2).mentions(&["is a copy of", "moved"]);
+    run(0.01, "copy").args(["--fresh"]).succeed();
+    assert_eq!(run(0.03, "moved").args(["--json"]).succeed().json()["time"], 0.03);
 }
 
 #[test]

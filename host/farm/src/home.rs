@@ -124,9 +124,14 @@ impl Home {
         !self.settled_in.canonicalize().is_ok_and(|folder| folder == self.folder)
     }
 
+    /// Whether another folder has this farm too.
+    pub(crate) fn is_also_in(&self, folder: &Path) -> bool {
+        Self::read(folder).ok().flatten().is_some_and(|home| home.id == self.id && home.folder != self.folder)
+    }
+
     /// Whether the farm is still where this folder came from.
     pub(crate) fn is_copy(&self) -> bool {
-        self.has_moved() && Self::read(&self.settled_in).ok().flatten().is_some_and(|home| home.id == self.id)
+        self.is_also_in(&self.settled_in)
     }
 
     /// Refuses a folder in which a worker might disturb another that shares its server or its mirror.

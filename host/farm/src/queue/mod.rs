@@ -188,10 +188,11 @@ impl Farm {
     /// Makes the folder and the database name each other, after either has moved, and the farm's `mirror` that in this
     /// folder. Returns whether workers must start again.
     pub fn settle_in(&mut self, address: Option<&Address>, mirror: Option<&Path>) -> Result<bool> {
-        let (earlier, home) = (self.home.clone(), &mut self.home);
-        let problem = format!("{} is a copy of {}", home.folder.display(), home.settled_in.display());
+        // Unlike this folder's record, the database knows where the original has gone since.
+        let (original, earlier, home) = (self.stored_folder()?, self.home.clone(), &mut self.home);
+        let problem = format!("{} is a copy of {}", home.folder.display(), original.display());
         ensure!(
-            home.database.is_none() || !home.is_copy(),
+            home.database.is_none() || !home.is_also_in(&original),
             BadInput(format!("{problem}, and they cannot share one farm\nhelp: go on in that folder, or remove it"))
         );
         let is_in_place =
@@ -220,8 +221,15 @@ impl Farm {
         let remove = |path: PathBuf| std::fs::remove_dir_all(&path).with_context(|| path.display().to_string());
         let drop_schema = |stored: &String| {
             let link = Link::to(home, address.filter(|address| address.to_string() == *stored), false, deadline)?;
+            if !link.ids()?.contains(&home.id) {
+                return Ok(());
+            }
+            let farm = Self::over(home.clone(), link)?;
+            if home.is_also_in(&farm.stored_folder()?) {
+                return Ok(());
+            }
             let sql = format!("DROP SCHEMA IF EXISTS {} CASCADE", home.schema());
-            link.transact(Outlives::Everything, |database| database.run(&sql, ())).with_context(|| home.schema())
+            farm.transact(|database| database.run(&sql, ())).with_context(|| home.schema())
         };
         let mirror = home.mirror.iter().map(Mirror::path).filter(|path| path.exists()).map(remove);
         if !home.is_copy() {
