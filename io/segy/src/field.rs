@@ -141,6 +141,7 @@ pub mod trace {
 pub mod extension {
     fields! {
         33 RECEIVER_ELEVATION: f64 = "extended receiver elevation";
+        41 RECEIVER_DEPTH: f64 = "receiver depth";
         49 SURFACE_ELEVATION: f64 = "extended surface elevation at the source";
         57 SOURCE_DEPTH: f64 = "extended source depth";
         97 SOURCE_X: f64 = "extended source x";

@@ -1,6 +1,7 @@
 //! What a trace header says, to and from its bytes.
 
 use crate::field::{Block, Field, TRACE_HEADER, extension, trace};
+use crate::text;
 
 /// What a sensor measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +29,7 @@ pub struct TraceHeader {
     pub is_live: bool,
     /// x, y and depth: the source depth (bytes 49-52) less the surface elevation (bytes 45-48).
     pub source: [f64; 3],
-    /// x, y and depth: minus the receiver's elevation (bytes 41-44).
+    /// x, y and depth: minus the receiver's elevation (bytes 41-44), plus any depth in header extension 1.
     pub receiver: [f64; 3],
     /// x and y of the CDP, bytes 181-188.
     pub midpoint: [f64; 2],
@@ -65,14 +66,15 @@ impl TraceHeader {
             return Err(format!("{} is {code}, {angle}; project the coordinates to metres or feet", trace::UNITS));
         }
         let next = header.0.get(TRACE_HEADER..2 * TRACE_HEADER);
-        let next = next.filter(|bytes| crate::text::is_extension_1(bytes)).map(|bytes| Block(bytes, header.1));
-        let length = |scalar, field, extended| match next.map_or(0., |next| next.get(extended)) {
-            0. => {
-                let (times, over) = ratio(header.get(scalar));
-                Ok(f64::from(header.get::<i32>(field)) * times / over * unit)
-            }
+        let next = next.filter(|bytes| text::is_extension_1(bytes)).map(|bytes| Block(bytes, header.1));
+        let precise = |field: Field<f64>| match next.map_or(0., |next| next.get(field)) {
             value if value.is_finite() => Ok(value * unit),
-            value => Err(format!("{extended} of header extension 1 is {value}")),
+            value => Err(format!("{field} of header extension 1 is {value}")),
+        };
+        let length = |scalar, field: Field<i32>, extended| {
+            let (times, over) = ratio(header.get(scalar));
+            precise(extended)
+                .map(|value| if value == 0. { f64::from(header.get(field)) * times / over * unit } else { value })
         };
         let across = |field, extended| length(trace::COORDINATE_SCALAR, field, extended);
         let upright = |field, extended| length(trace::ELEVATION_SCALAR, field, extended);
@@ -97,8 +99,8 @@ impl TraceHeader {
             receiver: [
                 across(trace::RECEIVER_X, extension::RECEIVER_X)?,
                 across(trace::RECEIVER_Y, extension::RECEIVER_Y)?,
-                // Negation would give -0.
-                0. - upright(trace::RECEIVER_ELEVATION, extension::RECEIVER_ELEVATION)?,
+                precise(extension::RECEIVER_DEPTH)?
+                    - upright(trace::RECEIVER_ELEVATION, extension::RECEIVER_ELEVATION)?,
             ],
             midpoint: [
                 across(trace::MIDPOINT_X, extension::MIDPOINT_X)?,

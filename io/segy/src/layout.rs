@@ -11,6 +11,8 @@ pub struct Layout {
     pub revision: u8,
     pub format: Format,
     pub samples: usize,
+    /// A sample count that the trace headers repeat although it is not their length, or else 0.
+    pub stale_samples: u16,
     pub traces: usize,
     /// Bytes before the first trace.
     pub start: usize,
@@ -40,8 +42,9 @@ impl Layout {
         }
         let headers = headers(head, revision, body.len())?;
         let (samples, field) = samples(head, revision, Block(body, order))?;
-        let mut layout = Self { order, revision, format, samples, traces: 0, start, headers };
+        let mut layout = Self { order, revision, format, samples, stale_samples: 0, traces: 0, start, headers };
         layout.traces = layout.count(head, body, &field)?;
+        layout.stale_samples = layout.stale_samples(body).unwrap_or(0);
         Ok(layout)
     }
 
@@ -52,6 +55,15 @@ impl Layout {
 
     fn stride_with(&self, samples: usize) -> usize {
         samples.saturating_mul(self.format.size).saturating_add(self.headers)
+    }
+
+    /// Cropping tools often leave the old count in each trace. The second header shows which count is true: it is
+    /// where the first one's count comes again, and the nearer place if it does so at both.
+    fn stale_samples(&self, body: &[u8]) -> Option<u16> {
+        let count = |at: usize| Some(Block(body.get(at..)?.get(..TRACE_HEADER)?, self.order).get(trace::SAMPLES));
+        let own = count(0)?;
+        let (stride, own_stride) = (self.stride(), self.stride_with(own.into()));
+        (count(stride)? == own && (stride < own_stride || count(own_stride) != Some(own))).then_some(own)
     }
 
     /// The number of traces in `body`. `field` names where the sample count came from.

@@ -80,12 +80,12 @@ impl Reader {
     }
 
     /// A trace's header. It is an error if its coordinates are angles, or its sample count contradicts the file's.
-    /// A count of 0 does not, nor does one that it shares with the first and last traces, as cropping leaves behind.
+    /// A count of 0 does not, nor does an old one that the traces kept when they were cropped.
     pub fn header(&self, trace: usize) -> Result<TraceHeader, Error> {
         let error = |problem| self.error(format!("trace {}: {problem}", trace + 1));
-        let count = |trace| usize::from(self.headers(trace).get(trace::SAMPLES));
-        let (own, samples) = (count(trace), self.samples());
-        if own != 0 && own != samples && [count(0), count(self.traces() - 1)] != [own; 2] {
+        let (own, samples) = (self.headers(trace).get(trace::SAMPLES), self.samples());
+        // A count beyond 16 bits may have been cut down to them.
+        if ![0, samples as u16, self.layout.stale_samples].contains(&own) {
             return Err(error(format!("{} is {own}, but the file's traces have {samples}", trace::SAMPLES)));
         }
         let unit = if self.head().get(binary::MEASUREMENT) == 2 { FOOT } else { 1. };
