@@ -1,12 +1,22 @@
 //! What the earth adds to the layers' equations: a diagonal matrix, on the edges where the two differ.
 
 use crate::background::{Layer, window};
+use crate::earth::NEARLY_AIR;
 use crate::mesh::Mesh;
+use crate::survey::Survey;
 use crate::{Earth, share};
 use rayon::prelude::*;
 use rheon_comm::World;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+
+/// Air beside a hill gets this part of the ground's conductivity. Less only adds iterations.
+const LEAKAGE: f64 = 1e-3;
+
+/// How much better a cell conducts than its layer.
+fn excess_over(layer: f64, cell: f64) -> f64 {
+    (if cell <= NEARLY_AIR { cell.max(LEAKAGE * layer) } else { cell }) - layer
+}
 
 /// The edges of one direction at one level.
 #[derive(Clone, Copy)]
@@ -23,6 +33,7 @@ impl Sheet {
 }
 
 /// The edges that the iteration works on: a window of some sheets. Each rank has a slab of whole sheets.
+#[derive(Default)]
 pub(crate) struct Anomaly {
     /// Of all ranks.
     pub sheets: Vec<Sheet>,
@@ -31,12 +42,13 @@ pub(crate) struct Anomaly {
     pub window: [Range<usize>; 2],
     /// ωμ times the excess conductivity, integrated over depth, for this rank's edges.
     pub excess: Vec<f64>,
-    /// For each own sheet, what turns the square of a current into the power that it loses in the layers.
-    pub resistance: Vec<f64>,
+    /// What the square of each edge's current counts for in a norm: the power that it loses in the layers, with the
+    /// dipole's spreading undone. Else the source's surroundings would hide any error at the far receivers.
+    pub weights: Vec<f64>,
 }
 
 impl Anomaly {
-    pub fn new(earth: &Earth, mesh: &Mesh, layers: &[Layer], omega_mu: f64, world: &World) -> Self {
+    pub fn new(earth: &Earth, mesh: &Mesh, layers: &[Layer], survey: &Survey, world: &World) -> Self {
         // The layers at the walls stay as the background has them.
         let sheets: Vec<_> = (1..layers.len() - 1)
             .flat_map(|level| (0..3).map(move |component| Sheet { component, level }))
@@ -60,20 +72,27 @@ impl Anomaly {
                 whole += area;
                 for k in sheet.layers().filter(|_| xs.contains(&i) && ys.contains(&j)) {
                     let cell = cells[&k][(j - ys.start) * xs.len() + i - xs.start];
-                    sum += area * mesh.width(2, k) * (cell[sheet.component] - layers[k].conductivity[sheet.component]);
+                    sum += area * mesh.width(2, k) * excess_over(layers[k].conductivity[sheet.component], cell[sheet.component]);
                 }
             }
-            omega_mu * sum / (whole * sheet.layers().len() as f64)
+            survey.omega_mu() * sum / (whole * sheet.layers().len() as f64)
         };
         let of_sheet = |&sheet: &Sheet| places().map(move |edge| excess_at(sheet, edge));
         let excess = sheets[own.clone()].par_iter().flat_map_iter(of_sheet).collect();
 
-        let resistance = |sheet: &Sheet| {
+        let span = survey.span();
+        let weights = |&sheet: &Sheet| {
             let conductances = sheet.layers().map(|k| mesh.width(2, k) * layers[k].conductivity[sheet.component]);
-            sheet.layers().len() as f64 / conductances.sum::<f64>()
+            let resistance = sheet.layers().len() as f64 / conductances.sum::<f64>();
+            places().map(move |[i, j]| {
+                let distance = survey.distance([mesh.nodes[0][i], mesh.nodes[1][j], mesh.nodes[2][sheet.level]]);
+                let cells = 1.0 + distance.min(span) / earth.cell_size;
+                let spreading = cells * cells * cells;
+                resistance * spreading * spreading
+            })
         };
-        let resistance = sheets[own.clone()].iter().map(resistance).collect();
-        Self { sheets, own, window: window.clone(), excess, resistance }
+        let weights = sheets[own.clone()].par_iter().flat_map_iter(weights).collect();
+        Self { sheets, own, window: window.clone(), excess, weights }
     }
 
     /// The edges in a sheet's window.

@@ -26,18 +26,18 @@ pub(crate) struct System<'a> {
 
 impl System<'_> {
     /// The sum over all edges, in an order that depends on neither threads nor ranks.
-    fn sum(&self, term: impl Fn(usize, usize) -> Complex64 + Sync) -> Complex64 {
+    fn sum(&self, term: impl Fn(usize) -> Complex64 + Sync) -> Complex64 {
         let length = self.anomaly.sheet_length();
         let mut parts = vec![Complex64::ZERO; self.anomaly.sheets.len()];
         parts[self.anomaly.own.clone()].par_iter_mut().enumerate().for_each(|(sheet, part)| {
-            *part = (sheet * length..(sheet + 1) * length).map(|edge| term(sheet, edge)).sum();
+            *part = (sheet * length..(sheet + 1) * length).map(&term).sum();
         });
         self.world.sum(bytemuck::cast_slice_mut(&mut parts));
         parts.iter().sum()
     }
 
     fn norm(&self, currents: &[Complex64]) -> f64 {
-        self.sum(|sheet, edge| (currents[edge].norm_sqr() * self.anomaly.resistance[sheet]).into()).re.sqrt()
+        self.sum(|edge| (currents[edge].norm_sqr() * self.anomaly.weights[edge]).into()).re.sqrt()
     }
 
     /// `D` times the `field`, on one edge.
@@ -71,12 +71,12 @@ impl System<'_> {
             while residual > target && iterations < settings.most_iterations {
                 check_stop()?;
                 let z = self.precondition(&r);
-                let rho = self.sum(|_, edge| r[edge] * z[edge]);
+                let rho = self.sum(|edge| r[edge] * z[edge]);
                 let beta = rho / last_rho;
                 (&mut p, &mut q, &z, &r).into_par_iter().for_each(|(p, q, z, r)| {
                     (*p, *q) = (z + beta * *p, r + beta * *q);
                 });
-                let alpha = rho / self.sum(|_, edge| p[edge] * (q[edge] + self.excess(&p, edge)));
+                let alpha = rho / self.sum(|edge| p[edge] * (q[edge] + self.excess(&p, edge)));
                 (&mut currents, &mut r).into_par_iter().enumerate().for_each(|(edge, (current, r))| {
                     *current += alpha * q[edge];
                     *r -= alpha * (q[edge] + self.excess(&p, edge));

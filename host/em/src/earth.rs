@@ -4,6 +4,8 @@ use std::array::from_fn;
 
 /// The conductivity of air in S/m, and the least of anything.
 pub(crate) const AIR: f64 = 1e-8;
+/// What conducts no better than this is taken for air.
+pub(crate) const NEARLY_AIR: f64 = 1e-6;
 /// Conductivities within this ratio count as one material.
 const ALIKE: f64 = 1.1;
 /// The samples of a cell that holds several materials.
@@ -64,12 +66,19 @@ impl Earth<'_> {
 
         let [nx, ny, nz] = SAMPLES;
         let mut resistances = [[0.0; SAMPLES[1] * SAMPLES[2]]; 3];
+        let (mut parallel, mut has_air) = ([0.0; 2], false);
         for index in 0..nx * ny * nz {
             let at @ [i, j, k] = [index % nx, index / nx % ny, index / (nx * ny)];
             let [horizontal, vertical] = sample(from_fn(|axis| (at[axis] as f64 + 0.5) / SAMPLES[axis] as f64));
             resistances[0][j + ny * k] += 1.0 / horizontal;
             resistances[1][i + nx * k] += 1.0 / horizontal;
             resistances[2][i + nx * j] += 1.0 / vertical;
+            parallel = [parallel[0] + horizontal, parallel[1] + vertical];
+            has_air |= vertical <= NEARLY_AIR;
+        }
+        // In series, air would cut the cell's upper edges off from the ground whose current they carry.
+        if has_air {
+            return [0, 0, 1].map(|kind| parallel[kind] / (nx * ny * nz) as f64);
         }
         from_fn(|axis| {
             let lines = &resistances[axis][..nx * ny * nz / SAMPLES[axis]];

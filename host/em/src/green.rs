@@ -65,7 +65,7 @@ impl<'a> Green<'a> {
     }
 
     /// From this rank's sheets in space to this rank's rows of all sheets. Collective.
-    pub fn to_modes(&self, values: &[Complex64]) -> Vec<Complex64> {
+    fn to_modes(&self, values: &[Complex64]) -> Vec<Complex64> {
         let ([nx, ny], own) = (self.mode_counts(), &self.anomaly.sheets[self.anomaly.own.clone()]);
         let mut spectra = vec![Complex64::ZERO; own.len() * nx * ny];
         (spectra.par_chunks_mut(nx * ny), values.par_chunks(self.anomaly.sheet_length()), own)
@@ -81,7 +81,7 @@ impl<'a> Green<'a> {
         self.world.deliver(&(0..self.world.size()).map(parcel).collect::<Vec<_>>())
     }
 
-    /// Solves each of this rank's rows for the `currents` from [`Self::to_modes`] and for what `add` adds.
+    /// Solves each of this rank's rows for the `currents` on the sheets and for what `add` adds. Collective.
     pub fn solve_rows<T: Send>(
         &self,
         currents: Option<&[Complex64]>,
@@ -89,9 +89,10 @@ impl<'a> Green<'a> {
         read: impl Fn(usize, &Spectrum) -> T + Sync,
     ) -> Vec<T> {
         let nx = self.mode_counts()[0];
+        let currents = currents.map_or_default(|currents| self.to_modes(currents));
         let solve = |(index, ladders): (usize, &Ladders)| {
             let mut spectrum = ladders.zeros();
-            for (sheet, rows) in self.anomaly.sheets.iter().zip(currents.unwrap_or(&[]).chunks(self.rows.len() * nx)) {
+            for (sheet, rows) in self.anomaly.sheets.iter().zip(currents.chunks(self.rows.len() * nx)) {
                 spectrum.line_mut(sheet.component, sheet.level).copy_from_slice(&rows[index * nx..][..nx]);
             }
             add(self.rows.start + index, &mut spectrum);
@@ -104,11 +105,9 @@ impl<'a> Green<'a> {
     /// The field on this rank's sheets, of the `currents` on them and of what `add` adds. Collective.
     pub fn field(&self, currents: Option<&[Complex64]>, add: impl Fn(usize, &mut Spectrum) + Sync) -> Vec<Complex64> {
         let ([nx, ny], sheets, ranks) = (self.mode_counts(), &self.anomaly.sheets, self.world.size());
-        let currents = currents.map(|currents| self.to_modes(currents));
-        let rows = self.solve_rows(currents.as_deref(), add, |_, spectrum| {
+        let rows = self.solve_rows(currents, add, |_, spectrum| {
             sheets.iter().map(|sheet| spectrum.line(sheet.component, sheet.level)).collect::<Vec<_>>().concat()
         });
-        drop(currents);
         let parcel = |rank: usize| {
             let theirs = share(sheets.len(), rank, ranks);
             rows.iter().map(|row| &row[theirs.start * nx..theirs.end * nx]).collect::<Vec<_>>().concat()

@@ -19,14 +19,14 @@ pub(crate) fn columns(earth: &Earth, survey: &Survey, extent: Extent) -> Vec<[f6
     [[survey.dipole.at[0], survey.dipole.at[1]]].into_iter().chain(spread).collect()
 }
 
-/// The jumps under the source, and those that are flat: at one depth in several columns. Unsorted, with repeats.
+/// The jumps under the source, and the flat ones in the other columns. Unsorted, with repeats.
 pub(crate) fn find(earth: &Earth, survey: &Survey, extent: Extent, columns: &[[f64; 2]]) -> Vec<f64> {
-    let mut found = jumps(earth, survey, extent, columns[0]);
-    let mut others: Vec<_> = columns[1..].iter().flat_map(|&column| jumps(earth, survey, extent, column)).collect();
-    others.sort_by(f64::total_cmp);
-    let groups = others.chunk_by(|a, b| b - a < earth.slack());
-    found.extend(groups.filter(|group| group.len() > 1).map(|group| group[0]));
-    found
+    let flat = columns[1..].iter().flat_map(|&[x, y]| {
+        let beside = move |z| earth.at([x + earth.cell_size / 2.0, y + earth.cell_size / 3.0, z]);
+        let is_flat = move |z: &f64| !alike(beside(z - earth.slack()), beside(z + earth.slack()));
+        jumps(earth, survey, extent, [x, y]).into_iter().filter(is_flat)
+    });
+    flat.chain(jumps(earth, survey, extent, columns[0])).collect()
 }
 
 fn jumps(earth: &Earth, survey: &Survey, extent: Extent, [x, y]: [f64; 2]) -> Vec<f64> {

@@ -19,7 +19,10 @@ mod modes;
 mod plan;
 mod probe;
 mod solve;
+mod stencil;
 mod survey;
+mod near;
+mod experiment;
 mod svd;
 
 pub use earth::Earth;

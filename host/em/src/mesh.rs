@@ -33,7 +33,7 @@ pub(crate) struct Mesh {
 impl Mesh {
     pub fn new(earth: &Earth, survey: &Survey) -> Result<Self, Error> {
         let span = survey.span().max(12.0 * earth.cell_size);
-        let extent = Extent { reach: span / 3.0, padding: 6.0 * span };
+        let extent = Extent { reach: span / 3.0, padding: 12.0 * span };
         let [x, y] = [0, 1].map(|axis| horizontal(earth, survey, extent, axis));
         let (x, y) = (x?, y?);
         let (z, skin_depth) = depths::nodes(earth, survey, extent)?;

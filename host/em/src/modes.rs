@@ -1,5 +1,6 @@
 //! The sines and cosines of a stretched horizontal axis: the bases in which its staggered difference is diagonal.
 
+use crate::mesh::Mesh;
 use crate::svd::orthogonalise_rows;
 use ndarray::{Array1, Array2, Axis, s};
 
@@ -25,7 +26,12 @@ pub(crate) struct Modes {
 }
 
 impl Modes {
-    pub fn new(nodes: &[f64]) -> Self {
+    /// Along x and y.
+    pub fn of(mesh: &Mesh) -> [Self; 2] {
+        rayon::join(|| Self::new(&mesh.nodes[0]), || Self::new(&mesh.nodes[1])).into()
+    }
+
+    fn new(nodes: &[f64]) -> Self {
         let n = nodes.len() - 1;
         // Beyond a wall lies the mirror image.
         let node = |i: isize| match i {

@@ -3,13 +3,11 @@
 use crate::anomaly::Anomaly;
 use crate::cocg::{Secondary, System};
 use crate::green::Green;
-use crate::layered::{Spectrum, Stack};
+use crate::experiment::Experiment;
 use crate::mesh::Mesh;
 use crate::modes::Modes;
-use crate::probe::Probe;
 use crate::survey::Survey;
-use crate::{Complex64, Dipole, Earth, Error, background};
-use rayon::prelude::*;
+use crate::{Complex64, Dipole, Earth, Error, background, near};
 use rheon_comm::World;
 
 /// When the iteration ends.
@@ -61,35 +59,20 @@ pub fn solve(
     let mesh = Mesh::new(earth, &survey)?;
     check_stop()?;
     let layers = background::layers(earth, &mesh, world)?;
-    let anomaly = Anomaly::new(earth, &mesh, &layers, survey.omega_mu(), world);
-    let conductivities = layers.iter().map(|layer| [layer.conductivity[0], layer.conductivity[2]]);
-    let stack = Stack::new(&mesh.nodes[2], conductivities, survey.omega_mu());
-    let modes = rayon::join(|| Modes::new(&mesh.nodes[0]), || Modes::new(&mesh.nodes[1])).into();
-
-    let source = Probe::new(earth, &mesh, &modes, dipole.at);
-    let probes: Vec<_> = receivers.par_iter().map(|&at| Probe::new(earth, &mesh, &modes, at)).collect();
-    let strength = dipole.direction.map(|moment| Complex64::new(0.0, -survey.omega_mu() * moment));
-    let add_source = |row: usize, spectrum: &mut Spectrum| source.spread(strength, row, spectrum);
-    let green = Green::new(&stack, &modes, &anomaly, probes.iter().chain([&source]).flat_map(Probe::levels), world);
+    let anomaly = Anomaly::new(earth, &mesh, &layers, &survey, world);
+    let modes = Modes::of(&mesh);
+    let conductivities = layers.iter().map(|layer| layer.conductivity);
+    let experiment = Experiment::new(earth, &survey, &mesh, &modes, conductivities);
+    let green = experiment.green(&anomaly, world);
 
     let secondary = if anomaly.sheets.is_empty() {
         Secondary::default()
     } else {
-        let primary = green.field(None, add_source);
-        let on_anomaly = Green::new(&stack, &modes, &anomaly, [].into_iter(), world);
+        let primary = green.field(None, |row, spectrum| experiment.add_source(row, spectrum));
+        let on_anomaly = Green::new(&experiment.stack, &modes, &anomaly, [].into_iter(), world);
         System { green: &on_anomaly, anomaly: &anomaly, world }.solve(&primary, settings, &check_stop)?
     };
-
-    let rows = green.solve_rows(Some(&green.to_modes(&secondary.currents)), add_source, |row, spectrum| {
-        probes.iter().map(|probe| probe.read(&mesh, &modes, row, spectrum)).collect::<Vec<_>>()
-    });
-    let mut fields = vec![[Complex64::ZERO; 6]; receivers.len()];
-    for row in rows {
-        fields.as_flattened_mut().iter_mut().zip(row.as_flattened()).for_each(|(sum, part)| *sum += part);
-    }
-    world.sum(bytemuck::cast_slice_mut(&mut fields));
-    // Faraday's law: H = curl E / (-iωμ).
-    let to_magnetic = Complex64::new(0.0, 1.0 / survey.omega_mu());
-    fields.iter_mut().flat_map(|field| &mut field[3..]).for_each(|value| *value *= to_magnetic);
+    let mut fields = experiment.fields(&green, Some(&secondary.currents), world);
+    near::sharpen(earth, &survey, &mesh, &modes, world, &mut fields)?;
     Ok(Solution { fields, iterations: secondary.iterations, residual: secondary.residual, cells: mesh.cells() })
 }

@@ -40,11 +40,20 @@ impl<'a> Survey<'a> {
         require(receivers.iter().all(finite), "the receivers' positions must be finite")?;
         require(!receivers.contains(&dipole.at), "a receiver is at the source, where the field is infinite")?;
 
-        let bound = |pick: fn(f64, f64) -> f64| from_fn(|i| receivers.iter().map(|at| at[i]).fold(dipole.at[i], pick));
-        let (low, high) = (bound(f64::min), bound(f64::max));
-        let resolved = [low, high, earth.origin].as_flattened().iter().all(|value| value.abs() < 1e8 * earth.cell_size);
+        let mut points = receivers.iter().chain([&dipole.at, &earth.origin]).flatten();
+        let resolved = points.all(|value| value.abs() < 1e8 * earth.cell_size);
         require(resolved, "the origin, the source and the receivers must be within 1e8 cells of zero")?;
-        Ok(Self { dipole, receivers, frequency, low, high })
+        Ok(Self::around(dipole, frequency, receivers))
+    }
+
+    fn around(dipole: Dipole, frequency: f64, receivers: &'a [[f64; 3]]) -> Self {
+        let bound = |pick: fn(f64, f64) -> f64| from_fn(|i| receivers.iter().map(|at| at[i]).fold(dipole.at[i], pick));
+        Self { dipole, receivers, frequency, low: bound(f64::min), high: bound(f64::max) }
+    }
+
+    /// The same source with some of the receivers.
+    pub fn with_receivers<'b>(&self, receivers: &'b [[f64; 3]]) -> Survey<'b> {
+        Survey::around(self.dipole, self.frequency, receivers)
     }
 
     /// ωμ, in Ω/m.
