@@ -33,7 +33,6 @@ impl Sheet {
 }
 
 /// The edges that the iteration works on: a window of some sheets. Each rank has a slab of whole sheets.
-#[derive(Default)]
 pub(crate) struct Anomaly {
     /// Of all ranks.
     pub sheets: Vec<Sheet>,
@@ -72,7 +71,9 @@ impl Anomaly {
                 whole += area;
                 for k in sheet.layers().filter(|_| xs.contains(&i) && ys.contains(&j)) {
                     let cell = cells[&k][(j - ys.start) * xs.len() + i - xs.start];
-                    sum += area * mesh.width(2, k) * excess_over(layers[k].conductivity[sheet.component], cell[sheet.component]);
+                    sum += area
+                        * mesh.width(2, k)
+                        * excess_over(layers[k].conductivity[sheet.component], cell[sheet.component]);
                 }
             }
             survey.omega_mu() * sum / (whole * sheet.layers().len() as f64)

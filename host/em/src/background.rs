@@ -1,14 +1,11 @@
 //! The flat layers that stand in for the earth, and where the earth differs from them.
 
+use crate::earth::NEARLY_AIR;
 use crate::mesh::Mesh;
 use crate::{Earth, Error, share};
 use rayon::prelude::*;
 use rheon_comm::World;
 use std::ops::Range;
-
-/// A layer takes its greatest conductivity if that is so many times its median. Air in a layer of rock costs few
-/// iterations, and rock in a layer of air would cost thousands.
-const GREATEST_CONTRAST: f64 = 300.0;
 
 /// One layer of cells.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -50,7 +47,7 @@ impl Layer {
     }
 }
 
-/// The conductivity for a layer, from those of its cells and their areas.
+/// The conductivity for a layer, from those of its cells and their areas: the median, so that most cells have it.
 fn typical(mut cells: Vec<(f64, f64)>) -> f64 {
     cells.sort_by(|a, b| a.0.total_cmp(&b.0));
     let greatest = cells[cells.len() - 1].0;
@@ -58,7 +55,8 @@ fn typical(mut cells: Vec<(f64, f64)>) -> f64 {
     for (conductivity, area) in cells {
         rest -= area;
         if rest < 0.0 {
-            return if greatest > GREATEST_CONTRAST * conductivity { greatest } else { conductivity };
+            // Air in a layer of rock can be iterated away, but not rock in a layer of air.
+            return if conductivity <= NEARLY_AIR { greatest } else { conductivity };
         }
     }
     greatest

@@ -11,6 +11,7 @@ mod cocg;
 mod depths;
 mod earth;
 mod error;
+mod experiment;
 mod green;
 mod interfaces;
 mod layered;
@@ -21,9 +22,8 @@ mod probe;
 mod solve;
 mod stencil;
 mod survey;
-mod near;
-mod experiment;
 mod svd;
+mod zones;
 
 pub use earth::Earth;
 pub use error::Error;

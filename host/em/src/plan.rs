@@ -1,19 +1,21 @@
 //! What a solve would take, without doing it.
 
-use crate::mesh::Mesh;
 use crate::survey::Survey;
-use crate::{Dipole, Earth, Error};
+use crate::{Dipole, Earth, Error, zones};
 
-/// Seven vectors of the iteration, three copies in transit and the layers' factors, for three edges a cell.
-const BYTES_PER_CELL: u64 = 3 * (7 + 3 + 1) * 16;
+/// For each of three edges, in complex numbers: six vectors of the iteration, the anomaly, four copies in transit
+/// between space and modes, and two sets of the layers' factors.
+const BYTES_PER_CELL: u64 = 3 * (6 + 1 + 4 + 2) * size_of::<crate::Complex64>() as u64;
 
-/// The mesh of a solve.
+/// The mesh of the farthest receivers.
 #[derive(Clone, Debug)]
 pub struct Plan {
     /// Along x, y and z, with the padding.
     pub cells: [usize; 3],
     /// The nodes along x, y and z, in m.
     pub nodes: [Vec<f64>; 3],
+    /// How many meshes are solved in turn: receivers near the source get finer ones.
+    pub meshes: usize,
     /// The memory of all ranks together if the earth is nowhere flat. Flat layers take far less.
     pub bytes: u64,
     /// The least skin depth around the source and the receivers, in m.
@@ -24,12 +26,14 @@ pub struct Plan {
 
 /// Checks the arguments of [`solve`](crate::solve) and lays out its mesh, in milliseconds. Not collective.
 pub fn plan(earth: &Earth, dipole: &Dipole, frequency_hz: f64, receivers: &[[f64; 3]]) -> Result<Plan, Error> {
-    let mesh = Mesh::new(earth, &Survey::new(earth, *dipole, frequency_hz, receivers)?)?;
-    let cells = mesh.cells();
+    let zones = zones::split(*earth, &Survey::new(earth, *dipole, frequency_hz, receivers)?)?;
+    let counts = zones.iter().map(|zone| zone.mesh.cells().iter().map(|&count| count as u64).product::<u64>());
+    let zones::Zone { mesh, earth, .. } = &zones[0];
     Ok(Plan {
-        cells,
-        nodes: mesh.nodes,
-        bytes: cells.iter().map(|&count| count as u64).product::<u64>() * BYTES_PER_CELL,
+        cells: mesh.cells(),
+        nodes: mesh.nodes.clone(),
+        meshes: zones.len(),
+        bytes: counts.fold(0, u64::max) * BYTES_PER_CELL,
         least_skin_depth: mesh.skin_depth,
         cells_per_skin_depth: mesh.skin_depth / earth.cell_size,
     })

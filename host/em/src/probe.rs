@@ -1,10 +1,10 @@
 //! Interpolation to a point. A source is spread with the same weights, so the fields are reciprocal.
 
-use crate::stencil::{Stencil, lagrange};
+use crate::Complex64;
 use crate::layered::Spectrum;
 use crate::mesh::Mesh;
 use crate::modes::{Basis, Modes};
-use crate::{Complex64, Earth};
+use crate::stencil::{Stencil, lagrange};
 use std::array::from_fn;
 
 /// The weights of a point. Each pair is for values on nodes, then for values on cells.
@@ -23,9 +23,11 @@ fn modes_at(basis: &Basis, points: usize, at: f64) -> Vec<f64> {
 }
 
 impl Probe {
-    pub fn new(earth: &Earth, mesh: &Mesh, modes: &[Modes; 2], at: [f64; 3]) -> Self {
-        let Stencil { horizontal_points, vertical } = Stencil::new(earth, &mesh.nodes[2], at);
-        let horizontal = from_fn(|axis| [false, true].map(|on_cells| modes_at(modes[axis].basis(on_cells), horizontal_points, at[axis])));
+    pub fn new(modes: &[Modes; 2], at: [f64; 3], stencil: Stencil) -> Self {
+        let Stencil { horizontal_points, vertical } = stencil;
+        let horizontal = from_fn(|axis| {
+            [false, true].map(|on_cells| modes_at(modes[axis].basis(on_cells), horizontal_points, at[axis]))
+        });
         Self { horizontal, vertical }
     }
 

@@ -2,12 +2,12 @@
 
 use crate::anomaly::Anomaly;
 use crate::cocg::{Secondary, System};
-use crate::green::Green;
 use crate::experiment::Experiment;
-use crate::mesh::Mesh;
+use crate::green::Green;
 use crate::modes::Modes;
 use crate::survey::Survey;
-use crate::{Complex64, Dipole, Earth, Error, background, near};
+use crate::zones::{self, Zone};
+use crate::{Complex64, Dipole, Earth, Error, background};
 use rheon_comm::World;
 
 /// When the iteration ends.
@@ -30,11 +30,11 @@ impl Default for Settings {
 pub struct Solution {
     /// The total Ex, Ey, Ez in V/m and Hx, Hy, Hz in A/m, at each receiver.
     pub fields: Vec<[Complex64; 6]>,
-    /// Zero for flat layers, which have no secondary field.
+    /// The most that a mesh took. Zero for flat layers, which have no secondary field.
     pub iterations: usize,
     /// The true relative residual.
     pub residual: f64,
-    /// The mesh's cells along x, y and z.
+    /// The cells along x, y and z, in the mesh of the farthest receivers.
     pub cells: [usize; 3],
 }
 
@@ -55,24 +55,42 @@ pub fn solve(
         return Err(Error::BadInput("the tolerance must be between 0 and 1"));
     }
     let check_stop = || if world.total(should_stop().into()) > 0 { Err(Error::Stopped) } else { Ok(()) };
-    let survey = Survey::new(earth, *dipole, frequency_hz, receivers)?;
-    let mesh = Mesh::new(earth, &survey)?;
-    check_stop()?;
-    let layers = background::layers(earth, &mesh, world)?;
-    let anomaly = Anomaly::new(earth, &mesh, &layers, &survey, world);
-    let modes = Modes::of(&mesh);
-    let conductivities = layers.iter().map(|layer| layer.conductivity);
-    let experiment = Experiment::new(earth, &survey, &mesh, &modes, conductivities);
+    let zones = zones::split(*earth, &Survey::new(earth, *dipole, frequency_hz, receivers)?)?;
+    let fields = vec![[Complex64::ZERO; 6]; receivers.len()];
+    let mut solution = Solution { fields, iterations: 0, residual: 0.0, cells: zones[0].mesh.cells() };
+    for zone in &zones {
+        check_stop()?;
+        let part = solve_zone(zone, settings, world, &check_stop)?;
+        zone.indices.iter().zip(part.fields).for_each(|(&index, field)| solution.fields[index] = field);
+        solution.iterations = solution.iterations.max(part.iterations);
+        solution.residual = solution.residual.max(part.residual);
+    }
+    if !solution.fields.as_flattened().iter().all(|value| value.is_finite()) {
+        return Err(Error::BadInput("the fields overflow; check the units of the moment and the conductivity"));
+    }
+    Ok(solution)
+}
+
+fn solve_zone(
+    zone: &Zone,
+    settings: &Settings,
+    world: &World,
+    check_stop: &dyn Fn() -> Result<(), Error>,
+) -> Result<Solution, Error> {
+    let Zone { earth, survey, mesh, .. } = zone;
+    let layers = background::layers(earth, mesh, world)?;
+    let anomaly = Anomaly::new(earth, mesh, &layers, survey, world);
+    let modes = Modes::of(mesh);
+    let experiment = Experiment::new(zone, &layers, &modes);
     let green = experiment.green(&anomaly, world);
 
-    let secondary = if anomaly.sheets.is_empty() {
+    let Secondary { currents, iterations, residual } = if anomaly.sheets.is_empty() {
         Secondary::default()
     } else {
         let primary = green.field(None, |row, spectrum| experiment.add_source(row, spectrum));
-        let on_anomaly = Green::new(&experiment.stack, &modes, &anomaly, [].into_iter(), world);
-        System { green: &on_anomaly, anomaly: &anomaly, world }.solve(&primary, settings, &check_stop)?
+        // Without the survey's levels, an iteration only pays for the depths of the anomaly.
+        let on_anomaly = Green::new(&experiment.stack, &modes, &anomaly, std::iter::empty(), world);
+        System { green: &on_anomaly, anomaly: &anomaly, world }.solve(&primary, settings, check_stop)?
     };
-    let mut fields = experiment.fields(&green, Some(&secondary.currents), world);
-    near::sharpen(earth, &survey, &mesh, &modes, world, &mut fields)?;
-    Ok(Solution { fields, iterations: secondary.iterations, residual: secondary.residual, cells: mesh.cells() })
+    Ok(Solution { fields: experiment.fields(&green, &currents, world), iterations, residual, cells: mesh.cells() })
 }

@@ -17,17 +17,17 @@ pub struct Dipole {
 }
 
 /// What is measured, and where.
-pub(crate) struct Survey<'a> {
+pub(crate) struct Survey {
     pub dipole: Dipole,
-    pub receivers: &'a [[f64; 3]],
+    pub receivers: Vec<[f64; 3]>,
     pub frequency: f64,
     /// The corners of the box around the source and the receivers.
     pub low: [f64; 3],
     pub high: [f64; 3],
 }
 
-impl<'a> Survey<'a> {
-    pub fn new(earth: &Earth, dipole: Dipole, frequency: f64, receivers: &'a [[f64; 3]]) -> Result<Self, Error> {
+impl Survey {
+    pub fn new(earth: &Earth, dipole: Dipole, frequency: f64, receivers: &[[f64; 3]]) -> Result<Self, Error> {
         let require = |holds: bool, message| if holds { Ok(()) } else { Err(Error::BadInput(message)) };
         let finite = |point: &[f64; 3]| point.iter().all(|value| value.is_finite());
         let positive = |value: f64| value > 0.0 && value.is_finite();
@@ -37,23 +37,24 @@ impl<'a> Survey<'a> {
         require((1e-9..=1e9).contains(&frequency), "the frequency must be between 1e-9 Hz and 1e9 Hz")?;
         require(finite(&dipole.at) && finite(&dipole.direction), "the source's position and moment must be finite")?;
         require(dipole.direction != [0.0; 3], "the source's moment must not be zero")?;
+        require(!receivers.is_empty(), "there must be a receiver")?;
         require(receivers.iter().all(finite), "the receivers' positions must be finite")?;
         require(!receivers.contains(&dipole.at), "a receiver is at the source, where the field is infinite")?;
 
         let mut points = receivers.iter().chain([&dipole.at, &earth.origin]).flatten();
         let resolved = points.all(|value| value.abs() < 1e8 * earth.cell_size);
         require(resolved, "the origin, the source and the receivers must be within 1e8 cells of zero")?;
-        Ok(Self::around(dipole, frequency, receivers))
+        Ok(Self::around(dipole, frequency, receivers.to_vec()))
     }
 
-    fn around(dipole: Dipole, frequency: f64, receivers: &'a [[f64; 3]]) -> Self {
+    fn around(dipole: Dipole, frequency: f64, receivers: Vec<[f64; 3]>) -> Self {
         let bound = |pick: fn(f64, f64) -> f64| from_fn(|i| receivers.iter().map(|at| at[i]).fold(dipole.at[i], pick));
-        Self { dipole, receivers, frequency, low: bound(f64::min), high: bound(f64::max) }
+        Self { low: bound(f64::min), high: bound(f64::max), dipole, receivers, frequency }
     }
 
     /// The same source with some of the receivers.
-    pub fn with_receivers<'b>(&self, receivers: &'b [[f64; 3]]) -> Survey<'b> {
-        Survey::around(self.dipole, self.frequency, receivers)
+    pub fn with_receivers(&self, receivers: Vec<[f64; 3]>) -> Self {
+        Self::around(self.dipole, self.frequency, receivers)
     }
 
     /// ωμ, in Ω/m.
