@@ -1,7 +1,7 @@
 //! The depths of the mesh's nodes.
 
 use crate::earth::AIR;
-use crate::mesh::{Extent, MOST_CELLS};
+use crate::mesh::{Extent, MOST_CELLS, too_large};
 use crate::survey::Survey;
 use crate::{Earth, Error, interfaces};
 
@@ -17,11 +17,7 @@ const GROWTH: f64 = 1.25;
 
 /// The nodes from the top down, and the least skin depth within the reach.
 pub(crate) fn nodes(earth: &Earth, survey: &Survey, extent: Extent) -> Result<(Vec<f64>, f64), Error> {
-    let too_large = Error::TooLarge { axis: 'z', most: MOST_CELLS };
     let (top, size) = (earth.origin[2], earth.cell_size);
-    if survey.high[2] - survey.low[2] > size * MOST_CELLS as f64 {
-        return Err(too_large);
-    }
     let columns = interfaces::columns(earth, survey, extent);
     let conductivity = |z| columns.iter().map(|&[x, y]| earth.at([x, y, z])[0]).fold(AIR, f64::max);
     let distance = |z: f64| (survey.low[2] - z).max(z - survey.high[2]).max(0.0);
@@ -52,7 +48,7 @@ pub(crate) fn nodes(earth: &Earth, survey: &Survey, extent: Extent) -> Result<(V
             z += sign * gaps.reduce(f64::min).map_or(wanted, |gap| gap / (gap / wanted - 0.1).ceil().max(1.0));
             nodes.push(z);
             if nodes.len() > MOST_CELLS {
-                return Err(too_large);
+                return Err(too_large(2));
             }
         }
     }

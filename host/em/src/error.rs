@@ -7,7 +7,7 @@ pub enum Error {
     #[error("{0}")]
     BadInput(&'static str),
     /// The earth's conductivity is not physical.
-    #[error("the conductivity near a depth of {depth:.6} m is negative, infinite or not a number")]
+    #[error("the conductivity near a depth of {depth:.1} m is negative, infinite or not a number")]
     BadConductivity { depth: f64 },
     /// The mesh would be too long on one axis.
     #[error("the mesh needs more than {most} cells along {axis}; use larger cells or receivers nearer to the source")]

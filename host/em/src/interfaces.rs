@@ -1,4 +1,4 @@
-//! Finds the depths where the conductivity jumps, so that nodes can lie on them.
+//! Finds where the conductivity jumps, so that the mesh can resolve it.
 
 use crate::Earth;
 use crate::earth::alike;
@@ -7,6 +7,8 @@ use crate::survey::Survey;
 
 /// The earth is searched along this many columns squared.
 const COLUMNS: usize = 9;
+/// At each depth, it is searched along this many horizontal lines.
+const LINES: usize = 33;
 
 /// Horizontal positions spread over the part of the box that matters, with the source's first.
 pub(crate) fn columns(earth: &Earth, survey: &Survey, extent: Extent) -> Vec<[f64; 2]> {
@@ -50,4 +52,20 @@ fn jumps(earth: &Earth, survey: &Survey, extent: Extent, [x, y]: [f64; 2]) -> Ve
         (z, here) = (next, there);
     }
     found
+}
+
+/// The range along a horizontal `axis` that holds the survey and every jump along that axis within the reach.
+pub(crate) fn sides(earth: &Earth, survey: &Survey, extent: Extent, depths: &[f64], axis: usize) -> [f64; 2] {
+    let reach = |axis: usize| survey.low[axis] - extent.reach..survey.high[axis] + extent.reach;
+    let across = reach(1 - axis);
+    let line = |index: usize| across.start + (across.end - across.start) * (index as f64 + 0.5) / LINES as f64;
+    let centres = depths.array_windows().map(|[top, bottom]| (top + bottom) / 2.0).filter(|z| reach(2).contains(z));
+    let lines: Vec<_> = centres.flat_map(|z| (0..LINES).map(move |index| (index, z))).collect();
+    let at =
+        |along: f64, (index, z)| earth.at(if axis == 0 { [along, line(index), z] } else { [line(index), along, z] });
+
+    [(survey.low[axis], -earth.cell_size), (survey.high[axis], earth.cell_size)].map(|(end, step)| {
+        let mut inwards = (1..=(extent.reach / earth.cell_size) as usize).rev().map(|cells| end + cells as f64 * step);
+        inwards.find(|&along| lines.iter().any(|&line| !alike(at(along, line), at(along - step, line)))).unwrap_or(end)
+    })
 }

@@ -1,12 +1,14 @@
 //! The stretched grid.
 
 use crate::survey::Survey;
-use crate::{Earth, Error, depths};
+use crate::{Earth, Error, depths, interfaces};
 
 /// Finding an axis's modes takes a time that goes as the cube of this.
 pub(crate) const MOST_CELLS: usize = 2000;
 /// Uniform cells around the survey, so that interpolation sees no stretching.
 const MARGIN: f64 = 3.0;
+/// A smaller survey is padded as if it were this many cells long.
+const LEAST_SPAN: f64 = 12.0;
 /// The ratio of neighbouring widths within the reach, and beyond it.
 const GENTLE: f64 = 1.12;
 const STEEP: f64 = 1.4;
@@ -32,12 +34,14 @@ pub(crate) struct Mesh {
 
 impl Mesh {
     pub fn new(earth: &Earth, survey: &Survey) -> Result<Self, Error> {
-        let span = survey.span().max(12.0 * earth.cell_size);
+        if let Some(axis) = (0..3).find(|&i| survey.high[i] - survey.low[i] > earth.cell_size * MOST_CELLS as f64) {
+            return Err(too_large(axis));
+        }
+        let span = survey.span().max(LEAST_SPAN * earth.cell_size);
         let extent = Extent { reach: span / 3.0, padding: 12.0 * span };
-        let [x, y] = [0, 1].map(|axis| horizontal(earth, survey, extent, axis));
-        let (x, y) = (x?, y?);
         let (z, skin_depth) = depths::nodes(earth, survey, extent)?;
-        Ok(Self { nodes: [x, y, z], skin_depth })
+        let [x, y] = [0, 1].map(|axis| horizontal(earth, survey, extent, &z, axis));
+        Ok(Self { nodes: [x?, y?, z], skin_depth })
     }
 
     pub fn cells(&self) -> [usize; 3] {
@@ -55,10 +59,16 @@ impl Mesh {
     }
 }
 
-fn horizontal(earth: &Earth, survey: &Survey, extent: Extent, axis: usize) -> Result<Vec<f64>, Error> {
+pub(crate) fn too_large(axis: usize) -> Error {
+    Error::TooLarge { axis: ['x', 'y', 'z'][axis], most: MOST_CELLS }
+}
+
+fn horizontal(earth: &Earth, survey: &Survey, extent: Extent, depths: &[f64], axis: usize) -> Result<Vec<f64>, Error> {
     let (origin, size) = (earth.origin[axis], earth.cell_size);
-    let first = ((survey.low[axis] - origin) / size).floor() - MARGIN;
-    let last = ((survey.high[axis] - origin) / size).ceil() + MARGIN;
+    // The field is singular at a body's rim: in a stretched cell, that of a reservoir costs a tenth of the signal.
+    let [low, high] = interfaces::sides(earth, survey, extent, depths, axis);
+    let first = ((low - origin) / size).floor() - MARGIN;
+    let last = ((high - origin) / size).ceil() + MARGIN;
 
     let (mut padding, mut distance, mut width, mut ratio) = (Vec::new(), 0.0, size, 1.0);
     while distance < extent.padding {
@@ -69,7 +79,7 @@ fn horizontal(earth: &Earth, survey: &Survey, extent: Extent, axis: usize) -> Re
     }
     let cells = (last - first) as usize;
     if cells + 2 * padding.len() > MOST_CELLS {
-        return Err(Error::TooLarge { axis: ['x', 'y'][axis], most: MOST_CELLS });
+        return Err(too_large(axis));
     }
     let before = padding.iter().rev().map(|distance| origin + first * size - distance);
     let core = (0..=cells).map(|node| origin + (first + node as f64) * size);

@@ -24,7 +24,7 @@ pub struct Plan {
     pub cells_per_skin_depth: f64,
 }
 
-/// Checks the arguments of [`solve`](crate::solve) and lays out its mesh, in milliseconds. Not collective.
+/// Checks the arguments of [`solve`](crate::solve) and lays out its mesh, without allocating it. Not collective.
 pub fn plan(earth: &Earth, dipole: &Dipole, frequency_hz: f64, receivers: &[[f64; 3]]) -> Result<Plan, Error> {
     let zones = zones::split(*earth, &Survey::new(earth, *dipole, frequency_hz, receivers)?)?;
     let counts = zones.iter().map(|zone| zone.mesh.cells().iter().map(|&count| count as u64).product::<u64>());

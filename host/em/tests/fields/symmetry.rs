@@ -44,3 +44,13 @@ fn the_model_is_only_asked_about_its_box() {
     let earth = Earth { origin: [0.0; 3], size: [1500.0; 3], ..earth(&inside) };
     run(&earth, along_x([0.0, 0.0, 950.0]), 0.5, &[[2000.0, 0.0, 1000.0], [100.0, 0.0, -50.0]]);
 }
+
+/// The block's rim is beside the line, where cells would be stretched if only the receivers counted.
+#[test]
+fn more_receivers_do_not_change_the_field() {
+    let conductivity = |[x, y, z]: [f64; 3]| block([x / 3.0, y / 2.0, z]);
+    let at =
+        |receivers: &[[f64; 3]]| run(&earth(&conductivity), along_x([0.0, 0.0, 950.0]), 0.5, receivers).fields[0][0];
+    let inline = [3500.0, 0.0, 1000.0];
+    assert_near(at(&[inline]), at(&[inline, [0.0, 1500.0, 1000.0], [0.0, -1500.0, 1000.0]]), 2e-3);
+}
