@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-const MODULES: [&str; 3] = ["flow", "gas", "search"];
+const MODULES: [&str; 4] = ["flow", "gas", "search", "wave"];
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
 fn main() {

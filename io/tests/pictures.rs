@@ -1,11 +1,12 @@
 //! Pictures, judged by where their colours lie.
 
-use rheon_io::picture::{Heatmap, Panel, Series, save_plot};
+use rheon_io::picture::{Heatmap, Orientation, Panel, Series, save_plot};
 use tiny_skia::Pixmap;
 
 const GREY: [u8; 3] = [128; 3];
 const MAGENTA: [u8; 3] = [255, 0, 255];
 const QUARTERS: Heatmap = Heatmap {
+    orientation: Orientation::Upright,
     title: "Quarters",
     label: "speed (m/s)",
     axes: ["x (m)", "y (m)"],

@@ -25,6 +25,7 @@ pub mod half;
 pub mod halo;
 mod kernel;
 pub mod occupancy;
+mod pair;
 mod real;
 pub mod reduce;
 pub mod rows;
@@ -32,6 +33,7 @@ pub mod scan;
 pub mod search;
 pub mod sort;
 pub mod strides;
+pub mod wave;
 
 pub use kernel::{AHEAD, Array, BlockKernel, Kernel, Launch, Packetwise, Put, WARP};
 pub use real::{MOST_LANES, Mask, Real, Scalar};

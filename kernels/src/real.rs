@@ -68,6 +68,16 @@ pub trait Real:
     /// `LANES` values must be writable at `to`.
     unsafe fn store(self, to: *mut Self::Scalar);
 
+    /// What `load` would give at each place from four values before `at` to four after it.
+    ///
+    /// # Safety
+    /// As for `load`, at all those places.
+    #[inline(always)]
+    unsafe fn load_around(at: *const Self::Scalar) -> [Self; 9] {
+        // SAFETY: the caller's promise.
+        nine!(N => unsafe { Self::load(at.sub(4).add(N)) })
+    }
+
     /// Stores at most `count` lanes, which is at least 1, and leaves the memory of the rest untouched.
     ///
     /// # Safety

@@ -28,6 +28,24 @@ impl<T> Strides<T> {
     }
 }
 
+/// Hides where an address came from, so that others are added up from it where they are used.
+#[inline(always)]
+#[cfg_attr(target_arch = "x86_64", expect(clippy::pointers_in_nomem_asm_block, reason = "it follows none"))]
+pub(crate) fn anew<T>(#[allow(unused_mut)] mut place: *mut T) -> *mut T {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: does nothing.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(reg) place, options(pure, nomem, nostack, preserves_flags))
+    };
+    place
+}
+
+/// The same for a stride.
+#[inline(always)]
+pub(crate) fn hidden(bytes: usize) -> usize {
+    anew(core::ptr::without_provenance_mut::<u8>(bytes)).addr()
+}
+
 /// Asks for a line in the first cache if `NEAREST`, and else in the second.
 #[inline(always)]
 pub fn prefetch_line<const NEAREST: bool, T>(_address: *const T) {
@@ -36,5 +54,15 @@ pub fn prefetch_line<const NEAREST: bool, T>(_address: *const T) {
     unsafe {
         use core::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
         if NEAREST { _mm_prefetch(_address.cast(), _MM_HINT_T0) } else { _mm_prefetch(_address.cast(), _MM_HINT_T1) }
+    };
+}
+
+/// Asks for a line in a GPU's second cache.
+#[inline(always)]
+pub(crate) fn fetch_early<T>(_address: *const T) {
+    #[cfg(target_arch = "nvptx64")]
+    // SAFETY: a prefetch reads nothing.
+    unsafe {
+        core::arch::asm!("prefetch.global.L2 [{}];", in(reg64) _address, options(readonly, nostack))
     };
 }

@@ -47,3 +47,9 @@ macro_rules! triple {
         ]
     };
 }
+
+/// The array of `$value` for each number below 9.
+macro_rules! nine {
+    ($index:ident => $value:expr) => { nine!($index in [0, 1, 2, 3, 4, 5, 6, 7, 8] $value) };
+    ($index:ident in [$($number:literal),*] $value:expr) => { [$({ const $index: usize = $number; $value }),*] };
+}

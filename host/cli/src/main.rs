@@ -25,9 +25,11 @@ fn main() -> ExitCode {
     }
     let arguments = Arguments::read();
     logging::start(arguments.log);
-    if let Command::Farm(command) = &arguments.command {
+    if let Command::Farm(command) = &arguments.command
+        && !command.has_ranks()
+    {
         // Each of the processes that a launcher starts is a worker of its own.
-        return exit_status(|| commands::farm(command), |_, report| report());
+        return exit_status(|| commands::farm(command, &World::alone()), |_, report| report());
     }
     // Before MPI starts, which can take long enough for a signal to come.
     let deadline =
@@ -65,7 +67,7 @@ fn execute(command: Command, deadline: Option<Deadline>, world: &World) -> Resul
         Command::Run(arguments) => return commands::run(&arguments, deadline.expect("a run has one"), world),
         Command::Bench(arguments) => commands::bench(&arguments, world)?,
         Command::Search(search) => commands::search(&search, world)?,
-        Command::Farm(_) => unreachable!("it has no ranks"),
+        Command::Farm(command) => return commands::farm(&command, world),
         _ if !world.is_root() => {}
         Command::Check(arguments) => commands::check(&arguments, world)?,
         Command::New(arguments) => commands::new(&arguments)?,

@@ -49,7 +49,7 @@ impl Progress {
     /// Shows that so many things of `all` are done. The message is made from the time that is left.
     pub fn count(&mut self, thing: &str, count: u64, all: u64, message: impl Fn(humantime::Duration) -> String) {
         let (started, first) = *self.start.get_or_insert((Instant::now(), count));
-        let (elapsed, done) = (started.elapsed(), count - first);
+        let (elapsed, done) = (started.elapsed(), count.saturating_sub(first));
         if done == 0 || (self.bar.is_hidden() && elapsed < self.next_line) {
             return;
         }

@@ -2,7 +2,7 @@
 
 use crate::Flow;
 use anyhow::Result;
-use rheon_io::picture::Heatmap;
+use rheon_io::picture::{Heatmap, Orientation};
 use rheon_kernels::grid::Region;
 use rheon_runtime::BadInput;
 use rheon_runtime::case::{AXES, rounded};
@@ -44,6 +44,7 @@ impl Flow {
         }
         let axes = shown.map(|axis| format!("{} (m)", AXES[axis]));
         let picture = Heatmap {
+            orientation: Orientation::Upright,
             title: &title,
             label: &format!("solid along {}, in cells; a cell next to a wall counts a quarter", AXES[normal]),
             axes: [&axes[0], &axes[1]],

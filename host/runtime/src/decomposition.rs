@@ -38,7 +38,7 @@ pub enum Side {
 }
 
 /// The ways to arrange the ranks' blocks. Those that keep rows whole come first, and then planes.
-pub(crate) fn factorisations(grid: &Grid, ranks: usize) -> impl Iterator<Item = [usize; 3]> {
+pub fn factorisations(grid: &Grid, ranks: usize) -> impl Iterator<Item = [usize; 3]> {
     let divisors = |n: usize| (1..=n).filter(move |&d| n.is_multiple_of(d));
     divisors(ranks)
         .flat_map(move |x| divisors(ranks / x).map(move |y| [x, y, ranks / x / y]))
@@ -46,7 +46,7 @@ pub(crate) fn factorisations(grid: &Grid, ranks: usize) -> impl Iterator<Item = 
 }
 
 /// The faces of cells that lie between ranks.
-pub(crate) fn surface(grid: &Grid, parts: [usize; 3]) -> usize {
+pub fn surface(grid: &Grid, parts: [usize; 3]) -> usize {
     let cuts = |axis: usize| parts[axis] - usize::from(!grid.periodic[axis] || parts[axis] == 1);
     (0..3).map(|axis| cuts(axis) * (grid.total() / grid.cells[axis])).sum()
 }
@@ -72,8 +72,8 @@ impl Decomposition {
         Self::with_cuts(grid, from_fn(cuts))
     }
 
-    /// Counts all cells as equal work.
-    pub(crate) fn with_cuts(grid: &Grid, cuts: [Vec<usize>; 3]) -> Self {
+    /// `cuts` has, for each axis, where its blocks start and then its end. Counts all cells as equal work.
+    pub fn with_cuts(grid: &Grid, cuts: [Vec<usize>; 3]) -> Self {
         let parts = cuts.each_ref().map(|cuts| cuts.len() - 1);
         let mut split = Self { cuts, periodic: grid.periodic, parts, imbalance: 1. };
         let largest: usize = (0..3).filter_map(|axis| split.widths(axis).max()).product();

@@ -77,7 +77,8 @@ impl Plan {
     }
 }
 
-fn without_nulls(value: Value) -> Value {
+/// A resolved case leaves out what is not set.
+pub fn without_nulls(value: Value) -> Value {
     match value {
         Value::Object(table) => table
             .into_iter()

@@ -26,6 +26,17 @@ pub enum Room {
     },
 }
 
+/// How a picture lies.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Orientation {
+    /// To scale, with the second axis upward.
+    Upright,
+    /// To scale, with depth downward.
+    Section,
+    /// With time downward, and each axis at a scale of its own.
+    Record,
+}
+
 /// A field on a plane. Solid cells are drawn grey, and values that are not finite magenta.
 #[derive(Clone, Copy, Debug)]
 pub struct Heatmap<'a> {
@@ -39,7 +50,8 @@ pub struct Heatmap<'a> {
     pub max: [f64; 2],
     /// The number of cells along each axis.
     pub size: [usize; 2],
-    /// The first axis varies fastest, and the second points upward.
+    pub orientation: Orientation,
+    /// The first axis varies fastest.
     pub values: &'a [f32],
     /// Laid out like `values`, or empty if nothing is solid.
     pub solid: &'a [bool],
@@ -79,9 +91,14 @@ impl Heatmap<'_> {
     pub(super) fn draw(&self, scale: &ColourScale, room: Room) -> Result<Canvas, &'static str> {
         let ranges = [0, 1].map(|axis| Range::of([self.min[axis], self.max[axis]]));
         let pixels_per_metre = f64::min(LARGEST[0] / ranges[0].span(), LARGEST[1] / ranges[1].span());
-        let true_sides = ranges.map(|range| (range.span() * pixels_per_metre).round());
+        let true_sides = match self.orientation {
+            Orientation::Record => LARGEST,
+            _ => ranges.map(|range| (range.span() * pixels_per_metre).round()),
+        };
         let [width, height] = true_sides.map(|side| side.max(SHORTEST) as f32);
-        let (across, up) = (Axis::horizontal(ranges[0], width), Axis::vertical(ranges[1], height));
+        let (across, mut up) = (Axis::horizontal(ranges[0], width), Axis::vertical(ranges[1], height));
+        let (pixels, is_flipped) = ([width as usize, height as usize], self.orientation != Orientation::Upright);
+        up.ticks.iter_mut().filter(|_| is_flipped).for_each(|tick| tick.fraction = 1.0 - tick.fraction);
 
         let bar_width = (width * 0.6).clamp(480.0, 640.0).round();
         let beside = up.breadth() + MARGIN;
@@ -99,7 +116,8 @@ impl Heatmap<'_> {
 
         let mut canvas = Canvas::new(content, notes_top + note_lines as f32 * 24.0)?;
         canvas.text(self.title, (middle, 32.0), TITLE, Anchor::Middle);
-        canvas.shade(field, |pixel| self.colour_of(pixel, [width as usize, height as usize], scale));
+        canvas
+            .shade(field, |[x, y]| self.colour_of([x, if is_flipped { pixels[1] - 1 - y } else { y }], pixels, scale));
         canvas.outline(field);
         across.draw_below(&mut canvas, field, self.axes[0]);
         up.draw_left(&mut canvas, field, self.axes[1], up.breadth());

@@ -9,5 +9,5 @@ mod plot;
 
 pub(crate) use colour::ColourScale;
 pub(crate) use film::Film;
-pub use heatmap::Heatmap;
+pub use heatmap::{Heatmap, Orientation};
 pub use plot::{Panel, Series, save_plot};

@@ -5,7 +5,7 @@ mod plane;
 mod spool;
 
 use crate::error::Naming;
-use crate::picture::{ColourScale, Film, Heatmap};
+use crate::picture::{ColourScale, Film, Heatmap, Orientation};
 use crate::{Error, Reader, Stamp};
 use field::Field;
 use plane::Plane;
@@ -172,6 +172,7 @@ impl Subject {
     fn heatmap<'a>(&'a self, Slice { values, solid, .. }: &'a Slice, title: &'a str) -> Heatmap<'a> {
         let Plane { axes, min, max, size, .. } = self.plane;
         Heatmap {
+            orientation: Orientation::Upright,
             title,
             label: &self.field.label,
             axes,

@@ -25,7 +25,7 @@ macro_rules! entry {
     };
 }
 
-#[cfg(any(module = "flow", module = "gas", module = "search"))]
+#[cfg(any(module = "flow", module = "gas", module = "search", module = "wave"))]
 mod entries;
 
 use crate::{Kernel, Launch};

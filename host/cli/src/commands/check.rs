@@ -13,9 +13,15 @@ use rheon_runtime::{Balance, Fact, Needs};
 use std::path::Path;
 
 pub fn check(arguments: &Check, world: &World) -> Result<()> {
-    let plan = plan(&Source::read(&arguments.case.path, &arguments.case.overrides)?)?;
-    let (grid, clock) = (plan.problem.grid(), plan.problem.clock());
+    let source = Source::read(&arguments.case.path, &arguments.case.overrides)?;
     let ranks = arguments.ranks.map_or(world.size(), |ranks| ranks as usize);
+    if source.has("wave") {
+        let wave = rheon_wave::Wave::read(&source)?;
+        wave.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        return print_facts(wave.facts(ranks)?, &arguments.report);
+    }
+    let plan = plan(&source)?;
+    let (grid, clock) = (plan.problem.grid(), plan.problem.clock());
     let cores = Device::open(Choice::Cpu, None, &World::alone())?;
     let balance = Balance::measure(&*plan.problem, ranks, cores.host(), &World::alone());
     let (cpu_split, gpu_split) = (balance.best(false, cores.host())?, balance.best(true, cores.host())?);

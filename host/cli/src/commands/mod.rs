@@ -27,6 +27,7 @@ use rheon_gas::Gas;
 use rheon_runtime::device::{Choice, Device};
 use rheon_runtime::step::{Route, Tuning};
 use rheon_runtime::{Fact, Machine, Plan, Problem};
+use rheon_wave::Wave;
 use std::io::{ErrorKind, Write};
 
 fn plan(source: &Source) -> Result<Plan, CaseError> {
@@ -34,6 +35,15 @@ fn plan(source: &Source) -> Result<Plan, CaseError> {
         if source.has("gas") { Box::new(Gas::read(source)?) } else { Box::new(Flow::read(source)?) };
     let mut plan = Plan::new(source, problem)?;
     rheon_analysis::add_to(&mut plan, source).map(|()| plan)
+}
+
+/// Any solver's case, with every default filled in.
+fn resolved(source: &Source) -> Result<serde_json::Value, CaseError> {
+    if source.has("wave") {
+        Wave::read(source).map(|wave| wave.resolved())
+    } else {
+        plan(source).map(|plan| plan.resolved())
+    }
 }
 
 /// Collective.

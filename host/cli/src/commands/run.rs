@@ -22,7 +22,10 @@ pub fn run(arguments: &Run, deadline: Deadline, world: &World) -> Result<Status>
     ensure!(!has_url, BadInput("a database's URL belongs after --farm, and the case file comes first".into()));
     let beside_us = || Path::new(case.path.file_name().unwrap_or_default()).with_extension("out");
     let options = Options { folder: arguments.out.clone().unwrap_or_else(beside_us), fresh: arguments.fresh, deadline };
-    if arguments.farming.is_wanted() {
+    let (source, farming) = (Source::read(&case.path, &case.overrides)?, &arguments.farming);
+    if source.has("wave") && farming.sweep.is_empty() && (!farming.is_wanted() || world.size() > 1) {
+        return super::farm::run_survey(arguments, &source, &options.folder, &options.deadline, world);
+    } else if farming.is_wanted() {
         return super::farm::launch(arguments, &options.folder, &options.deadline, world);
     }
     let stored = if options.fresh { Value::Null } else { rheon_runtime::stored_case(&options.folder, world)? };

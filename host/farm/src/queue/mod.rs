@@ -262,6 +262,11 @@ impl Farm {
         self.link.deadline.is_due(WINDING_DOWN)
     }
 
+    /// Gives this process a reason to stop.
+    pub fn stop(&self) {
+        self.link.deadline.trip();
+    }
+
     fn transact<R>(&self, work: impl FnMut(&mut Transaction) -> Result<R>) -> Result<R> {
         self.link.transact(Outlives::Everything, work)
     }

@@ -36,7 +36,11 @@ impl Ran {
         let mut results = Map::new();
         let kept = summary.into_iter().filter(|(key, _)| !LEFT_OUT.contains(&&**key));
         kept.for_each(|(key, value)| flatten(&mut results, key, value));
-        let mut history = csv::Reader::from_path(folder.join("history.csv"))?;
+        // A survey of waves has none.
+        let Some(history) = Some(folder.join("history.csv")).filter(|path| path.exists()) else {
+            return Ok(Self { attempt, results });
+        };
+        let mut history = csv::Reader::from_path(history)?;
         let (columns, last) = (history.headers()?.clone(), history.records().last().transpose()?.unwrap_or_default());
         let last = columns.iter().zip(&last).skip(2);
         results.extend(last.map(|(column, value)| (format!("history.{column}"), value.into())));

@@ -234,6 +234,24 @@ impl<S: Simd, V: SimdFloat<S, Element: Scalar>> Real for Vector<S, V> {
     }
 
     #[inline(always)]
+    unsafe fn load_around(at: *const V::Element) -> [Self; 9] {
+        macro_rules! around {
+            ($($first:literal + $shift:literal),*) => {
+                // SAFETY: the caller's promise.
+                unsafe {[$(match size_of::<V::Element>() {
+                    // A shift within 16 bytes is cheaper than a load that straddles two lines of cache.
+                    4 if $shift > 0 => {
+                        let (low, high) = (Self::load(at.offset($first)), Self::load(at.offset($first + 4)));
+                        Self::new(low.0.slide_within_blocks::<$shift>(high.0))
+                    }
+                    _ => Self::load(at.offset($first + $shift)),
+                }),*]}
+            };
+        }
+        around!(-4 + 0, -4 + 1, -4 + 2, -4 + 3, 0 + 0, 0 + 1, 0 + 2, 0 + 3, 4 + 0)
+    }
+
+    #[inline(always)]
     unsafe fn store_first(self, count: usize, to: *mut V::Element) {
         // SAFETY: the caller's promise; only AVX-512 has vectors of 64 bytes.
         unsafe {

@@ -4,7 +4,7 @@ use super::Observed;
 use crate::case::{AXES, Cut, Grid, Output, rounded};
 use crate::{Place, Shape, Solver};
 use anyhow::Result;
-use rheon_io::picture::{Heatmap, Panel, Series, save_plot};
+use rheon_io::picture::{Heatmap, Orientation, Panel, Series, save_plot};
 use rheon_kernels::grid::{Region, Samples, flatten};
 use std::path::Path;
 
@@ -82,6 +82,7 @@ pub fn draw_state(
     }
     let axes = shown.map(|axis| label(AXES[axis], "m"));
     let picture = Heatmap {
+        orientation: Orientation::Upright,
         title: &title,
         label: &label(&name, &field.unit),
         axes: [&axes[0], &axes[1]],

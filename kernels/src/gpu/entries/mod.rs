@@ -9,7 +9,9 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 mod flow;
 #[cfg(module = "gas")]
 mod gas;
-#[cfg(any(module = "flow", module = "gas"))]
+#[cfg(any(module = "flow", module = "gas", module = "wave"))]
 mod runtime;
 #[cfg(module = "search")]
 mod search;
+#[cfg(module = "wave")]
+mod wave;

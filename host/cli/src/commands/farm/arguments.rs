@@ -10,7 +10,7 @@ use std::path::PathBuf;
 #[derive(Args)]
 #[command(next_help_heading = "Farm", group = ArgGroup::new("farming").multiple(true))]
 pub struct Farming {
-    /// Run as tasks that outlive their workers: a gas in bricks, or a sweep. They are kept in SQLite, or at a postgres:// URL
+    /// Run as tasks that outlive their workers: a gas in bricks, a survey's shots, or a sweep. They are kept in SQLite, or at a postgres:// URL
     #[arg(long, value_name = "URL", num_args = 0..=1, group = "farming")]
     pub farm: Option<Option<String>>,
     /// Run the case with each of these values, as for --set; several keys give every combination
@@ -64,6 +64,9 @@ pub enum FarmCommand {
         /// Leave within this time, as in 23h or 1-00:00:00
         #[arg(long, value_name = "TIME", value_parser = rheon_runtime::case::wall_time)]
         wall_time: Option<std::time::Duration>,
+        /// Make one worker of all the ranks that were launched, so that each shot of a survey spans them
+        #[arg(long)]
+        together: bool,
         /// By `rheon run`, which reports how the farm ends
         #[arg(long, hide = true)]
         launched: bool,
@@ -94,4 +97,10 @@ pub enum FarmCommand {
         #[arg(value_name = "KEY=VALUE", required = true)]
         settings: Vec<Setting>,
     },
+}
+
+impl FarmCommand {
+    pub fn has_ranks(&self) -> bool {
+        matches!(self, Self::Worker { together: true, .. })
+    }
 }

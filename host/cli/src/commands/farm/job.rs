@@ -2,7 +2,7 @@
 
 use crate::arguments::Case;
 use crate::commands::plan;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rheon_case::Source;
 use rheon_comm::World;
 use rheon_farm::sweep::{self, Runs, Sweep};
@@ -10,7 +10,8 @@ use rheon_farm::{Ending, Farm, PASSWORD_VARIABLE, Role};
 use rheon_gas::Gas;
 use rheon_gas::farm::Farmed;
 use rheon_runtime::device::Device;
-use rheon_runtime::{BadInput, Machine, Plan};
+use rheon_runtime::{Agreement, BadInput, Machine, Plan};
+use rheon_wave::Wave;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::path::PathBuf;
@@ -32,6 +33,8 @@ pub enum Kind {
     /// A gas, with so many along each axis.
     Bricks([usize; 3]),
     Sweep(Sweep),
+    /// The shots of this resolved case.
+    Survey(Value),
 }
 
 /// A gas's case, read for the farm.
@@ -61,6 +64,10 @@ pub fn ourselves() -> Result<Command> {
     Ok(command)
 }
 
+fn untuned(device: Device, world: &World) -> Machine<'_> {
+    Machine { world, device, tuning: Default::default(), exchange_time: Default::default() }
+}
+
 impl Job {
     pub fn new(case: &Case, source: &Source, kind: Kind) -> Result<Self> {
         let (path, overrides) = (std::path::absolute(&case.path)?, case.overrides.clone());
@@ -72,7 +79,31 @@ impl Job {
         Ok(Source::from_text(&self.path.to_string_lossy(), &self.text, &self.overrides)?)
     }
 
-    pub fn serve(&self, farm: &Farm, device: Device, role: Role) -> Result<Ending> {
+    /// A survey's case, if its files are as they were. Collective.
+    fn survey(&self, world: &World) -> Result<Wave> {
+        let Kind::Survey(resolved) = &self.kind else {
+            bail!(BadInput("only a survey's tasks can span ranks; leave out --together".into()))
+        };
+        let read = || {
+            let (wave, problem) =
+                (Wave::read(&self.source()?)?, format!("a file that {} names has changed", self.path.display()));
+            ensure!(
+                wave.resolved() == *resolved,
+                BadInput(format!("{problem} since the survey began; undo the change"))
+            );
+            Ok(wave)
+        };
+        world.agree(read())
+    }
+
+    /// What the ranks do that are not the root of a worker.
+    pub fn follow(&self, device: Device, world: &World) -> Result<()> {
+        let (wave, machine) = (self.survey(world)?, untuned(device, world));
+        wave.check_fit(&machine)?;
+        wave.follow(&machine)
+    }
+
+    pub fn serve(&self, farm: &Farm, device: Device, world: &World, role: Role) -> Result<Ending> {
         let (version, folder) = (&self.version, &farm.home.folder);
         ensure!(
             version == env!("CARGO_PKG_VERSION"),
@@ -84,12 +115,10 @@ impl Job {
             BadInput(format!("the farm's files are not in {}; {help}", folder.display()))
         );
         match &self.kind {
-            Kind::Bricks(parts) => {
-                let (world, tuning) = (&World::alone(), Default::default());
-                let machine = Machine { world, device, tuning, exchange_time: Default::default() };
-                GasCase::read(&self.source()?)?.cut(*parts).serve(farm, &machine, role)
+            Kind::Bricks(parts) if world.size() == 1 => {
+                GasCase::read(&self.source()?)?.cut(*parts).serve(farm, &untuned(device, world), role)
             }
-            Kind::Sweep(sweep) => {
+            Kind::Sweep(sweep) if world.size() == 1 => {
                 let (runs, kind, threads) = (Runs { farm, sweep }, device.kind(), device.host().threads().to_string());
                 // The runs need the GPU's memory.
                 drop(device);
@@ -104,13 +133,20 @@ impl Job {
                     runs.run(attempt, command)
                 })
             }
+            _ => {
+                let (wave, machine) = (self.survey(world)?, untuned(device, world));
+                if role == Role::Worker {
+                    wave.check_fit(&machine)?;
+                }
+                wave.serve(farm, &machine, role)
+            }
         }
     }
 
-    /// A sweep's summary, if it is at rest. A gas's tasks write their own.
+    /// A sweep's summary, if it is at rest. Other jobs' tasks write their own.
     pub fn conclude(&self, farm: &Farm) -> Result<Option<Value>> {
         match &self.kind {
-            Kind::Bricks(_) => Ok(None),
+            Kind::Bricks(_) | Kind::Survey(_) => Ok(None),
             Kind::Sweep(sweep) => sweep::conclude(farm, sweep),
         }
     }

@@ -4,7 +4,7 @@ use super::job::{GasCase, Job, Kind};
 use super::report::{finish, set_status};
 use super::supervise::supervise;
 use crate::arguments::Run;
-use crate::commands::plan;
+use crate::commands::resolved;
 use anyhow::{Context, Result, bail, ensure};
 use rheon_case::Source;
 use rheon_comm::World;
@@ -12,22 +12,46 @@ use rheon_farm::sweep::{self, Sweep};
 use rheon_farm::{Address, Farm, Home, Mirror, ResultsLock, Setting, State, Task};
 use rheon_gas::farm::Budget;
 use rheon_runtime::{BadInput, Deadline, Folder, Lock, Status, check_same_case};
+use rheon_wave::Wave;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 use tracing::{info, warn};
 
-/// A whole run is given longer than a brick.
-const SWEEP_TIME_LIMIT: Setting = Setting::TimeLimit(Duration::from_secs(7 * 86_400));
+/// A whole run or a shot is given longer than a brick.
+const LONG_TIME_LIMIT: Setting = Setting::TimeLimit(Duration::from_secs(7 * 86_400));
 
 /// A checked job, and what it takes in its folder.
-struct Proposal {
-    job: Job,
+pub struct Proposal {
+    pub job: Job,
     gas: Option<GasCase>,
     resolved: Value,
     entries: BTreeSet<String>,
     tasks: Vec<Task>,
+    /// What lets a finished farm go on, if it may have more to do.
+    further: Option<fn(&Farm) -> Result<Vec<Task>>>,
+}
+
+impl Proposal {
+    pub fn of_survey(Run { case, farming, .. }: &Run, source: &Source, wave: &Wave) -> Result<Self> {
+        let is_for_bricks = !farming.brick.is_empty() || farming.memory.is_some() || farming.mirror.is_some();
+        ensure!(
+            !is_for_bricks,
+            BadInput("--brick, --memory and --mirror are for a gas; a shot's budget is wave.memory".into())
+        );
+        let (resolved, entries) = (wave.resolved(), wave.entries());
+        let job = Job::new(case, source, Kind::Survey(resolved.clone()))?;
+        wave.warnings().iter().for_each(|warning| warn!("{warning}"));
+        Ok(Self {
+            job,
+            gas: None,
+            resolved,
+            entries,
+            tasks: Wave::first_tasks(),
+            further: wave.iterates().then_some(Wave::further_tasks),
+        })
+    }
 }
 
 /// The farm in a folder whose results are about to be removed. Its workers write none meanwhile.
@@ -52,18 +76,31 @@ impl Replaced {
 pub fn launch(arguments: &Run, path: &Path, deadline: &Deadline, world: &World) -> Result<Status> {
     let help = "start this command once, and `rheon farm worker` on the other nodes";
     ensure!(world.size() == 1, BadInput(format!("a farm has no ranks; {help}")));
-    let address = arguments.farming.farm.as_ref().and_then(Option::as_deref).map(Address::parse).transpose()?;
-    let (address, mut proposal) = (address.as_ref(), propose(arguments)?);
+    let (address, mut proposal) = (address(arguments)?, propose(arguments)?);
+    let _lock = Lock::take(path, world)?;
+    let farm = open(arguments, path, &mut proposal, deadline)?;
+    let Proposal { job, gas, .. } = proposal;
+    let ending = supervise(arguments, &farm, &job, gas.as_ref(), address.as_ref(), deadline)?;
+    finish(&farm, &job, ending, &arguments.report, path)
+}
 
-    let (_lock, mut folder) = (Lock::take(path, world)?, Folder::open(path)?);
+fn address(arguments: &Run) -> Result<Option<Address>> {
+    Ok(arguments.farming.farm.as_ref().and_then(Option::as_deref).map(Address::parse).transpose()?)
+}
+
+/// Makes the proposal's farm in a folder that is locked, or goes on with the one that is there.
+pub fn open(arguments: &Run, path: &Path, proposal: &mut Proposal, deadline: &Deadline) -> Result<Farm> {
+    let (address, mut folder, tasks) = (address(arguments)?, Folder::open(path)?, std::mem::take(&mut proposal.tasks));
+    let address = address.as_ref();
+    proposal.entries.insert(Home::ENTRY.into());
     let earlier = if arguments.fresh { None } else { Home::read(path)? };
     if let Some(stored) = folder.case().filter(|_| !arguments.fresh) {
         check_same_case(path, stored, &proposal.resolved)?;
     }
-    let farm = match earlier {
+    Ok(match earlier {
         Some(home) if home.is_ready => {
             let mut farm = Farm::open(home, address, deadline)?;
-            go_on(arguments, address, &mut farm, &mut folder, &mut proposal)?;
+            go_on(arguments, address, &mut farm, &mut folder, proposal)?;
             farm
         }
         _ => {
@@ -79,20 +116,18 @@ pub fn launch(arguments: &Run, path: &Path, deadline: &Deadline, world: &World) 
             folder.claim(proposal.entries.clone(), &proposal.resolved, true)?;
             replaced.into_iter().for_each(|replaced| replaced.discard(address, deadline));
             let home = Home::create(path, address, mirror)?;
-            let usual = proposal.gas.is_none().then_some(SWEEP_TIME_LIMIT);
+            let usual = proposal.gas.is_none().then_some(LONG_TIME_LIMIT);
             let settings: Vec<_> = usual.into_iter().chain(arguments.farming.farm_set.iter().copied()).collect();
-            Farm::create(home, address, (&proposal.job, &proposal.tasks), &settings, deadline)?
+            Farm::create(home, address, (&proposal.job, &tasks), &settings, deadline)?
         }
-    };
-    let Proposal { job, gas, tasks, .. } = proposal;
-    drop(tasks);
-    let ending = supervise(arguments, &farm, &job, gas.as_ref(), address, deadline)?;
-    finish(&farm, &job, ending, &arguments.report, path)
+    })
 }
 
-fn propose(Run { case, farming, .. }: &Run) -> Result<Proposal> {
+fn propose(arguments @ Run { case, farming, .. }: &Run) -> Result<Proposal> {
     let source = Source::read(&case.path, &case.overrides)?;
-    let mut proposal = if farming.sweep.is_empty() {
+    Ok(if farming.sweep.is_empty() && source.has("wave") {
+        Proposal::of_survey(arguments, &source, &Wave::read(&source)?)?
+    } else if farming.sweep.is_empty() {
         let gas = GasCase::read(&source)?;
         let budget = match (&farming.brick[..], farming.memory) {
             ([], None) => Budget::Default,
@@ -106,23 +141,35 @@ fn propose(Run { case, farming, .. }: &Run) -> Result<Proposal> {
         let parts = budget.parts(&gas.gas, &gas.plan)?;
         let (resolved, entries, tasks) =
             (gas.plan.resolved(), rheon_runtime::entries(&gas.plan), gas.cut(parts).first_tasks());
-        Proposal { job: Job::new(case, &source, Kind::Bricks(parts))?, gas: Some(gas), resolved, entries, tasks }
+        Proposal {
+            job: Job::new(case, &source, Kind::Bricks(parts))?,
+            gas: Some(gas),
+            resolved,
+            entries,
+            tasks,
+            further: None,
+        }
     } else {
         let sweep = Sweep::new(farming.sweep.clone())?;
         // A mistake in the last run is found before the first starts.
         let resolve = |run| -> Result<Value> {
             let overrides: Vec<_> = case.overrides.iter().cloned().chain(sweep.overrides(run)).collect();
-            let checked = Source::read(&case.path, &overrides).and_then(|source| plan(&source));
+            let checked = Source::read(&case.path, &overrides).and_then(|source| resolved(&source));
             let values = || format!("with {}", Vec::from_iter(sweep.overrides(run)).join(", "));
-            Ok(checked.with_context(values)?.resolved())
+            checked.with_context(values)
         };
         (1..sweep.runs()).try_for_each(|run| resolve(run).map(drop))?;
         let (resolved, tasks) = (json!({ "sweep": sweep, "first_run": resolve(0)? }), sweep.tasks());
         let entries = sweep::ENTRIES.map(String::from).into();
-        Proposal { job: Job::new(case, &source, Kind::Sweep(sweep))?, gas: None, resolved, entries, tasks }
-    };
-    proposal.entries.insert(Home::ENTRY.into());
-    Ok(proposal)
+        Proposal {
+            job: Job::new(case, &source, Kind::Sweep(sweep))?,
+            gas: None,
+            resolved,
+            entries,
+            tasks,
+            further: None,
+        }
+    })
 }
 
 /// Makes the proposal the job of a farm that is there.
@@ -161,6 +208,13 @@ fn go_on(
             }
         }
         (Kind::Sweep(sweep), Kind::Sweep(wanted), _) if sweep == wanted => {}
+        (Kind::Survey(began), Kind::Survey(wanted), _) => {
+            check_same_case(folder.path(), began, wanted)?;
+            if let Some(further) = proposal.further.filter(|_| state == State::Finished) {
+                tasks = further(farm)?;
+            }
+            folder.claim(proposal.entries.clone(), &proposal.resolved, false)?;
+        }
         _ => bail!(BadInput(format!("{shown} holds another farm; add --fresh to replace it, or choose another --out"))),
     }
     // A sweep reads its file for each run, so it must take up an edit that has changed nothing.

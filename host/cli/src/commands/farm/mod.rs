@@ -5,9 +5,11 @@ mod job;
 mod launch;
 mod report;
 mod supervise;
+mod survey;
 
 pub use arguments::{FarmCommand, Farming};
 pub use launch::{Replaced, launch};
+pub use survey::run_survey;
 
 use super::{open_device, print};
 use anyhow::{Result, bail, ensure};
@@ -15,14 +17,14 @@ use arguments::Which;
 use job::Job;
 use rheon_comm::World;
 use rheon_farm::{Address, Ending, Farm, Home, Role};
-use rheon_runtime::{BadInput, Deadline, Status};
+use rheon_runtime::{Agreement, BadInput, Deadline, Status};
 use serde_json::json;
 use std::time::{Duration, Instant};
 
 /// A worker may be started together with the command that makes its farm.
 const HEAD_START: Duration = Duration::from_secs(10);
 
-pub fn farm(command: &FarmCommand) -> Result<Status> {
+pub fn farm(command: &FarmCommand, world: &World) -> Result<Status> {
     let control = |which: &Which, act: &dyn Fn(&Farm) -> Result<String>| {
         let farm = find(which, Duration::ZERO, &Deadline::never())?;
         let said = act(&farm)?;
@@ -33,11 +35,17 @@ pub fn farm(command: &FarmCommand) -> Result<Status> {
         .map(|()| Status::Finished)
     };
     match command {
-        FarmCommand::Worker { which, wall_time, launched, processors } => {
-            let (world, farm) = (World::alone(), find(which, HEAD_START, &Deadline::start(*wall_time)?)?);
-            farm.home.check_settled()?;
-            let (job, device) = (farm.job::<Job>()?, open_device(processors, &world)?);
-            let ending = job.serve(&farm, device, Role::Worker)?;
+        FarmCommand::Worker { which, wall_time, launched, processors, .. } => {
+            let deadline = Deadline::start(*wall_time)?;
+            let found = world.on_root(|| {
+                let farm = find(which, HEAD_START, &deadline)?;
+                farm.home.check_settled()?;
+                Ok((farm.job::<Job>()?, farm))
+            })?;
+            let (job, farm) = found.unzip();
+            let (job, device): (Job, _) = (world.share(job)?, open_device(processors, world)?);
+            let Some(farm) = farm else { return job.follow(device, world).map(|()| Status::Finished) };
+            let ending = job.serve(&farm, device, world, Role::Worker)?;
             // Whoever sees the end gathers a sweep's table, as the command that began it may be gone.
             if !matches!(ending, Ending::Stopped(_)) {
                 job.conclude(&farm)?;

@@ -42,6 +42,10 @@ pub fn describe(farm: &Farm) -> Result<String> {
     {
         lines.push(("progress", format!("step {steps}, t = {} s, {rollbacks} rollbacks", rounded(time, 4))));
     }
+    if let Ok(note) = serde_json::from_value::<rheon_wave::Progress>(headway.progress.clone()) {
+        let (thing, done, misfit) = note.standing(headway.tasks_done);
+        lines.push(("progress", format!("{misfit}{thing} {done} of {}", note.all)));
+    }
     if headway.state == State::Finished {
         lines.extend(read_summary(farm)["status"].as_str().map(|status| ("result", status.into())));
     }
@@ -120,6 +124,21 @@ pub fn finish(farm: &Farm, job: &Job, ending: Ending, report: &Report, folder: &
         (_, Kind::Sweep(sweep), _) => {
             let count = summary["unfinished"].as_array().map_or(0, Vec::len);
             bail!("{count} of {} runs did not finish; sweep.csv in {folder} has the reasons", sweep.runs())
+        }
+        (_, Kind::Survey(_), "finished") => {
+            let failed = summary["failed_shots"].as_array().map_or(0, Vec::len);
+            let skipped = if failed > 0 { format!(", without {failed} bad shots,") } else { String::new() };
+            let misfits = summary.get("iterations").map(|count| {
+                format!(
+                    "{count} iterations took the misfit from {} to {}; ",
+                    number(&summary["first_misfit"]),
+                    number(&summary["misfit"])
+                )
+            });
+            info!("finished{skipped} in {seconds} s; {}the results are in {folder}", misfits.unwrap_or_default())
+        }
+        (_, Kind::Survey(_), "failed") => {
+            bail!("{}\nWhat could be done without them is in {folder}.", summary["reason"].as_str().unwrap_or_default())
         }
         (.., "finished") => info!(
             "finished {steps} steps in {seconds} s, at {} MLUPS; the results are in {folder}",

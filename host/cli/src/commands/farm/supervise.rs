@@ -37,36 +37,48 @@ pub fn supervise(
             info!("{} cells, in {x} x {y} x {z} bricks", gas.plan.problem.grid().describe())
         }
         (Kind::Sweep(sweep), _) => info!("a sweep of {} runs", sweep.runs()),
+        (Kind::Survey(_), _) => info!("a survey, shot by shot"),
         _ => {}
     }
     info!("workers here: {count}; `rheon farm worker {folder}` adds one");
     let mut crew = Crew::start(workers(arguments, farm, address, cores.host().threads())?.into_iter())?;
 
-    let (ending, tended) = std::thread::scope(|scope| {
-        let ((alive, ended), crew) = (channel::<()>(), &mut crew);
-        let watcher = scope.spawn(move || {
-            let mut progress = Progress::new();
-            while ended.recv_timeout(BETWEEN_LOOKS) == Err(RecvTimeoutError::Timeout) {
-                // The gatherer reports a database that has failed.
-                let Ok(headway) = farm.headway() else { continue };
-                show(&mut progress, &headway, job, gas);
-                if matches!(headway.state, State::Running | State::Paused) {
-                    crew.tend(headway.tasks_done).inspect_err(|_| deadline.trip())?;
-                }
-            }
-            anyhow::Ok(())
-        });
-        // Where memory is short, it is better spent on larger bricks.
-        let role = if arguments.farming.memory.is_some() { Role::Watcher } else { Role::Gatherer };
-        let ending = job.serve(farm, cores, role);
-        drop(alive);
-        (ending, watcher.join().expect("it does not panic"))
-    });
+    let tend = |tasks_done| crew.tend(tasks_done).inspect_err(|_| deadline.trip());
+    // Where memory is short, it is better spent on larger bricks.
+    let role = if arguments.farming.memory.is_some() { Role::Watcher } else { Role::Gatherer };
+    let ending = watched(farm, (job, gas), tend, || job.serve(farm, cores, &World::alone(), role));
     if let Ok(Ending::Drained) = ending {
         crew.wait(|| farm.reason_to_stop().is_some());
     }
     crew.dismiss(GRACE[usize::from(!matches!(ending, Ok(Ending::Finished | Ending::Failed)))]);
-    tended.and(ending)
+    ending
+}
+
+/// Shows the progress while this thread serves. `tend` gets the count of tasks that are done, while there are more.
+pub fn watched(
+    farm: &Farm,
+    (job, gas): (&Job, Option<&GasCase>),
+    mut tend: impl FnMut(u64) -> Result<()> + Send,
+    serve: impl FnOnce() -> Result<Ending>,
+) -> Result<Ending> {
+    std::thread::scope(|scope| {
+        let (alive, ended) = channel::<()>();
+        let watcher = scope.spawn(move || {
+            let mut progress = Progress::new();
+            while ended.recv_timeout(BETWEEN_LOOKS) == Err(RecvTimeoutError::Timeout) {
+                // The server reports a database that has failed.
+                let Ok(headway) = farm.headway() else { continue };
+                show(&mut progress, &headway, job, gas);
+                if matches!(headway.state, State::Running | State::Paused) {
+                    tend(headway.tasks_done)?;
+                }
+            }
+            anyhow::Ok(())
+        });
+        let ending = serve();
+        drop(alive);
+        watcher.join().expect("it does not panic").and(ending)
+    })
 }
 
 /// They share this machine's cores, and take its GPUs in turn.
@@ -103,6 +115,9 @@ fn workers(arguments: &Run, farm: &Farm, address: Option<&Address>, cores: usize
 fn show(progress: &mut Progress, headway: &Headway, job: &Job, gas: Option<&GasCase>) {
     if let Kind::Sweep(sweep) = &job.kind {
         progress.count("run", headway.tasks_done, sweep.runs() as u64, |left| format!("{left} left"));
+    } else if let Ok(note) = serde_json::from_value::<rheon_wave::Progress>(headway.progress.clone()) {
+        let (thing, done, misfit) = note.standing(headway.tasks_done);
+        progress.count(thing, done, note.all, |left| format!("{misfit}{left} left"));
     } else if let Some((gas, now)) = gas.zip(serde_json::from_value(headway.progress.clone()).ok()) {
         let (rheon_gas::farm::Progress { steps, time, dt, .. }, problem) = (now, &gas.plan.problem);
         let mlups = steps as f64 * problem.grid().total() as f64 / 1e6 / headway.busy_seconds.max(1e-3);
