@@ -194,6 +194,8 @@ command_exec() { exec "$@"; }
 
 command_test() {
     cd "$root"
+    python -m pip install --quiet --no-deps --root-user-action ignore --requirement ci/requirements.txt >&2 ||
+        say "the tests that need ci/requirements.txt will be skipped"
     if [[ ${1:-} == --plain ]]; then
         # A folder of its own keeps the binary without features from replacing the full one.
         CARGO_TARGET_DIR=$target/plain PATH=$target/plain/release:$PATH exec cargo test --release --workspace "${@:2}"

@@ -18,6 +18,7 @@ import gas
 import output
 import search
 import targets
+import waves
 from commands import CommandError, call
 from features import FEATURES
 from rig import Rig
@@ -34,12 +35,14 @@ SECTIONS: dict[str, Callable[[Rig, list[str]], Table]] = {
     "gas": lambda rig, _: gas.measure(rig),
     "farm": lambda rig, _: gas.measure_farm(rig),
     "search": lambda rig, _: search.measure(rig),
+    "seismic": lambda rig, _: waves.seismic(rig),
+    "electromagnetic": lambda rig, _: waves.electromagnetic(rig),
     "factors": lambda rig, rows: factors.measure(rig, [row for row in rows if row in ROWS] or ROWS),
     "features": lambda rig, rows: factors.measure_features(
         rig, [row for row in rows if row in FEATURES] or [*FEATURES]
     ),
 }
-USUAL_SECTIONS = [name for name in SECTIONS if name not in ("farm", "search", "factors", "features")]
+USUAL_SECTIONS = list(SECTIONS)[:6]
 ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -51,12 +54,12 @@ ENVIRONMENT = {
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./x bench", description=__doc__)
     parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: all but the last four)"
+        "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: the first six)"
     )
     parser.add_argument(
         "--rows", nargs="+", choices=[*ROWS, *FEATURES], default=[], metavar="ROW", help="only these: %(choices)s"
     )
-    parser.add_argument("--no-lbmpy", dest="lbmpy", action="store_false", help="time Rheon alone")
+    parser.add_argument("--no-peers", "--no-lbmpy", dest="peers", action="store_false", help="time Rheon alone")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="on a GPU, lbmpy needs CuPy")
     parser.add_argument("--size", type=int, default=DEFAULT_SIZE, help="cells along each edge (default: %(default)s)")
     parser.add_argument("--threads", type=int, default=2, help="(default: %(default)s)")
@@ -74,8 +77,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--size, --threads and --seconds must be positive")
     if not shutil.which("rheon"):
         parser.error("rheon is not on PATH; `./x bench` builds it and puts it there")
-    if options.lbmpy and {"periodic", "factors"} & set(options.sections) and not shutil.which("g++"):
-        parser.error("lbmpy needs g++; install it, or pass --no-lbmpy")
+    if options.peers and {"periodic", "factors"} & set(options.sections) and not shutil.which("g++"):
+        parser.error("lbmpy needs g++; install it, or pass --no-peers")
     return options
 
 
@@ -88,7 +91,7 @@ def main() -> None:
     if not options.json:
         print(*gpus, cpu, f"{options.threads} threads", f"{options.size}^3 cells", "f32", sep=", ")
     with tempfile.TemporaryDirectory() as folder:
-        rig = Rig(options.device, options.size, options.threads, options.seconds, options.lbmpy, Path(folder))
+        rig = Rig(options.device, options.size, options.threads, options.seconds, options.peers, Path(folder))
         for name in options.sections:
             tables[name] = SECTIONS[name](rig, options.rows)
             if not options.json:

@@ -51,7 +51,7 @@ class Rig:
     size: int
     threads: int
     seconds: float
-    with_lbmpy: bool
+    with_peers: bool
     folder: Path
     benches: dict[tuple[Problem, int], float] = field(default_factory=dict)
     runs: dict[tuple[Problem, int], Run] = field(default_factory=dict)
@@ -68,7 +68,7 @@ class Rig:
     def lbmpy(self, problem: Problem) -> Peer | None:
         """Its best rate on the nearest problem that it can run, unless it is left out."""
         on_gpu = self.device == "gpu"
-        if not self.with_lbmpy or (on_gpu and problem.geometry != "box"):
+        if not self.with_peers or (on_gpu and problem.geometry != "box"):
             return None
         nearest = nearest_for_lbmpy(problem)
         if nearest not in self.peers:

@@ -40,11 +40,13 @@ fn every_bundled_case_can_be_written_and_checked_but_never_overwrites() {
     let scratch = Scratch::new("");
     let list = scratch.rheon(["new"]).succeed().out;
     assert!(list.contains("cylinder"));
-    for name in list.lines().map(|line| line.split(' ').next().unwrap()) {
-        scratch.rheon(["new", name]).succeed();
-        assert!(
-            scratch.rheon(["check", &format!("{name}.toml"), "--json"]).succeed().json()["steps"].as_u64() > Some(0)
-        );
+    let names = || list.lines().map(|line| line.split(' ').next().unwrap());
+    names().for_each(|name| drop(scratch.rheon(["new", name]).succeed()));
+    // Two others need its traces.
+    scratch.rheon(["run", "seismic-shots.toml", "--device", "cpu"]).succeed();
+    for name in names() {
+        let plan = scratch.rheon(["check", &format!("{name}.toml"), "--json"]).succeed().json();
+        assert!(plan["steps"].as_u64().or(plan["shots"].as_u64()) > Some(0));
     }
     scratch.rheon(["new", "cylinder"]).exit(2).mentions(&["cylinder.toml"]);
     scratch.rheon(["new", "cylindre"]).exit(2).mentions(&["cylinder"]);

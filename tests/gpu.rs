@@ -3,8 +3,8 @@
 use crate::bad_input::CHANNEL;
 use crate::same_bits::compare;
 use crate::support::{
-    INFO, Scratch, assert_close, lacks, lacks_feature, lacks_gpu, lacks_program, moment_case, population_case,
-    random_cases, skip,
+    INFO, Running, Scratch, assert_close, lacks, lacks_feature, lacks_gpu, lacks_program, moment_case, population_case,
+    random_cases, skip, wait_until,
 };
 use rheon_kernels::flow::PTX;
 use serde_json::Value;
@@ -282,6 +282,46 @@ fn every_search_kernel_fits_in_registers() {
         let frame = if ordered.iter().any(|name| kernel.starts_with(name)) { "" } else { " 0 bytes stack frame," };
         assert!(kernel.contains(&format!("{frame} 0 bytes spill stores, 0 bytes spill loads")), "{kernel}");
     }
+}
+
+#[test]
+fn an_acoustic_step_moves_under_17_bytes_a_point() {
+    if lacks_simulator() {
+        return;
+    }
+    let sponge = "{ type = 'sponge', cells = 8 }";
+    // All its steps would take the simulator minutes, so it is ended after the first.
+    let scratch = Scratch::new(&format!(
+        "domain = {{ size = [1440, 1280, 1120], cell_size = 10 }}\nwave = {{ physics = 'acoustic', vp = 2000 }}
+         boundary = {{ x = {sponge}, y = {sponge}, z = {sponge} }}\ntime = {{ end = 0.002, sample_interval = 0.002 }}
+         source = [{{ at = [0, 0, 0], ricker = 26 }}]\nreceiver = [{{ at = [1430, 1270, 1110] }}]"
+    ));
+    let run = Running::start(scratch.run_on("gpu").env("CUDASIM_STATS", "launches"));
+    let first = || {
+        std::fs::read_to_string(scratch.path("launches"))
+            .is_ok_and(|text| text.matches("wave_pressure").count() > 1 && text.ends_with('\n'))
+    };
+    wait_until(first);
+    drop(run);
+    let text = std::fs::read_to_string(scratch.path("launches")).unwrap();
+    let step: Value =
+        serde_json::from_str(text.lines().find(|line| line.contains("wave_pressure_plain_space_f32")).unwrap())
+            .unwrap();
+    let sectors = step["distinct_sectors_read"].as_f64().unwrap() + step["distinct_sectors_written"].as_f64().unwrap();
+    assert!((16. ..17.).contains(&(32. * sectors / (160. * 144. * 128.))), "{step}");
+}
+
+#[test]
+fn every_wave_kernel_fits_in_registers() {
+    if lacks("the feature cuda", !PTX.is_empty()) || lacks_program("ptxas") {
+        return;
+    }
+    let report = assemble(rheon_kernels::wave::PTX);
+    assert_eq!(report.matches("Compiling entry function 'wave_").count(), 28);
+    assert_eq!(
+        report.matches(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads").count(),
+        report.matches("Compiling entry").count()
+    );
 }
 
 #[test]

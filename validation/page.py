@@ -81,7 +81,7 @@ def update(check: str, rows: list[Row], figure: Figure | None, order: list[str])
     if figure is None:
         image(check).unlink(missing_ok=True)
     else:
-        for panel in figure.axes:
+        for panel in (panel for panel in figure.axes if panel.lines):
             panel.legend(fontsize="small")
         image(check).parent.mkdir(exist_ok=True)
         figure.savefig(image(check), dpi=100, metadata={"Software": None})

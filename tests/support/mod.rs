@@ -4,11 +4,13 @@ mod farm;
 mod postgres;
 mod random_case;
 mod vtk;
+mod waves;
 
 pub use farm::Running;
 pub use postgres::{PASSWORD, Postgres};
 pub use random_case::{moment_case, multi_rate_case, population_case, random_cases, rider_case};
 pub use vtk::{Frame, PointFrame};
+pub use waves::lacks_segyio;
 
 use serde_json::Value;
 use std::ffi::OsStr;

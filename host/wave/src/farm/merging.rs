@@ -5,6 +5,7 @@ use super::ledger::{CLOSING, Ledger, Progress, Report, Tally, Trial};
 use crate::case::{Kind, Seismic, Task, Wave};
 use crate::inversion::Evaluation;
 use crate::results::Results;
+use crate::shot::stride;
 use anyhow::{Context, Result};
 use rheon_farm::{Attempt, Done, Farm, Outcome};
 use rheon_kernels::grid::flatten;
@@ -15,6 +16,8 @@ use std::time::{Duration, Instant};
 /// For another process that is writing results.
 const PATIENCE: Duration = Duration::from_secs(5);
 const FAILURES_SHOWN: usize = 10;
+/// A share of the observed traces' energy that is too small to be a reflection's.
+const EXPLAINED: f64 = 1e-7;
 
 struct Merging<'a> {
     wave: &'a Wave,
@@ -137,7 +140,14 @@ impl Merging<'_> {
         }
         match self.ledger.trial.take() {
             None if self.ledger.tally.failures.len() == end => Ok(Next::End),
-            None => self.results.images(case, &sum).map(|()| Next::End),
+            None => {
+                if self.ledger.tally.misfit.residual <= EXPLAINED * self.ledger.tally.misfit.observed {
+                    tracing::warn!(
+                        "the model explains the traces already, so the image is only noise; migrate in a smooth one"
+                    );
+                }
+                self.results.images(case, &sum).map(|()| Next::End)
+            }
             Some(_) if self.has_failed() => Ok(Next::End),
             Some(Trial { speeds, band }) => {
                 let (values, misfit) = (self.shelf.store("sum", &sum)?, self.ledger.tally.misfit);
@@ -214,6 +224,9 @@ impl Merging<'_> {
             add(
                 json!({ "steps": case.timing.steps(case.sharpest()).count, "time": case.timing.end(), "dt": case.timing.dt }),
             );
+            if case.task != Task::Model {
+                add(json!({ "stride": stride(case, case.sharpest()) }));
+            }
         }
         if let Some((first, last)) = history.first.zip(history.latest) {
             add(

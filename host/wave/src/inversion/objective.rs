@@ -110,10 +110,8 @@ impl<'a> Objective<'a> {
         let (illumination, gradient) = values.split_at(samples);
         let mean = (free.iter().map(|index| illumination[index % samples]).sum::<f64>() / free.len() as f64)
             .max(f64::MIN_POSITIVE);
-        let power: f64 = std::env::var("POWER").map_or(1., |p| p.parse().unwrap());
         let unit = |index: usize| {
-            f64::from(start[index] * freedom[index % samples])
-                / (illumination[index % samples] / mean + DIMMEST).powf(power)
+            f64::from(start[index] * freedom[index % samples]) / (illumination[index % samples] / mean + DIMMEST).sqrt()
         };
         let variables = Vec::from_iter(free.into_iter().map(|index| (index, unit(index))));
         let steepest = variables

@@ -4,7 +4,7 @@ mod reversal;
 mod sensitivity;
 mod traces;
 
-pub use traces::Traces;
+pub use traces::{Traces, stride};
 
 use crate::case::{Earth, Seismic, Station, Task};
 use crate::propagate::{Arrays, Medium, Mesh, Wavefield};
@@ -103,7 +103,7 @@ impl Seismic {
         let on_device =
             arrays.properties * array + (1 + images) * (arrays.state() + signals) + images * arrays.sums * array;
         let beside = 4 * arrays.properties * block.cells() + 24 * signals + images * 48 * self.mesh(shot).crop.cells();
-        let store = Room::of(&arrays, steps.div_ceil(traces::stride(self, wavelet)))
+        let store = Room::of(&arrays, steps.div_ceil(stride(self, wavelet)))
             .bounds()
             .map(|values| images * values * value_bytes);
         ([on_device * value_bytes, beside].map(|bytes| bytes as u64), store.map(|bytes| bytes as u64))

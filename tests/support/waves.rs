@@ -1,0 +1,44 @@
+//! Reading what a survey leaves.
+
+use super::Scratch;
+use std::process::Command;
+
+pub fn lacks_segyio() -> bool {
+    let imported = Command::new("python").args(["-c", "import numpy, segyio"]).output();
+    super::lacks("Python with numpy and segyio", imported.is_ok_and(|imported| imported.status.success()))
+}
+
+impl Scratch {
+    /// A file of the output folder.
+    pub fn result(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(&format!("case.out/{name}"))).unwrap()
+    }
+
+    /// Those of a SEG-Y file there: a shot's, or the columns of a model.
+    pub fn traces(&self, name: &str) -> Vec<Vec<f32>> {
+        let file = rheon_segy::Reader::open(&self.path(&format!("case.out/{name}.sgy"))).unwrap();
+        let read = |trace: usize| {
+            let mut values = vec![0.; file.samples()];
+            file.read(trace, 0, &mut values);
+            values
+        };
+        (0..file.traces()).map(read).collect()
+    }
+
+    /// Models the case in an earth of this vp, and keeps the traces as `observed.sgy`.
+    pub fn observe(&self, vp: &str) {
+        self.run().set(format!("wave.vp='{vp}'")).set("wave.task=model").set("wave.observed=").succeed();
+        std::fs::rename(self.path("case.out/shots.sgy"), self.path("observed.sgy")).unwrap();
+        std::fs::remove_dir_all(self.path("case.out")).unwrap();
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    #[track_caller]
+    pub fn python(&self, script: &str) {
+        let ran = Command::new("python").args(["-c", script]).current_dir(self.path("")).output().unwrap();
+        assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+    }
+}
