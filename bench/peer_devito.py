@@ -60,7 +60,7 @@ def zeroing(fields: list[Any]) -> Callable[[], None]:
 def forward(earth: Earth, field: Any, slowness: Any) -> list[Any]:
     equation = slowness * field.dt2 + earth.damping * field.dt - field.laplace
     injection = earth.source.inject(field=field.forward, expr=earth.source / slowness)
-    return [dv.Eq(field.forward, dv.solve(equation, field.forward)), *injection]
+    return [dv.Eq(field.forward, dv.solve(equation, field.forward)), injection]
 
 
 def acoustic(earth: Earth, _: int) -> Job:
@@ -72,13 +72,13 @@ def elastic(earth: Earth, _: int) -> Job:
     options = {"grid": earth.grid, "space_order": 8, "time_order": 1, "save": dv.Buffer(1)}
     velocity, stress = dv.VectorTimeFunction(name="v", **options), dv.TensorTimeFunction(name="s", **options)
     lame, rigidity = earth.property("lam", earth.speeds**2), earth.property("mu", earth.speeds**2 / 2)
-    lightness, kept = earth.property("b", 0.5), earth.property("kept", 1 - earth.damping.data, order=0)
+    lightness, kept = earth.property("b", 0.5), earth.property("kept", 1 - earth.damping.data)
     gradient = dv.grad(velocity.forward)
     rate = lame * dv.diag(dv.div(velocity.forward)) + rigidity * (gradient + gradient.transpose(inner=False))
     equations = [
         dv.Eq(velocity.forward, kept * (velocity + DT * lightness * dv.div(stress))),
         dv.Eq(stress.forward, kept * (stress + DT * rate)),
-        *earth.source.inject(field=stress[0, 0].forward, expr=earth.source),
+        earth.source.inject(field=stress[0, 0].forward, expr=earth.source),
     ]
     return [earth.operator(equations)], zeroing([*velocity, *stress])
 
@@ -92,7 +92,7 @@ def gradient(earth: Earth, stride: int) -> Job:
     equation = slowness * adjoint.dt2 + earth.damping * adjoint.dt.T - adjoint.laplace
     back = [
         dv.Eq(adjoint.backward, dv.solve(equation, adjoint.backward)),
-        *earth.source.inject(field=adjoint.backward, expr=earth.source / slowness),
+        earth.source.inject(field=adjoint.backward, expr=earth.source / slowness),
         dv.Eq(total, total + kept * adjoint),
     ]
     there = [*forward(earth, field, slowness), dv.Eq(kept, field)]

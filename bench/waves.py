@@ -57,11 +57,11 @@ def shots(rig: Rig, size: int, layer: tuple[str, int], steps: int, settings: lis
     face = f'{{ type = "{layer[0]}", cells = {layer[1]} }}'
     case = SHOT.format(length=length, middle=length / 2, face=face, steps=steps)
     options = [f"--device={rig.device}", f"--threads={rig.threads}", *(f"--set={setting}" for setting in settings)]
-    return min((run(rig, case, *options)[0] for _ in range(repeats)), key=lambda it: it["seconds"]["total"])
+    return min((run(rig, case, *options)[0] for _ in range(repeats)), key=lambda it: it["seconds"]["stepping"])
 
 
 def seismic(rig: Rig) -> Table:
-    """Rates are in points a second while stepping; a gradient's is of the whole shot, set-up and result included."""
+    """Rates leave out set-up, on both sides. A gradient takes each step twice, and counts it once."""
     table = [["seismic", "grid", "Gpoints/s", "Devito's", "ratio", "target"]]
     sponge, smaller = ("sponge", 20), 16 * math.ceil(rig.size * 3 / 64)
 
@@ -80,7 +80,7 @@ def seismic(rig: Rig) -> Table:
     shots(rig, smaller, sponge, 200, ["wave.vp=3000"], repeats=1)
     shutil.copy(rig.folder / "wave.out/shots.sgy", rig.folder / "observed.sgy")
     image = shots(rig, smaller, sponge, 200, ["wave.task=migrate", "wave.observed=observed.sgy"])
-    rate, stride = smaller**3 * image["steps"] / image["seconds"]["total"] / 1e9, f"--stride={image['stride']}"
+    rate, stride = smaller**3 * image["steps"] / image["seconds"]["stepping"] / 1e9, f"--stride={image['stride']}"
     add("a gradient, sponge", smaller, rate, "gradient", stride, "--repeats=2", steps=image["steps"])
     return table
 

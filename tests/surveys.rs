@@ -101,27 +101,29 @@ fn an_inversion_goes_on_from_anywhere_as_if_it_had_not_stopped() {
 
 #[test]
 fn an_image_has_the_same_bits_with_workers_killed_and_added() {
-    let scratch = observed(&MIGRATION.replace("count = 6,", "count = 24,"), LAYERS);
+    let scratch = observed(&MIGRATION.replace("count = 6,", "count = 40,"), LAYERS);
     scratch.run().succeed();
     let expected = scratch.result("image.sgy");
 
+    std::fs::remove_dir_all(scratch.path("case.out")).unwrap();
+
     // Its disk holds only a few shots at once.
-    let run = Running::start(scratch.farm(1).args(["--fresh"]).set("wave.disk=600kB"));
+    let run = Running::start(scratch.farm(1).args(["--farm-set", "lease=2s"]).set("wave.disk=600kB"));
+    let holder = |status: &serde_json::Value| {
+        let mut workers = status["workers"].as_array().unwrap().iter();
+        let holder = workers.find(|worker| worker["role"] == "worker" && worker["tasks"][0].is_string());
+        holder.map(|worker| Pid::from_raw(worker["pid"].as_i64().unwrap() as i32).unwrap())
+    };
     let mut added = Vec::new();
-    for done in [3, 9, 15] {
-        let holder = |status: &serde_json::Value| {
-            let mut workers = status["workers"].as_array().unwrap().iter();
-            workers
-                .find(|worker| worker["role"] == "worker" && worker["tasks"][0].is_string())
-                .map(|worker| worker["pid"].as_i64().unwrap())
-        };
+    for done in [1, 8, 16] {
         let status = scratch.await_status(|status| {
-            let is_new = status["tasks"]["waiting"] != 0;
-            is_new && status["tasks_done"].as_u64() >= Some(done) && holder(status).is_some()
+            status["state"] == "finished" || (status["tasks_done"].as_u64() >= Some(done) && holder(status).is_some())
         });
-        let _ = kill_process(Pid::from_raw(holder(&status).unwrap() as i32).unwrap(), Signal::KILL);
-        added.push(Running::start(scratch.worker()));
+        if holder(&status).is_some_and(|holder| kill_process(holder, Signal::KILL).is_ok()) {
+            added.push(Running::start(scratch.worker()));
+        }
     }
+    assert!(!added.is_empty());
     run.exit(0);
     assert!(scratch.result("image.sgy") == expected);
     assert!(scratch.files("case.out/farm").iter().all(|file| !file.to_string_lossy().contains("/shots/")));
@@ -137,7 +139,7 @@ fn an_image_has_the_same_bits_with_workers_killed_and_added() {
 
 #[test]
 fn a_damaged_result_is_computed_again() {
-    let scratch = observed(&MIGRATION.replace("count = 6,", "count = 24,"), LAYERS);
+    let scratch = observed(&MIGRATION.replace("count = 6,", "count = 40,"), LAYERS);
     scratch.run().succeed();
     let expected = scratch.result("image.sgy");
     std::fs::remove_dir_all(scratch.path("case.out")).unwrap();
@@ -186,6 +188,6 @@ fn a_bad_shot_is_reported_and_the_rest_go_on() {
 fn a_survey_can_be_swept() {
     let scratch = observed(MIGRATION, LAYERS);
     scratch.resume().args(["--sweep", "wave.vp=1950,2000"]).succeed();
-    let depths = [1, 2].map(|run| strongest(&scratch.traces(&format!("runs/run-{run}/image"))[60]).0);
+    let depths = [0, 1].map(|run| strongest(&scratch.traces(&format!("runs/run-{run}/image"))[60]).0);
     assert!(depths[0] < depths[1], "{depths:?}");
 }

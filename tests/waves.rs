@@ -20,7 +20,7 @@ receiver = [{ from = [0, 0, 15], to = [70, 150, 175], count = 7 }]";
 
 const SOLID: [&str; 4] = [
     "wave.physics=elastic",
-    "wave.vs='1900 * (x + y > 60)'",
+    "wave.vs='1700 * (x + y > 60)'",
     "wave.density=2000",
     "receiver[0].components=['pressure', 'vx', 'vz']",
 ];
@@ -34,7 +34,7 @@ fn kinds() -> Vec<(&'static str, Vec<&'static str>)> {
         (PLANE, [&SOLID[..], &["source[0].force=[1, 2]", "wave.precision=f64"]].concat()),
         (PLANE, [&SOLID[..], &["wave.physics=viscoelastic", "wave.q='20 + y'", sponges]].concat()),
         (SPACE, vec![]),
-        (SPACE, [&SOLID[..], &["source[0].ricker=24"]].concat()),
+        (SPACE, [&SOLID[..], &["source[0].ricker=22"]].concat()),
     ]
 }
 

@@ -119,7 +119,8 @@ impl<R: Real> Real for Pair<R> {
         unsafe {
             if Self::MOVES_WHOLE {
                 let last = 8 / Self::LANES;
-                let pieces = nine!(N in [0, 1, 2, 3, 4] Self::load(at.sub(4).add(N.min(last) * Self::LANES)));
+                let pieces =
+                    nine!(N in [0, 1, 2, 3, 4] Self::load(at.sub(4).add(if N > last { 0 } else { N * Self::LANES })));
                 return nine!(N => (&raw const pieces).cast::<R::Scalar>().add(N).cast::<Self>().read());
             }
             let (low, high) = (R::load_around(at), R::load_around(at.add(R::LANES)));

@@ -76,12 +76,15 @@ impl<T: Scalar, const AXES: usize> Stage for Pressure<T, AXES> {
         let volume = &self.volume;
         // SAFETY: the caller's promise.
         unsafe {
-            for y in ys.clone() {
-                let damping = volume.row_damping(y, z);
-                for x in (0..width).step_by(R::LANES) {
-                    self.update::<R, false, false>(0, [x, y, z], volume.damping(x, damping));
+            unroll!(VARIES in [0, 1] {
+                let stage = Self { has_potential: VARIES == 1, ..*self };
+                for y in ys.clone().filter(|_| stage.has_potential == self.has_potential) {
+                    let damping = volume.row_damping(y, z);
+                    for x in (0..width).step_by(R::LANES) {
+                        stage.update::<R, false, false>(0, [x, y, z], volume.damping(x, damping));
+                    }
                 }
-            }
+            });
             each_axis!(AXIS of AXES {
                 for [xs, ys, zs] in volume.layers[AXIS].ends(AXIS, [0..width, ys.clone(), z..z + 1]) {
                     for y in ys.filter(|_| !zs.is_empty() && !xs.is_empty()) {

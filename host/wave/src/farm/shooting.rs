@@ -6,6 +6,7 @@ use crate::case::{Earth, Electromagnetic, Kind, Precision, Property, Seismic, Ta
 use crate::shot::{Effort, Misfit, Setback, Shooting};
 use anyhow::Result;
 use rheon_farm::{Done, Outcome};
+use rheon_runtime::device::Buffer;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::{Agreement, Machine};
 use serde_json::json;
@@ -22,13 +23,14 @@ pub struct Shooter<'a> {
     share: f64,
     /// The last trial's, which the next shot most likely has too.
     earth: Option<(Parcel, Earth)>,
+    store: Option<Buffer<u8>>,
     effort: Effort,
     misfit: Misfit,
 }
 
 impl<'a> Shooter<'a> {
     pub fn new(wave: &'a Wave, machine: &'a Machine<'a>, share: f64) -> Self {
-        Self { wave, machine, share, earth: None, effort: Effort::default(), misfit: Misfit::default() }
+        Self { wave, machine, share, earth: None, store: None, effort: Effort::default(), misfit: Misfit::default() }
     }
 
     /// Only the root's outcome counts. Collective.
@@ -100,6 +102,7 @@ impl<'a> Shooter<'a> {
             share: self.share,
             should_stop,
             effort: Effort::default(),
+            store: &mut self.store,
         };
         let bytes = if case.task == Task::Model {
             shooting.model::<T>()?.0.iter().flatten().flat_map(|&value| (value as f32).to_ne_bytes()).collect()

@@ -9,4 +9,4 @@ mod wavefield;
 
 pub use medium::{Arrays, Medium};
 pub use mesh::Mesh;
-pub use wavefield::Wavefield;
+pub use wavefield::{Watcher, Wavefield};

@@ -5,7 +5,7 @@ use super::stations::Sums;
 use super::tiles::Tiling;
 use crate::case::{Component, Station};
 use anyhow::Result;
-use rheon_kernels::grid::Layout;
+use rheon_kernels::grid::{Layout, Region};
 use rheon_kernels::wave::{
     Columns, DEPTH, Mechanism, Mix, PTX, Pressure, REACH, Slots, Stage, Stresses, Velocities, Volume,
 };
@@ -33,6 +33,10 @@ pub struct Wavefield<'a, T> {
     tiling: Tiling,
     step: usize,
 }
+
+/// Called at the start of each step, for each part of the block while that is in cache, on any thread. It gets the step, and
+/// the start of the stresses' arrays or of the acoustic field's.
+pub type Watcher<'a, T> = &'a (dyn Fn(usize, *mut T, Region) -> Result<()> + Sync);
 
 /// Rows along y and the depth, or the whole block on a GPU.
 type Rows = [Range<usize>; 2];
@@ -111,11 +115,6 @@ impl<'a, T: Float> Wavefield<'a, T> {
         Ok(values)
     }
 
-    /// The start of the present stresses' arrays, or the acoustic field's.
-    pub fn stresses(&self) -> *mut T {
-        self.fields(self.step)
-    }
-
     /// Where the fields that a stage reads are counted from.
     fn fields(&self, stage: usize) -> *mut T {
         self.state.array().at(if self.medium.case.is_elastic() {
@@ -141,17 +140,18 @@ impl<'a, T: Float> Wavefield<'a, T> {
     }
 
     /// Collective.
-    pub fn advance_to(&mut self, step: usize) -> Result<()> {
+    pub fn advance_to(&mut self, step: usize, watcher: Watcher<T>) -> Result<()> {
         assert!(step * self.counts[0] <= self.signals[0].len() && step * self.counts[1] <= self.signals[1].len());
         let (stages, size) = (self.step * self.stations.len()..step * self.stations.len(), self.medium.block.size);
         let sweep = |stages: Range<usize>| match self.device() {
             Device::Cpu(cpu) => {
-                self.tiling
-                    .sweep(cpu, stages, &|stage, rows| self.update(stage, rows).expect("a CPU's work cannot fail"));
+                self.tiling.sweep(cpu, stages, &|stage, rows| {
+                    self.update(stage, rows, watcher).expect("a CPU's work cannot fail")
+                });
                 Ok(())
             }
             Device::Gpu(..) => {
-                stages.into_iter().try_for_each(|stage| self.update(stage, [0..size[1], 0..size[DEPTH]]))
+                stages.into_iter().try_for_each(|stage| self.update(stage, [0..size[1], 0..size[DEPTH]], watcher))
             }
         };
         if self.medium.place.world.size() > 1 {
@@ -165,8 +165,16 @@ impl<'a, T: Float> Wavefield<'a, T> {
         Ok(())
     }
 
-    fn update(&self, stage: usize, rows: Rows) -> Result<()> {
+    fn update(&self, stage: usize, rows: Rows, watcher: Watcher<T>) -> Result<()> {
         let (medium, step) = (self.medium, stage / self.stations.len());
+        if stage.is_multiple_of(self.stations.len()) {
+            let [ys, zs] = rows.clone();
+            watcher(
+                step,
+                self.fields(stage),
+                Region::whole(medium.block.size).with_range(1, ys).with_range(DEPTH, zs),
+            )?;
+        }
         let [sources, receivers] = &self.stations[stage % self.stations.len()];
         let [inputs, outputs] = from_fn(|way| self.signals[way].array().at(step * self.counts[way]));
         self.mix(sources, sources.mix(inputs, self.fields(stage + 1), true), &rows)?;
@@ -223,7 +231,10 @@ impl<'a, T: Float> Wavefield<'a, T> {
         match (self.device().is_gpu(), self.medium.arrays.zones.iter().any(|zone| zone.layout.length > 0)) {
             (true, true) => self.launch::<S, true>(stage),
             (true, false) => self.launch::<S, false>(stage),
-            (false, _) => Ok(simd::run(Tile { stage, width: self.medium.block.size[0], rows })),
+            (false, _) => {
+                simd::run(Tile { stage, width: self.medium.block.size[0], rows });
+                Ok(())
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! One seismic shot: its traces, and what its residual says about the earth.
 
+mod moments;
 mod reversal;
 mod sensitivity;
 mod traces;
@@ -7,12 +8,12 @@ mod traces;
 pub use traces::{Traces, stride};
 
 use crate::case::{Earth, Seismic, Station, Task};
-use crate::propagate::{Arrays, Medium, Mesh, Wavefield};
+use crate::propagate::{Arrays, Medium, Mesh, Watcher, Wavefield};
 use anyhow::Result;
 use reversal::{Reversal, Room};
 use rheon_kernels::grid::Region;
-use rheon_runtime::device::Device;
 use rheon_runtime::device::simd::Float;
+use rheon_runtime::device::{Buffer, Device};
 use rheon_runtime::{Machine, Needs};
 use serde::{Deserialize, Serialize};
 use std::ops::Add;
@@ -85,6 +86,8 @@ pub struct Shooting<'a> {
     /// Asked on the root, with the share of the shot that is done.
     pub should_stop: &'a dyn Fn(f64) -> bool,
     pub effort: Effort,
+    /// The memory for the forward field, which one shot leaves to the next because fresh pages are slow.
+    pub store: &'a mut Option<Buffer<u8>>,
 }
 
 impl Seismic {
@@ -114,7 +117,7 @@ impl Shooting<'_> {
     /// The traces, on every rank.
     pub fn model<T: Float>(&mut self) -> Result<Traces> {
         self.with_field::<T, _>(|this, _, mut field, transforms, receivers| {
-            this.advance(&mut field, transforms.steps, [0., 1.])?;
+            this.advance(&mut field, transforms.steps, [0., 1.], &|_, _, _| Ok(()))?;
             transforms.traces(&field.outputs()?, receivers)
         })
     }
@@ -126,7 +129,8 @@ impl Shooting<'_> {
         let (_, [_, most]) = case.needs(shot, Region::whole(case.mesh(shot).size), size_of::<T>());
         let (share, Machine { device, world, .. }) = (self.share, self.machine);
         let free = if let Device::Gpu(gpu, _) = device { gpu.free_memory()? } else { Needs::host_available() };
-        let usual = (free as f64 * share / 2. / world.node().size() as f64) as u64;
+        let held = self.store.as_ref().map_or(0, Buffer::len) as f64;
+        let usual = ((free as f64 * share / world.node().size() as f64 + held) / 2.).max(held) as u64;
         self.with_field::<T, _>(|this, medium, field, transforms, receivers| {
             let mut found = None;
             let residual = |outputs: Vec<T>| {
@@ -165,15 +169,26 @@ impl Shooting<'_> {
         work(self, &medium, field, &transforms, &receivers)
     }
 
+    fn store(&mut self, bytes: usize) -> Result<*mut u8> {
+        let kept = self.store.take().filter(|store| store.len() >= bytes);
+        Ok(self.store.insert(kept.map_or_else(|| Buffer::zeroed(&self.machine.device, bytes), Ok)?).pointer())
+    }
+
     /// `progress` is the share of the shot that is done before and after.
-    fn advance<T: Float>(&mut self, field: &mut Wavefield<T>, to: usize, progress: [f64; 2]) -> Result<()> {
+    fn advance<T: Float>(
+        &mut self,
+        field: &mut Wavefield<T>,
+        to: usize,
+        progress: [f64; 2],
+        watcher: Watcher<T>,
+    ) -> Result<()> {
         let (cells, first, start) = (self.case.mesh(self.shot).cells(), field.step(), Instant::now());
         let at_once = (UPDATES_AT_ONCE / cells).max(32) * if self.machine.device.is_gpu() { 16 } else { 1 };
         while field.step() < to {
             let done = progress[0] + (progress[1] - progress[0]) * (field.step() - first) as f64 / (to - first) as f64;
             let stops = self.machine.world.is_root() && (self.should_stop)(done);
             anyhow::ensure!(self.machine.world.broadcast(u8::from(stops)) == 0, Setback::Stopped);
-            field.advance_to(to.min(field.step() + at_once))?;
+            field.advance_to(to.min(field.step() + at_once), watcher)?;
             self.machine.device.finish()?;
         }
         self.effort.updates += (cells * (to - first)) as f64;

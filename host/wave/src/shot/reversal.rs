@@ -6,13 +6,11 @@
 use super::Shooting;
 use super::traces::Transforms;
 use crate::case::Station;
-use crate::propagate::{Arrays, Medium, Wavefield};
+use crate::propagate::{Arrays, Medium, Watcher, Wavefield};
 use anyhow::Result;
 use rheon_kernels::Array;
-use rheon_kernels::rows::Over;
-use rheon_kernels::wave::Correlate;
 use rheon_runtime::device::simd::Float;
-use rheon_runtime::device::{Buffer, Queue};
+use rheon_runtime::device::{Buffer, Shared};
 use std::ops::Range;
 
 /// More are never worth their memory.
@@ -104,8 +102,6 @@ pub struct Reversal<'a, T> {
     room: Room,
     /// Of checkpoints, and of moments in a stretch.
     counts: [usize; 2],
-    stores: [Buffer<T>; 2],
-    sums: Buffer<T>,
 }
 
 impl<'a, T: Float> Reversal<'a, T> {
@@ -117,83 +113,69 @@ impl<'a, T: Float> Reversal<'a, T> {
         transforms: &Transforms,
         budget: usize,
     ) -> Result<Self> {
-        let (&Transforms { steps, stride, .. }, device, world) = (transforms, medium.place.device, medium.place.world);
+        let (&Transforms { steps, stride, .. }, world) = (transforms, medium.place.world);
         let room = Room::of(&medium.arrays, steps.div_ceil(stride));
         // All ranks follow one schedule, which must suit the largest block and the least budget.
         let largest = Room { state: world.greatest(room.state), moment: world.greatest(room.moment), ..room };
         let counts = largest.divide(usize::MAX - world.greatest(usize::MAX - budget));
         tracing::debug!("keeping {} of {} moments at once, with {} checkpoints", counts[1], room.moments, counts[0]);
-        let stores =
-            [Buffer::zeroed(device, counts[0] * room.state)?, Buffer::zeroed(device, counts[1] * room.moment)?];
-        let (adjoint, sums) = (
-            Wavefield::new(medium, receivers, &[], steps)?,
-            Buffer::zeroed(device, medium.arrays.sums * medium.arrays.layout.length)?,
-        );
-        Ok(Self { medium, forward, adjoint, steps, stride, room, counts, stores, sums })
+        Ok(Self {
+            medium,
+            forward,
+            adjoint: Wavefield::new(medium, receivers, &[], steps)?,
+            steps,
+            stride,
+            room,
+            counts,
+        })
     }
 
     /// `residual` turns the forward field's outputs into the adjoint's inputs. Returns the sums of their products. Collective.
-    pub fn run(
-        mut self,
-        shooting: &mut Shooting,
-        residual: impl FnOnce(Vec<T>) -> Result<Vec<T>>,
-    ) -> Result<Buffer<T>> {
-        let ([checkpoints, length], mut actions, mut residual) = (self.counts, Vec::new(), Some(residual));
-        schedule(0..self.room.moments.div_ceil(length), 0, checkpoints, &mut actions);
-        let (all, mut furthest) = (2. * self.steps as f64, 0);
-        let mut advance = |field: &mut Wavefield<T>, other: usize, to: usize| {
-            let before = furthest;
-            furthest = furthest.max(other + to);
-            shooting.advance(field, to, [before, furthest].map(|steps| steps as f64 / all))
+    pub fn run(self, shooting: &mut Shooting, residual: impl FnOnce(Vec<T>) -> Result<Vec<T>>) -> Result<Buffer<T>> {
+        let Self { medium, mut forward, mut adjoint, steps, stride, room, counts: [checkpoints, length] } = self;
+        let sums = Buffer::zeroed(medium.place.device, medium.arrays.sums * medium.arrays.layout.length)?;
+        let store = shooting.store((checkpoints * room.state + length * room.moment) * size_of::<T>())?;
+        // SAFETY: each thread uses only the rows whose turn it has.
+        let store = unsafe { Shared::new(Array(store.cast::<T>())) };
+        let checkpoint = |slot: usize| store.at(slot * room.state);
+        let kept = |step: usize| {
+            step.is_multiple_of(stride)
+                .then(|| store.at(checkpoints * room.state + step / stride % length * room.moment))
         };
-        let [checkpoint, kept] = [0, 1].map(|store| {
-            let (start, size) = (self.stores[store].array(), [self.room.state, self.room.moment][store]);
-            move |slot: usize| start.at(slot * size)
-        });
+        // SAFETY: the store has room for a stretch's moments, and the rest are the block's arrays.
+        let keep =
+            &|step, stresses, part| kept(step).map_or(Ok(()), |kept| unsafe { medium.keep(part, [stresses, kept]) });
+        let meet = &|back: usize, stresses, part| {
+            // SAFETY: as above.
+            kept(steps - 1 - back)
+                .map_or(Ok(()), |kept| unsafe { medium.correlate(part, [kept, stresses, sums.pointer()]) })
+        };
+
+        let (mut actions, mut residual, mut furthest) = (Vec::new(), Some(residual), 0);
+        schedule(0..room.moments.div_ceil(length), 0, checkpoints, &mut actions);
+        let mut advance = |field: &mut Wavefield<T>, to: usize, after: usize, watcher: Watcher<T>| {
+            let before = furthest;
+            furthest = furthest.max(after + to);
+            shooting.advance(field, to, [before, furthest].map(|done| done as f64 / (2 * steps) as f64), watcher)
+        };
+        let start = |stretch: usize| steps.min(stretch * length * stride);
         for action in actions {
-            // SAFETY: the schedule names only the slots that the stores have room for.
-            unsafe {
-                match action {
-                    Action::Advance(stretch) => advance(&mut self.forward, 0, stretch * length * self.stride)?,
-                    Action::Save(slot) => self.forward.save(checkpoint(slot))?,
-                    Action::Restore(slot, stretch) => {
-                        self.forward.restore(checkpoint(slot), stretch * length * self.stride)?
+            match action {
+                Action::Advance(stretch) => advance(&mut forward, start(stretch), 0, &|_, _, _| Ok(()))?,
+                // SAFETY: the schedule names only the slots that the store has room for.
+                Action::Save(slot) => unsafe { forward.save(checkpoint(slot))? },
+                // SAFETY: as above.
+                Action::Restore(slot, stretch) => unsafe { forward.restore(checkpoint(slot), start(stretch))? },
+                Action::Reverse(stretch) => {
+                    advance(&mut forward, start(stretch + 1), 0, keep)?;
+                    if let Some(residual) = residual.take() {
+                        adjoint.set_inputs(&residual(forward.outputs()?)?)?;
                     }
-                    Action::Reverse(stretch) => {
-                        let moments = (stretch * length..self.room.moments.min((stretch + 1) * length)).enumerate();
-                        for (slot, moment) in moments.clone() {
-                            advance(&mut self.forward, 0, moment * self.stride)?;
-                            self.medium.place.device.copy(
-                                Queue::Main,
-                                self.forward.stresses(),
-                                kept(slot),
-                                self.room.moment,
-                            )?;
-                        }
-                        if let Some(residual) = residual.take() {
-                            advance(&mut self.forward, 0, self.steps)?;
-                            self.adjoint.set_inputs(&residual(self.forward.outputs()?)?)?;
-                        }
-                        for (slot, moment) in moments.rev() {
-                            advance(&mut self.adjoint, self.steps, self.steps - 1 - moment * self.stride)?;
-                            self.correlate(kept(slot))?;
-                        }
-                    }
+                    advance(&mut adjoint, steps - start(stretch), steps, meet)?;
                 }
             }
         }
-        self.medium.place.device.finish().map(|()| self.sums)
-    }
-
-    /// # Safety
-    /// `moment` must hold the forward field's stresses.
-    unsafe fn correlate(&self, moment: *mut T) -> Result<()> {
-        let (arrays, normals) = (&self.medium.arrays, self.medium.mesh.axes.min(self.medium.arrays.stresses));
-        let [forward, adjoint, sums] = [moment, self.adjoint.stresses(), self.sums.pointer()]
-            .map(|start| Array(start.wrapping_add(arrays.layout.origin)));
-        let work = Correlate { forward, adjoint, sums, strides: arrays.strides(), normals, stresses: arrays.stresses };
-        // SAFETY: the caller's promise; the rest are this block's arrays.
-        unsafe { self.medium.place.device.for_each_cell(Over { size: self.medium.block.size, work }) }
+        Ok(sums)
     }
 }
 

@@ -29,8 +29,8 @@ pub struct Proposal {
     resolved: Value,
     entries: BTreeSet<String>,
     tasks: Vec<Task>,
-    /// What lets a finished farm go on, if it may have more to do.
-    further: Option<fn(&Farm) -> Result<Vec<Task>>>,
+    /// Whether it is an inversion, which may go on after its end.
+    iterates: bool,
 }
 
 impl Proposal {
@@ -43,14 +43,7 @@ impl Proposal {
         let (resolved, entries) = (wave.resolved(), wave.entries());
         let job = Job::new(case, source, Kind::Survey(resolved.clone()))?;
         wave.warnings().iter().for_each(|warning| warn!("{warning}"));
-        Ok(Self {
-            job,
-            gas: None,
-            resolved,
-            entries,
-            tasks: Wave::first_tasks(),
-            further: wave.iterates().then_some(Wave::further_tasks),
-        })
+        Ok(Self { job, gas: None, resolved, entries, tasks: Wave::first_tasks(), iterates: wave.iterates() })
     }
 }
 
@@ -147,7 +140,7 @@ fn propose(arguments @ Run { case, farming, .. }: &Run) -> Result<Proposal> {
             resolved,
             entries,
             tasks,
-            further: None,
+            iterates: false,
         }
     } else {
         let sweep = Sweep::new(farming.sweep.clone())?;
@@ -167,7 +160,7 @@ fn propose(arguments @ Run { case, farming, .. }: &Run) -> Result<Proposal> {
             resolved,
             entries,
             tasks,
-            further: None,
+            iterates: false,
         }
     })
 }
@@ -210,8 +203,8 @@ fn go_on(
         (Kind::Sweep(sweep), Kind::Sweep(wanted), _) if sweep == wanted => {}
         (Kind::Survey(began), Kind::Survey(wanted), _) => {
             check_same_case(folder.path(), began, wanted)?;
-            if let Some(further) = proposal.further.filter(|_| state == State::Finished) {
-                tasks = further(farm)?;
+            if proposal.iterates && state == State::Finished {
+                tasks = Wave::further_tasks(farm)?;
             }
             folder.claim(proposal.entries.clone(), &proposal.resolved, false)?;
         }

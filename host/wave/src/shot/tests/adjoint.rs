@@ -65,7 +65,11 @@ fn the_adjoint_passes_the_dot_product_test() {
         let sources = Vec::from_iter(components.map(|component| Station { at: shot.layout.source, component }));
         let run = |from: &[Station], to: &[Station], inputs: &[f64]| {
             let mut field = Wavefield::new(&medium, from, to, steps).unwrap();
-            field.set_inputs(inputs).and_then(|()| field.advance_to(steps)).and_then(|()| field.outputs()).unwrap()
+            field
+                .set_inputs(inputs)
+                .and_then(|()| field.advance_to(steps, &|_, _, _| Ok(())))
+                .and_then(|()| field.outputs())
+                .unwrap()
         };
         // So that velocities count as much as pressures.
         let mut noise =

@@ -25,8 +25,17 @@ fn machine(world: &World) -> Machine<'_> {
 fn shoot<R>(case: &Seismic, earth: &Earth, work: impl FnOnce(&mut Shooting) -> anyhow::Result<R>) -> R {
     let world = World::alone();
     let machine = &machine(&world);
-    work(&mut Shooting { case, earth, shot: 0, machine, share: 1., should_stop: &|_| false, effort: Effort::default() })
-        .unwrap()
+    work(&mut Shooting {
+        case,
+        earth,
+        shot: 0,
+        machine,
+        share: 1.,
+        should_stop: &|_| false,
+        effort: Effort::default(),
+        store: &mut None,
+    })
+    .unwrap()
 }
 
 /// The first shot's traces, and their interval.
