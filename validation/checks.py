@@ -7,12 +7,12 @@ import averages
 import half
 import immersed
 import inflow
+import marmousi
 import numpy as np
 import rheology
 import scalars
 import shapes
 import tracers
-import waves
 from page import Outcome, Row, compare, panels
 from runs import Array, Rheon, Run
 
@@ -259,6 +259,6 @@ CHECKS: dict[str, Callable[[Rheon], Outcome]] = {
     "schaefer-turek-2d2": schaefer_turek_2d2,
     "schaefer-turek-3d1z": schaefer_turek_3d1z,
     "f16": lambda rheon: (half.rows(rheon), None),
-    "marmousi": waves.marmousi,
+    "marmousi": marmousi.migrate_and_invert,
     "taylor-green": taylor_green,
 }

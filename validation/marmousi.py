@@ -29,7 +29,7 @@ def model(name: str) -> tuple[Array, list[str]]:
     return np.fromfile(path, "<f4").reshape(SHAPE), [domain, f"wave.vp={file}"]
 
 
-def marmousi(rheon: Rheon) -> Outcome:
+def migrate_and_invert(rheon: Rheon) -> Outcome:
     (truth, in_truth), (start, in_start) = model("marine"), model("smooth2")
     shots = rheon.run("seismic-shots", *in_truth, *SURVEY, variant="marmousi").folder / "shots.sgy"
     common = [*in_start, f'wave.observed="{shots}"', "survey.ricker=7", f"wave.mask='y >= {WATER * SPACING}'"]
@@ -66,5 +66,5 @@ def marmousi(rheon: Rheon) -> Outcome:
     ]
     for number, (title, values, colours) in enumerate(pictures):
         panel = figure.add_subplot(2, 2, number + 1, title=title, xlabel="x (km)", ylabel="depth (km)")
-        panel.imshow(values.T, extent=(0, 10, 3.48, 0), **colours)  # type: ignore[arg-type]
+        panel.imshow(values.T, extent=(0, 10, 3.48, 0), **colours)
     return rows, figure
