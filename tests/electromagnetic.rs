@@ -55,4 +55,6 @@ fn ranks_agree_and_a_solve_that_does_not_converge_fails() {
     assert_within(&field(&scratch, "ex"), &alone, 1e-6);
     scratch.run().set(BLOCK).set("wave.most_iterations=3").ranks(ranks).exit(1).mentions(&["did not converge"]);
     assert!(!scratch.path("case.out/fields.csv").exists());
+    scratch.resume().set(BLOCK).succeed();
+    assert_eq!(field(&scratch, "ex"), alone);
 }

@@ -165,6 +165,15 @@ fn a_bad_shot_is_reported_and_the_rest_go_on() {
         "outside the model",
     ]);
     assert_eq!((scratch.traces("shots").len(), &scratch.summary()["status"]), (4 * 40, &"failed".into()));
+    let updates = scratch.finding("/updates");
+    scratch
+        .resume()
+        .set("wave.task=model")
+        .set("wave.observed=")
+        .set(outside)
+        .set("wave.skip_bad_shots=true")
+        .succeed();
+    assert_eq!((scratch.traces("shots").len(), scratch.finding("/updates")), (4 * 40, updates));
     scratch.run().set("wave.task=migrate").set(outside).exit(1);
     assert!(scratch.traces("image").iter().flatten().any(|value| value.abs() == 1.));
     scratch.run().set(outside).exit(2).mentions(&["needs every shot", "skip_bad_shots"]);
@@ -190,4 +199,36 @@ fn a_survey_can_be_swept() {
     scratch.resume().args(["--sweep", "wave.vp=1950,2000"]).succeed();
     let depths = [0, 1].map(|run| strongest(&scratch.traces(&format!("runs/run-{run}/image"))[60]).0);
     assert!(depths[0] < depths[1], "{depths:?}");
+}
+
+#[test]
+fn a_run_never_replaces_what_it_reads() {
+    let scratch = Scratch::new(MIGRATION);
+    scratch.run().set("wave.task=model").set("wave.observed=").succeed();
+    let shots = scratch.result("shots.sgy");
+    scratch.run().set("wave.observed=case.out/shots.sgy").exit(2).mentions(&["shots.sgy, which its run would replace"]);
+    assert!(scratch.result("shots.sgy") == shots);
+}
+
+#[test]
+fn migration_takes_traces_of_any_size_with_or_without_their_direct_wave() {
+    let scratch = Scratch::new(MIGRATION);
+    let [direct, whole] = ["2000", LAYERS].map(|vp| {
+        scratch.observe(vp);
+        std::fs::read(scratch.path("observed.sgy")).unwrap()
+    });
+    scratch.run().succeed();
+    let (expected, trace_bytes) = (scratch.traces("image").concat(), (whole.len() - 3600) / (6 * 60));
+    for (gain, muted) in [(1e4, 0.), (1e-3, 1.)] {
+        let mut file = whole.clone();
+        let words = file.as_chunks_mut::<4>().0.iter_mut().zip(direct.as_chunks::<4>().0).skip(900).enumerate();
+        for (_, (word, direct)) in words.filter(|(number, _)| 4 * number % trace_bytes >= 240) {
+            *word = (gain * (f32::from_be_bytes(*word) - muted * f32::from_be_bytes(*direct))).to_be_bytes();
+        }
+        scratch.write("observed.sgy", file);
+        scratch.resume().exit(2).mentions(&["observed_fingerprint"]);
+        scratch.run().succeed();
+        let image = scratch.traces("image").concat();
+        assert!(image.iter().zip(&expected).all(|(found, expected)| (found - expected).abs() < 0.05), "{gain}");
+    }
 }

@@ -76,6 +76,14 @@ fn a_survey_from_headers_or_a_table_gives_the_same_traces() {
     scratch.write("short.csv", "source_x,source_z,receiver_x\n1050,25,1000\n");
     let call = scratch.check().set("source=").set("receiver=").set("survey={ file = 'short.csv', ricker = 15 }");
     call.exit(2).mentions(&["no column `receiver_z`"]);
+    for (rows, message) in [
+        ("1050,0,25,1000,900,30", "900 m to the side"),
+        ("1050,0,25,1000,0,30\n1090,0,25,1000,0,30\n1050,0,25,1100,0,30", "an earlier shot"),
+    ] {
+        scratch.write("short.csv", format!("sx,sy,sz,gx,gy,gz\n{rows}\n"));
+        let call = scratch.check().set("source=").set("receiver=").set("survey={ file = 'short.csv', ricker = 15 }");
+        call.set("wave.task=migrate").set("wave.observed=old.sgy").exit(2).mentions(&[message]);
+    }
 }
 
 #[test]
@@ -99,8 +107,18 @@ fn a_wavelet_from_a_file_is_rickers() {
 
 #[test]
 fn check_gives_the_points_per_wavelength() {
-    let plan = Scratch::new(CASE).check().succeed().json();
+    let scratch = Scratch::new(CASE);
+    let plan = scratch.check().succeed().json();
     assert_close(plan["points_per_wavelength"].as_f64().unwrap(), 2000. / (2.5 * 15.) / 10., 1e-9);
+    // On a solid's surface, a trace 600 m away is 21% from that of cells an eighth the size.
+    let land = [
+        "wave={ physics = 'elastic', vp = 2600, vs = 1500, density = 2000 }",
+        "boundary.y_min=free",
+        "source[0].ricker=10",
+        "source[1].ricker=10",
+    ];
+    let said = land.iter().fold(scratch.check(), Call::set).succeed();
+    assert_close(said.json()["accurate_distance"].as_f64().unwrap(), 600. / 21., 0.2);
     assert_eq!((&plan["shots"], &plan["traces"], &plan["samples"]), (&2.into(), &6.into(), &151.into()));
 }
 
@@ -122,6 +140,7 @@ fn mistakes_are_named() {
         (&["wave.vp='2000 / (y - 50)^0 / (y != 50)'"], "inf at (1000, 50) m is not a finite number"),
         (&["wave.density='if(y < 20, 1.2, 2000)'"], "tenfold"),
         (&["source[1].ricker=40"], "too coarse for the source: 2 points per wavelength"),
+        (&["source[1].ricker=0.015"], "peaks at 100 s does not suit a record of 0.3 s"),
         (&["time.dt=0.004"], "time.dt: is over"),
         (&["time.end=3e5"], "the limit of each is 1e7"),
         (&["receiver[0].to=[1400, 30]"], "(1400, 30) m is outside the model"),

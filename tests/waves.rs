@@ -20,7 +20,7 @@ receiver = [{ from = [0, 0, 15], to = [70, 150, 175], count = 7 }]";
 
 const SOLID: [&str; 4] = [
     "wave.physics=elastic",
-    "wave.vs='1700 * (x + y > 60)'",
+    "wave.vs='1600 * (x + y > 60)'",
     "wave.density=2000",
     "receiver[0].components=['pressure', 'vx', 'vz']",
 ];
@@ -29,12 +29,12 @@ const SOLID: [&str; 4] = [
 fn kinds() -> Vec<(&'static str, Vec<&'static str>)> {
     let sponges = "boundary={ x = { type = 'sponge', cells = 8 }, y = { type = 'sponge', cells = 8 } }";
     vec![
-        (PLANE, vec![]),
+        (PLANE, vec!["wave.memory=300kB"]),
         (PLANE, vec![sponges, "wave.precision=f64"]),
         (PLANE, [&SOLID[..], &["source[0].force=[1, 2]", "wave.precision=f64"]].concat()),
         (PLANE, [&SOLID[..], &["wave.physics=viscoelastic", "wave.q='20 + y'", sponges]].concat()),
-        (SPACE, vec![]),
-        (SPACE, [&SOLID[..], &["source[0].ricker=22"]].concat()),
+        (SPACE, vec!["wave.memory=2MB"]),
+        (SPACE, [&SOLID[..], &["source[0].ricker=21"]].concat()),
     ]
 }
 
@@ -59,7 +59,7 @@ fn assert_same_bits(kinds: &[(&str, Vec<&str>)], calls: &[&dyn Fn(&Scratch) -> C
         results(&[], "shots");
         if !settings.contains(&"wave.physics=viscoelastic") {
             scratch.write("observed.sgy", scratch.result("shots.sgy"));
-            results(&["wave.task=migrate", "wave.observed=observed.sgy", "wave.vp=2600", "wave.memory=6MB"], "image");
+            results(&["wave.task=migrate", "wave.observed=observed.sgy", "wave.vp=2600"], "image");
         }
     }
 }
@@ -83,10 +83,15 @@ fn ranks_leave_no_trace() {
 #[test]
 fn a_gpu_leaves_no_trace() {
     if !lacks_gpu() {
-        assert_same_bits(&kinds(), &[&|it| it.run_on("gpu")]);
+        // The simulator is slow.
+        let small =
+            ["domain.size=[20, 70, 50]", "source[0].at=[13, 36, 24]", "receiver[0].to=[20, 70, 45]", "wave.memory=1GB"];
+        let mut kinds = kinds();
+        kinds.iter_mut().filter(|(case, _)| *case == SPACE).for_each(|(_, settings)| settings.extend(small));
+        assert_same_bits(&kinds, &[&|it| it.run_on("gpu")]);
         if has_feature("mpi") {
             assert_same_bits(
-                &kinds()[..1],
+                &kinds[..1],
                 &[&|it| it.run_on("gpu").args(["--exchange", "host"]).ranks(2).env("CUDASIM_ORDER", "reverse")],
             );
         }

@@ -3,7 +3,7 @@
 use crate::case::{Component, Electromagnetic, Kind, Precision, Seismic, Task, Wave};
 use anyhow::Result;
 use bytesize::ByteSize;
-use rheon_kernels::wave::{FIRST_DERIVATIVE, SECOND_DERIVATIVE};
+use rheon_kernels::wave::{DEPTH, FIRST_DERIVATIVE, SECOND_DERIVATIVE};
 use rheon_runtime::case::rounded;
 use rheon_runtime::{BadInput, Fact, Machine, Needs};
 use serde_json::json;
@@ -12,6 +12,8 @@ use std::f64::consts::TAU;
 /// With fewer points to the shortest wavelength, or cells to a skin depth, users are warned.
 const FEW_POINTS: f64 = 4.;
 const FEW_CELLS_A_SKIN_DEPTH: f64 = 2.;
+/// A Rayleigh wave's error in phase over a cell, over the cube of a shear wave's phase there, as measured.
+const SURFACE_ERROR: f64 = 0.0215;
 const SEGY_HEADER_BYTES: usize = 240;
 
 impl Seismic {
@@ -19,9 +21,18 @@ impl Seismic {
         self.ranges.slowest() / self.sharpest().highest / self.grid.spacing
     }
 
-    /// How far the slowest wave goes along an axis before the stencil's dispersion is 1% of it.
+    /// The least shear speed on a free surface, if any of that is solid.
+    fn surface_speed(&self) -> Option<f64> {
+        let top = self
+            .boundary
+            .has_surface()
+            .then(|| self.earth.vs.read(&self.grid, self.grid.whole().with_range(DEPTH, 0..1)))?;
+        top.into_iter().filter(|&speed| speed > 0.).map(f64::from).reduce(f64::min)
+    }
+
+    /// How far the slowest wave goes along an axis, or a solid's surface, before the grid's dispersion is 1% of it.
     fn accurate_distance(&self) -> f64 {
-        let (mut errors, mut all) = (0., 0.);
+        let (mut errors, mut all, surface_speed) = (0., 0., self.surface_speed());
         for (frequency, amplitude) in
             self.sharpest().spectrum().into_iter().filter(|(frequency, _)| *frequency < self.sharpest().top())
         {
@@ -35,7 +46,9 @@ impl Seismic {
                     .sum::<f64>()
                     .sqrt()
             };
-            (errors, all) = (errors + (amplitude * (angle - seen)).powi(2), all + amplitude * amplitude);
+            let on_surface =
+                surface_speed.map_or(0., |speed| SURFACE_ERROR * (angle * self.ranges.slowest() / speed).powi(3));
+            (errors, all) = (errors + (amplitude * on_surface.max(angle - seen)).powi(2), all + amplitude * amplitude);
         }
         0.01 * self.grid.spacing * (all / errors).sqrt().min(1e12)
     }
@@ -95,7 +108,7 @@ impl Seismic {
                 ),
             ),
             Fact::new("accurate_distance", distance)
-                .shown("dispersion", format!("under 1% for {} m at that speed", rounded(distance, 2))),
+                .shown("dispersion", format!("under 1% for {} m", rounded(distance, 2))),
             Fact::new("disk_bytes", disk).shown("disk", ByteSize(disk).to_string()),
         ]
     }
@@ -182,6 +195,20 @@ impl Wave {
                         "with {} points per wavelength, the slowest waves err by 1% within {distance} m",
                         rounded(points, 3)
                     ));
+                } else if case
+                    .surface_speed()
+                    .is_some_and(|speed| case.accurate_distance() < speed * case.timing.end() / 10.)
+                {
+                    warnings.push(format!("waves along a solid's free surface err by 1% within {distance} m; half the cell size makes that four times as far"));
+                }
+                if case.boundary.is_padded() {
+                    warnings.push(
+                        "vs varies over fourfold, so the sides damp waves to stay stable, and reflect a few percent"
+                            .into(),
+                    );
+                }
+                if case.sharpest().middle() > case.timing.end() {
+                    warnings.push("the record ends before the wavelet peaks".into());
                 }
                 if case.sharpest().highest * case.timing.record.interval > 0.5 {
                     warnings.push(format!(

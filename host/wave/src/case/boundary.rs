@@ -1,6 +1,7 @@
 //! `[boundary]` for waves. Layers lie outside the model, which goes on into them with the values at its faces.
 
 use super::ModelGrid;
+use super::scan::Extremes;
 use rheon_case::{Invalid, Shorthand};
 use rheon_kernels::wave::{DEPTH, REACH};
 use rheon_runtime::case::{Faces, face_name};
@@ -10,6 +11,9 @@ use serde_json::{Value, json};
 
 /// Of a layer's cells, those next to the model damp nothing, so that sources and receivers may reach into them.
 pub const MARGIN: usize = REACH;
+/// Of the shear speeds. Soils were stable at this, and grew at twice it.
+const MOST_BARE_CONTRAST: f64 = 4.;
+const PADDED_CELLS: usize = 32;
 const CELLS: [usize; 2] = [MARGIN + 4, 1000];
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -41,6 +45,8 @@ pub struct Face {
     pub kind: Kind,
     /// Those of its layer.
     pub cells: usize,
+    /// Whether an absorbing layer is a weak sponge too.
+    pub is_padded: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,12 +55,12 @@ pub struct Boundary(pub [[Face; 2]; 3]);
 impl Boundary {
     /// A face that is not set absorbs. In 2-D the depth is called y or z.
     pub fn new(faces: Option<&Faces<FaceTable>>, grid: &ModelGrid) -> Result<Self, Invalid> {
-        let mut all = [[Face { kind: Kind::Sponge, cells: 0 }; 2]; 3];
+        let mut all = [[Face { kind: Kind::Sponge, cells: 0, is_padded: false }; 2]; 3];
         for (axis, side) in grid.each_axis().flat_map(|axis| [(axis, 0), (axis, 1)]) {
             let names: &[usize] = if axis == DEPTH && grid.axes == 2 { &[1, 2] } else { &[axis] };
             let given = faces.iter().flat_map(|faces| names.iter().map(|&name| faces.get(name, side)));
             all[axis][side] = match &Vec::from_iter(given.filter_map(|(key, table)| Some((key, table?))))[..] {
-                [] => Face { kind: Kind::Absorbing, cells: Kind::Absorbing.usual_cells() },
+                [] => Face { kind: Kind::Absorbing, cells: Kind::Absorbing.usual_cells(), is_padded: false },
                 [(key, table)] => table.check(key, (axis, side) == (DEPTH, 0), grid)?,
                 [_, (key, _), ..] => {
                     return Err(Invalid::new(key, "in 2-D, y and z both name the depth").help("keep one of them"));
@@ -62,6 +68,18 @@ impl Boundary {
             };
         }
         Ok(Self(all))
+    }
+
+    /// A soft solid guides waves whose energy runs against their phase, and a bare absorbing layer would amplify those.
+    pub fn suit(&mut self, vs: Extremes) {
+        let sides = self.0[..DEPTH].as_flattened_mut().iter_mut().filter(|face| face.kind == Kind::Absorbing);
+        for face in sides.filter(|_| vs.greatest > MOST_BARE_CONTRAST * vs.least_positive) {
+            (face.is_padded, face.cells) = (true, face.cells.max(PADDED_CELLS));
+        }
+    }
+
+    pub fn is_padded(&self) -> bool {
+        self.0.as_flattened().iter().any(|face| face.is_padded)
     }
 
     pub fn has_surface(&self) -> bool {
@@ -97,7 +115,7 @@ impl FaceTable {
             (_, Some(cells)) if !(least..=most).contains(&cells) => {
                 Err(Invalid::new(format!("{key}.cells"), format!("must be from {least} to {most}")))
             }
-            (_, cells) => Ok(Face { kind, cells: cells.unwrap_or(kind.usual_cells()) }),
+            (_, cells) => Ok(Face { kind, cells: cells.unwrap_or(kind.usual_cells()), is_padded: false }),
         }
     }
 }

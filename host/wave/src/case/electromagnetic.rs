@@ -32,6 +32,8 @@ struct WaveTable {
     frequencies: Option<Vec<f64>>,
     tolerance: Option<f64>,
     most_iterations: Option<usize>,
+    #[serde(default)]
+    skip_bad_shots: bool,
 }
 
 #[derive(Deserialize)]
@@ -57,7 +59,7 @@ struct ReceiverTable {
 pub struct Electromagnetic {
     pub grid: ModelGrid,
     /// Along the horizontal, and along the vertical if that differs.
-    properties: Vec<Property>,
+    pub properties: Vec<Property>,
     /// Those that are files, once a solve has needed them.
     values: [OnceLock<Vec<f32>>; 2],
     is_resistivity: bool,
@@ -66,6 +68,7 @@ pub struct Electromagnetic {
     pub sources: Vec<Dipole>,
     pub receivers: Vec<[f64; 3]>,
     pub settings: Settings,
+    pub skips_bad_shots: bool,
     pub resolved: Value,
 }
 
@@ -169,7 +172,7 @@ impl Electromagnetic {
                 "physics": table.physics, "task": table.task, "resistivity": table.resistivity, "conductivity": table.conductivity,
                 "vertical_resistivity": table.vertical_resistivity, "vertical_conductivity": table.vertical_conductivity,
                 "model_fingerprint": fingerprint, "frequencies": frequencies, "tolerance": settings.tolerance,
-                "most_iterations": settings.most_iterations,
+                "most_iterations": settings.most_iterations, "skip_bad_shots": table.skip_bad_shots,
             },
             "boundary": { "z_min": boundary.0[2][0].kind },
             "survey": {
@@ -189,6 +192,7 @@ impl Electromagnetic {
             sources,
             receivers,
             settings,
+            skips_bad_shots: table.skip_bad_shots,
             resolved,
         };
         match (0..case.sources.len()).find(|&source| case.fault(source).is_none()) {

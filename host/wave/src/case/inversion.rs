@@ -29,8 +29,6 @@ pub struct Inversion {
     pub iterations: usize,
     pub vp: [f64; 2],
     pub vs: Option<[f64; 2]>,
-    /// As the bands may, this may change when an inversion goes on.
-    skip_bad_shots: bool,
 }
 
 impl Inversion {
@@ -41,7 +39,7 @@ impl Inversion {
 }
 
 impl InversionTable {
-    pub fn check(&self, ranges: &Ranges, peak: f64, skip_bad_shots: bool) -> Result<Inversion, Invalid> {
+    pub fn check(&self, ranges: &Ranges, peak: f64) -> Result<Inversion, Invalid> {
         let frequencies = self.frequencies.clone().unwrap_or(USUAL_BANDS.map(|share| share * peak).into());
         let iterations = self.iterations.unwrap_or(10);
         if !(1..=MOST_BANDS).contains(&frequencies.len()) {
@@ -60,7 +58,7 @@ impl InversionTable {
         let vp = bounds("inversion.vp", self.vp, ranges.vp)?;
         let vs = (ranges.vs.greatest > 0.).then(|| bounds("inversion.vs", self.vs, ranges.vs)).transpose()?;
         let vs = vs.map(|[least, most]| [least, most.min(f64::from(MOST_VS_OVER_VP) * vp[1]).max(least)]);
-        Ok(Inversion { frequencies, iterations, vp, vs, skip_bad_shots })
+        Ok(Inversion { frequencies, iterations, vp, vs })
     }
 }
 

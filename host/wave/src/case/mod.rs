@@ -28,6 +28,7 @@ pub use wavelet::Wavelet;
 use earth::Physics;
 use rheon_case::{CaseError, Invalid, Source};
 use serde_json::Value;
+use std::path::Path;
 
 /// A checked case. It holds nothing of the model's size.
 pub struct Wave(pub(crate) Kind);
@@ -58,6 +59,42 @@ impl Wave {
             Kind::Seismic(case) => case.resolved.clone(),
             Kind::Electromagnetic(case) => case.resolved.clone(),
         })
+    }
+
+    /// A resolved case without the keys that may change when its run goes on.
+    pub fn essence(resolved: &Value) -> Value {
+        let mut essence = resolved.clone();
+        for (table, key) in [
+            ("inversion", "frequencies"),
+            ("inversion", "iterations"),
+            ("wave", "skip_bad_shots"),
+            ("wave", "most_iterations"),
+        ] {
+            essence.get_mut(table).and_then(Value::as_object_mut).map(|table| table.shift_remove(key));
+        }
+        essence
+    }
+
+    /// The files of models and traces that it reads as it runs.
+    pub fn inputs(&self) -> Vec<&Path> {
+        match &self.0 {
+            Kind::Seismic(case) => {
+                let Earth { vp, vs, density, q } = &case.earth;
+                [vp, vs, density, q, &case.mask]
+                    .into_iter()
+                    .filter_map(Property::path)
+                    .chain(case.survey.paths())
+                    .collect()
+            }
+            Kind::Electromagnetic(case) => case.properties.iter().filter_map(Property::path).collect(),
+        }
+    }
+
+    pub(crate) fn skips_bad_shots(&self) -> bool {
+        match &self.0 {
+            Kind::Seismic(case) => case.skips_bad_shots,
+            Kind::Electromagnetic(case) => case.skips_bad_shots,
+        }
     }
 
     /// How many there are. An electromagnetic source is one at each frequency.

@@ -31,6 +31,7 @@ enum Order {
 }
 
 pub struct ModelFile {
+    pub path: PathBuf,
     values: Values,
     pub size: [usize; 3],
     /// Along each axis, in values; or, for the first two of a SEG-Y file, in traces.
@@ -94,6 +95,7 @@ impl FileTable {
         }
         let spacing = self.spacing.map(|spacing| positive(format!("{key}.spacing"), spacing)).transpose()?;
         Ok(ModelFile {
+            path,
             values,
             size,
             strides,
@@ -169,6 +171,12 @@ impl FileTable {
             _ if grid.axes == 2 => (1, false),
             [inline, 1] if inline > 1 => (inline, false),
             [1, crossline] if crossline > 1 => (traces / crossline, true),
+            _ if self.spacing.is_some() && shape.is_none() => {
+                return Err(Invalid::new(
+                    key,
+                    format!("{} has no line numbers (bytes 189 and 193), so it needs `shape`", path.display()),
+                ));
+            }
             _ => {
                 let [x, y, _] = shape.unwrap_or(grid.size);
                 (if shape.is_none() && traces == (x + 1) * (y + 1) { y + 1 } else { y }, false)
@@ -183,14 +191,18 @@ impl FileTable {
         let size = [traces / rows, rows, file.samples()];
         let strides = if is_x_faster { [1, size[0], 1] } else { [rows, 1, 1] };
         let lines = |x: usize, y: usize| file.lines(x * strides[0] + y * strides[1]);
-        let is_regular = |(x, y): (usize, usize)| lines(x, y) == [lines(x, 0)[0], lines(0, y)[1]];
+        let is_regular = |(x, y): (usize, usize)| {
+            let rises =
+                (x == 0 || lines(x - 1, 0)[0] < lines(x, 0)[0]) && (y == 0 || lines(0, y - 1)[1] < lines(0, y)[1]);
+            rises && lines(x, y) == [lines(x, 0)[0], lines(0, y)[1]]
+        };
         let is_numbered = grid.axes == 3 && lines(0, 0)[0] != lines(size[0] - 1, 0)[0];
         let mut columns = (0..size[0]).flat_map(|x| (0..rows).map(move |y| (x, y)));
         if let Some((x, y)) = columns.find(|&column| is_numbered && !is_regular(column)) {
             let trace = x * strides[0] + y * strides[1] + 1;
             return Err(Invalid::new(
                 key,
-                format!("the lines of {} are no regular grid, from trace {trace}", path.display()),
+                format!("the lines of {} are no full grid of rising numbers, from trace {trace}", path.display()),
             ));
         }
         Ok((Values::Segy(file), size, strides))

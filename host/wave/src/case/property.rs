@@ -107,6 +107,10 @@ impl Property {
         }
     }
 
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::File(file) = self { Some(&file.path) } else { None }
+    }
+
     /// That of a file which is not interpolated.
     pub fn size(&self) -> Option<[usize; 3]> {
         match self {

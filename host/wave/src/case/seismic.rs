@@ -16,6 +16,7 @@ use rheon_runtime::case::{positive, rounded};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// At the highest frequency. With fewer, a wave is ruined within a few wavelengths.
 const LEAST_POINTS_PER_WAVELENGTH: f64 = 3.;
@@ -128,6 +129,10 @@ impl WaveTable {
 impl Seismic {
     pub fn read(source: &Source, mut grid: ModelGrid) -> Result<Self, CaseError> {
         source.allow_only(&["domain", "wave", "boundary", "time", "source", "receiver", "survey", "inversion"])?;
+        if let Some(key) = ["wave.shape", "wave.order"].into_iter().find(|key| source.has(key)) {
+            let help = r#"write vp = { file = "vp.bin", shape = [500, 174], order = "depth-fastest" }"#;
+            return Err(source.locate(Invalid::new(key, "belongs with its file").help(help)));
+        }
         let (table, locate): (WaveTable, _) = (source.required("wave")?, |invalid| source.locate(invalid));
         let mut time: TimeTable = source.optional("time")?.unwrap_or_default();
         let inversion: InversionTable = source.optional("inversion")?.unwrap_or_default();
@@ -149,17 +154,17 @@ impl Seismic {
 
     fn new(
         table: WaveTable,
-        (grid, boundary): (ModelGrid, Boundary),
+        (grid, mut boundary): (ModelGrid, Boundary),
         (earth, mask): (Earth, Property),
         survey: Survey,
         (time, inversion): (&TimeTable, &InversionTable),
     ) -> Result<Self, Invalid> {
         let WaveTable { physics, task, precision, .. } = table;
         let (ranges, fingerprint) = earth.check(&mask, physics, &grid)?;
+        boundary.suit(ranges.vs);
         let wavelet = sharpest(&survey);
         check_resolution(&ranges, wavelet, &grid)?;
-        let inversion =
-            (task == Task::Invert).then(|| inversion.check(&ranges, wavelet.peak, table.skip_bad_shots)).transpose()?;
+        let inversion = (task == Task::Invert).then(|| inversion.check(&ranges, wavelet.peak)).transpose()?;
         let reference = positive("wave.q_frequency", table.q_frequency.unwrap_or(wavelet.peak))?;
         let attenuation = table.q.is_some().then(|| Attenuation::new(wavelet.highest, reference, ranges.q.least));
         let fastest = inversion.iter().fold(ranges.vp.greatest, |fastest, inversion| fastest.max(inversion.vp[1]))
@@ -172,6 +177,8 @@ impl Seismic {
         let observed = observed.map_err(|error| Invalid::new("wave.observed", error.to_string()))?;
         let timing =
             time.check(stable_step(fastest, &ranges, physics != Physics::Acoustic, &grid), wavelet.top(), observed)?;
+        let mut wavelets = survey.shots.chunk_by(|a, b| Arc::ptr_eq(&a.signal.wavelet, &b.signal.wavelet));
+        wavelets.try_for_each(|shots| timing.check_suits(&shots[0].signal.wavelet))?;
         let aperture = table.aperture.map(|aperture| positive("wave.aperture", aperture)).transpose()?;
 
         let receivers: usize = survey.shots.iter().map(|shot| shot.layout.receivers).sum();
@@ -182,7 +189,7 @@ impl Seismic {
                 "density": table.density, "q": table.q, "q_frequency": attenuation.map(|_| reference),
                 "mask": table.mask, "model_fingerprint": fingerprint, "aperture": aperture, "observed": table.observed,
                 "observed_fingerprint": survey.observed.as_ref().map(|observed| format!("{:016x}", observed.fingerprint)),
-                "skip_bad_shots": inversion.is_none().then_some(table.skip_bad_shots),
+                "skip_bad_shots": table.skip_bad_shots,
             },
             "boundary": boundary.resolved(&grid),
             "time": { "record": timing.end(), "sample_interval": timing.record.interval, "dt": timing.dt },

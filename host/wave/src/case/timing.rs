@@ -14,6 +14,8 @@ const SAFETY: f64 = 0.95;
 const LEAST_STEPS_A_PERIOD: f64 = 4.;
 const MOST_STEPS: f64 = 1e7;
 const MOST_SAMPLES: f64 = 1e7;
+/// A wavelet that peaks later than so many records is in the wrong unit.
+const MOST_RECORDS_TO_PEAK: f64 = 50.;
 /// After the record ends, the steps go on for so many of the shortest periods, and the traces fade.
 const FADING_PERIODS: f64 = 4.;
 
@@ -87,6 +89,9 @@ impl TimeTable {
             }
         };
         let last = (end / interval + 1e-6).floor();
+        if observed.is_some_and(|file| file.count < 2) {
+            return Err(Invalid::new("wave.observed", "has only one sample in a trace"));
+        }
         if end / dt > MOST_STEPS || last > MOST_SAMPLES {
             let [steps, samples] = [end / dt, last].map(|count| rounded(count, 3));
             Err(Invalid::new(
@@ -119,6 +124,20 @@ fn round_interval(longest: f64) -> f64 {
 impl Timing {
     pub fn end(&self) -> f64 {
         self.record.time(self.record.count - 1)
+    }
+
+    /// Refuses a wavelet whose times cannot be those of this record.
+    pub fn check_suits(&self, wavelet: &Wavelet) -> Result<(), Invalid> {
+        let steps =
+            (wavelet.lead + self.fading(wavelet)[1].max(wavelet.sampling.time(wavelet.sampling.count))) / self.dt;
+        if wavelet.middle().abs() <= MOST_RECORDS_TO_PEAK * self.end() && steps <= MOST_STEPS {
+            return Ok(());
+        }
+        let [middle, end, steps] = [wavelet.middle(), self.end(), steps].map(|value| rounded(value, 3));
+        let problem = format!(
+            "a wavelet that peaks at {middle} s does not suit a record of {end} s, and would take {steps} steps"
+        );
+        Err(Invalid::new("source", problem).help("times are in seconds, and frequencies in Hz"))
     }
 
     /// When the traces of a shot begin to fade, and when they have.

@@ -27,7 +27,12 @@ pub struct WaveletTable {
 impl Shorthand for WaveletTable {
     const EXPECTED: &str = "a file's name in quotes, or a table with `file`";
 
-    fn from_text<E>(text: &str) -> Result<Self, E> {
+    fn from_text<E: serde::de::Error>(text: &str) -> Result<Self, E> {
+        if text.eq_ignore_ascii_case("ricker") {
+            return Err(E::custom(
+                "this key names a file; for Ricker's wavelet, write its peak frequency, as in ricker = 10",
+            ));
+        }
         Ok(Self { file: text.into(), interval: None })
     }
 }
@@ -87,6 +92,13 @@ impl Wavelet {
         };
         // Cutting off its highest frequencies spreads an abrupt start to earlier times.
         Ok(Self { values, sampling, peak: peak.max(highest / 10.), highest, lead: (6. / highest - start).max(0.) })
+    }
+
+    /// The time of its strongest value.
+    pub fn middle(&self) -> f64 {
+        self.sampling.time(
+            (0..self.values.len()).max_by(|&a, &b| self.values[a].abs().total_cmp(&self.values[b].abs())).unwrap_or(0),
+        )
     }
 
     /// No frequency above this is modelled.

@@ -37,7 +37,7 @@ pub struct Trial {
     pub band: f64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Report {
     /// The values, or why the shot is bad.
     pub result: Result<Parcel, String>,
@@ -64,6 +64,8 @@ pub struct Ledger {
     pub repeats: BTreeMap<usize, u64>,
     pub trial: Option<Trial>,
     pub tally: Tally,
+    /// The good shots of a run that has failed, which need not be done again when it goes on.
+    pub kept: BTreeMap<usize, Report>,
     pub history: History,
     pub effort: Effort,
     pub hardware: Value,
@@ -134,9 +136,13 @@ impl Ledger {
         format!("shot-{}-of-round-{}{}", shot + 1, self.round, repeat.unwrap_or_default())
     }
 
+    fn wanted(&self) -> impl Iterator<Item = usize> {
+        self.shots.clone().filter(|shot| !self.kept.contains_key(shot))
+    }
+
     /// All the tasks of its round.
     pub fn tasks(self) -> Vec<Task> {
-        let shots = Vec::from_iter(self.shots.clone());
+        let shots = Vec::from_iter(self.wanted());
         self.tasks_for(&shots)
     }
 
@@ -150,13 +156,17 @@ impl Ledger {
         let repeat =
             Some(self.repeats.values().sum::<u64>()).filter(|&count| count > 0).map(|count| format!("-again-{count}"));
         let (name, batch) = (format!("merge-round-{}{}", self.round, repeat.unwrap_or_default()), self.batch());
-        let needs = self.shots.clone().map(|shot| self.task_of(shot)).collect();
+        let needs = self.wanted().map(|shot| self.task_of(shot)).collect();
         tasks.push(Task { name, batch, needs, input: json!(Order::Merge(self.into())), gathers: true });
         tasks
     }
 
     /// Those of earlier rounds that are still needed.
     pub fn parcels(&self) -> impl Iterator<Item = &Parcel> {
-        self.history.parcels().chain(&self.tally.sum).chain(self.trial.iter().map(|trial| &trial.speeds))
+        self.history
+            .parcels()
+            .chain(self.kept.values().flat_map(|report| &report.result))
+            .chain(&self.tally.sum)
+            .chain(self.trial.iter().map(|trial| &trial.speeds))
     }
 }

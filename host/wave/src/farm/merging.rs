@@ -41,8 +41,11 @@ pub fn merge(wave: &Wave, farm: &Farm, attempt: &Attempt, ledger: Ledger) -> Res
     if ledger.is_closing {
         return Ok(Outcome::Done(Done { output: json!(ledger), ..Done::default() }));
     }
-    let reports: Vec<Report> =
-        ledger.shots.clone().map(|shot| attempt.output_of(&ledger.task_of(shot))).collect::<Result<_>>()?;
+    let reports: Vec<Report> = ledger
+        .shots
+        .clone()
+        .map(|shot| ledger.kept.get(&shot).cloned().map_or_else(|| attempt.output_of(&ledger.task_of(shot)), Ok))
+        .collect::<Result<_>>()?;
     let mut damaged = Vec::new();
     for (shot, parcel) in
         ledger.shots.clone().zip(&reports).filter_map(|(shot, report)| Some((shot, report.result.as_ref().ok()?)))
@@ -50,7 +53,10 @@ pub fn merge(wave: &Wave, farm: &Farm, attempt: &Attempt, ledger: Ledger) -> Res
         damaged.extend(shelf.load::<u8>(parcel)?.is_none().then_some(shot));
     }
     if !damaged.is_empty() {
-        damaged.iter().for_each(|&shot| *ledger.repeats.entry(shot).or_default() += 1);
+        for &shot in &damaged {
+            ledger.kept.remove(&shot);
+            *ledger.repeats.entry(shot).or_default() += 1;
+        }
         return Ok(Outcome::Done(Done { add: ledger.tasks_for(&damaged), ..Done::default() }));
     }
     // Only the attempt that counts may write results.
@@ -65,7 +71,13 @@ pub fn merge(wave: &Wave, farm: &Farm, attempt: &Attempt, ledger: Ledger) -> Res
     let note = Some(json!(merging.progress(&next)?));
     let ledger = match next {
         Next::Shots(first) => merging.ledger.next(first..wave.batch_end(first)),
-        Next::End => merging.ledger.closed(),
+        Next::End => {
+            let keeps = merging.has_failed() && !wave.iterates();
+            let good = merging.ledger.shots.clone().zip(reports).filter(|(_, report)| keeps && report.result.is_ok());
+            merging.ledger.kept =
+                good.map(|(shot, report)| (shot, Report { effort: Default::default(), ..report })).collect();
+            merging.ledger.closed()
+        }
     };
     Ok(Outcome::Done(Done { output: Value::Null, forget, add: ledger.tasks(), note }))
 }
@@ -169,9 +181,8 @@ impl Merging<'_> {
     }
 
     fn has_failed(&self) -> bool {
-        let (failures, skips) =
-            (self.ledger.tally.failures.len(), matches!(&self.wave.0, Kind::Seismic(case) if case.skips_bad_shots));
-        failures > 0 && (!skips || failures == self.wave.shots())
+        let failures = self.ledger.tally.failures.len();
+        failures > 0 && (!self.wave.skips_bad_shots() || failures == self.wave.shots())
     }
 
     fn progress(&self, next: &Next) -> Result<Progress> {

@@ -46,7 +46,7 @@ impl Wave {
         Ledger::new().tasks()
     }
 
-    /// Those that let an inversion's finished farm go on, by a case that may ask for more.
+    /// Those that let a finished farm go on: to try its bad shots again, or by a case that asks for more.
     pub fn further_tasks(farm: &Farm) -> Result<Vec<Task>> {
         let last = farm
             .outputs(ledger::CLOSING)?

@@ -14,6 +14,7 @@ use std::array::from_fn;
 /// The logarithms of what each would take from the fastest wave that crosses it square and comes back.
 const SPONGE_STRENGTH: f64 = 4.;
 const LAYER_STRENGTH: f64 = 16.;
+const PADDING_STRENGTH: f64 = 1.;
 /// The sponge, and then a layer's four.
 const PROFILES: usize = 5;
 
@@ -43,6 +44,9 @@ fn profiles(mesh: &Mesh, scales: Scales, axis: usize, cell: isize) -> [f64; PROF
                 _ if share <= 0. => {}
                 FaceKind::Sponge if first == 1 => values[0] = libm::exp(-SPONGE_STRENGTH * rate),
                 FaceKind::Absorbing => {
+                    if face.is_padded && first == 1 {
+                        values[0] = libm::exp(-PADDING_STRENGTH * rate);
+                    }
                     let (rate, shift) = (LAYER_STRENGTH * rate, scales.shift * (1. - share).max(0.));
                     let decay = libm::exp(-rate - shift);
                     [values[first], values[first + 1]] = [rate / (rate + shift) * (decay - 1.), decay];

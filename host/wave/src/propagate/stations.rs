@@ -96,14 +96,14 @@ impl<T: Float> Medium<'_, T> {
                     continue;
                 }
                 let odd = if is_image { -1. } else { f64::from(!self.is_on_surface(cell)) };
+                // Level stresses and velocities vanish on a fluid's surface, and not on a solid's.
+                let level = if self.is_fluid(cell) { odd } else { 1. };
                 let weights = match station.component {
-                    Component::Velocity(_) => [1., 0., 0.],
+                    Component::Velocity(DEPTH) => [1., 0., 0.],
+                    Component::Velocity(_) => [level, 0., 0.],
                     Component::Pressure if !self.case.is_elastic() => [odd * self.density(cell).sqrt(), 0., 0.],
-                    Component::Pressure => {
-                        let level = if self.is_fluid(cell) { odd } else { 1. };
-                        [level, if self.mesh.has(1) { level } else { 0. }, odd]
-                            .map(|sign| -sign / self.mesh.axes as f64)
-                    }
+                    Component::Pressure => [level, if self.mesh.has(1) { level } else { 0. }, odd]
+                        .map(|sign| -sign / self.mesh.axes as f64),
                 };
                 taps.push((cell, weights.map(|weight| weight * along * across * down)));
             }

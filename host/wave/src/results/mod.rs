@@ -35,6 +35,12 @@ pub struct Results<'a> {
 }
 
 impl Wave {
+    /// Whether any case writes a model or traces of this file's name.
+    pub fn may_write(path: &Path) -> bool {
+        let mut names = SPEEDS.iter().chain(&IMAGES).flat_map(Quantity::files).chain(GATHERS.map(String::from));
+        names.any(|name| path.ends_with(name))
+    }
+
     /// What it writes in its output folder.
     pub fn entries(&self) -> BTreeSet<String> {
         let (files, volumes): (&[&str], &[Quantity]) = match &self.0 {

@@ -179,7 +179,20 @@ impl Traces {
         let gathers = case.survey.observed.as_ref().expect("such a task has them");
         let read =
             |trace| Ok(gathers.read(trace, case.timing.record.count)?.into_iter().flatten().map(f64::from).collect());
-        case.survey.shots[shot].observed.iter().cloned().flatten().map(read).collect::<Result<_>>().map(Self)
+        let traces: Vec<Vec<f64>> =
+            case.survey.shots[shot].observed.iter().cloned().flatten().map(read).collect::<Result<_>>()?;
+        ensure!(traces.iter().any(|trace| !trace.is_empty()), "all its observed traces are dead or zero");
+        Ok(Self(traces))
+    }
+
+    /// What best scales these traces to the observed ones. It is about 0 if those have had their direct wave removed.
+    fn best_gain(&self, observed: &Self, weights: &[f64]) -> f64 {
+        let product = |other: &Self| -> f64 {
+            let each = self.0.iter().zip(&other.0).zip(weights);
+            each.map(|((own, other), weight)| weight * weight * own.iter().zip(other).map(|(a, b)| a * b).sum::<f64>())
+                .sum()
+        };
+        product(observed) / product(self).max(f64::MIN_POSITIVE)
     }
 
     /// The misfit, and its gradient in these traces.
@@ -196,9 +209,10 @@ impl Traces {
                 .zip(&observed.0)
                 .map(|(kind, trace)| f64::from(!trace.is_empty()) * IMPEDANCE.powi(kind as i32)),
         );
+        let gain = if case.task == Task::Migrate { self.best_gain(observed, &weights) } else { 1. };
         for ((trace, observed), weight) in self.0.iter_mut().zip(&observed.0).zip(&weights) {
             for (value, observed) in trace.iter_mut().zip(observed.iter().chain(std::iter::repeat(&0.))) {
-                *value = weight * (*value - observed);
+                *value = weight * (gain * *value - observed);
                 misfit.residual += *value * *value / 2.;
                 misfit.observed += (weight * observed).powi(2) / 2.;
             }

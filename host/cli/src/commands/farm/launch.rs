@@ -11,11 +11,11 @@ use rheon_comm::World;
 use rheon_farm::sweep::{self, Sweep};
 use rheon_farm::{Address, Farm, Home, Mirror, ResultsLock, Setting, State, Task};
 use rheon_gas::farm::Budget;
-use rheon_runtime::{BadInput, Deadline, Folder, Lock, Status, check_same_case};
+use rheon_runtime::{BadInput, Deadline, Folder, Lock, Status, Summary, check_same_case};
 use rheon_wave::Wave;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tracing::{info, warn};
 
@@ -34,14 +34,24 @@ pub struct Proposal {
 }
 
 impl Proposal {
-    pub fn of_survey(Run { case, farming, .. }: &Run, source: &Source, wave: &Wave) -> Result<Self> {
+    pub fn of_survey(Run { case, farming, .. }: &Run, source: &Source, wave: &Wave, folder: &Path) -> Result<Self> {
         let is_for_bricks = !farming.brick.is_empty() || farming.memory.is_some() || farming.mirror.is_some();
         ensure!(
             !is_for_bricks,
             BadInput("--brick, --memory and --mirror are for a gas; a shot's budget is wave.memory".into())
         );
-        let (resolved, entries) = (wave.resolved(), wave.entries());
-        let job = Job::new(case, source, Kind::Survey(resolved.clone()))?;
+        let mut inputs = wave.inputs().into_iter().filter_map(|path| path.canonicalize().ok());
+        let is_result =
+            |path: &PathBuf| path.parent() == folder.canonicalize().ok().as_deref() && Wave::may_write(path);
+        if let Some(input) = inputs.find(is_result) {
+            let problem = format!("the case reads {}, which its run would replace", input.display());
+            bail!(BadInput(format!(
+                "{problem}\nhelp: choose another --out, or move that file out of {}",
+                folder.display()
+            )));
+        }
+        let (resolved, entries) = (Wave::essence(&wave.resolved()), wave.entries());
+        let job = Job::new(case, source, Kind::Survey(wave.resolved()))?;
         wave.warnings().iter().for_each(|warning| warn!("{warning}"));
         Ok(Self { job, gas: None, resolved, entries, tasks: Wave::first_tasks(), iterates: wave.iterates() })
     }
@@ -69,7 +79,7 @@ impl Replaced {
 pub fn launch(arguments: &Run, path: &Path, deadline: &Deadline, world: &World) -> Result<Status> {
     let help = "start this command once, and `rheon farm worker` on the other nodes";
     ensure!(world.size() == 1, BadInput(format!("a farm has no ranks; {help}")));
-    let (address, mut proposal) = (address(arguments)?, propose(arguments)?);
+    let (address, mut proposal) = (address(arguments)?, propose(arguments, path)?);
     let _lock = Lock::take(path, world)?;
     let farm = open(arguments, path, &mut proposal, deadline)?;
     let Proposal { job, gas, .. } = proposal;
@@ -116,10 +126,10 @@ pub fn open(arguments: &Run, path: &Path, proposal: &mut Proposal, deadline: &De
     })
 }
 
-fn propose(arguments @ Run { case, farming, .. }: &Run) -> Result<Proposal> {
+fn propose(arguments @ Run { case, farming, .. }: &Run, folder: &Path) -> Result<Proposal> {
     let source = Source::read(&case.path, &case.overrides)?;
     Ok(if farming.sweep.is_empty() && source.has("wave") {
-        Proposal::of_survey(arguments, &source, &Wave::read(&source)?)?
+        Proposal::of_survey(arguments, &source, &Wave::read(&source)?, folder)?
     } else if farming.sweep.is_empty() {
         let gas = GasCase::read(&source)?;
         let budget = match (&farming.brick[..], farming.memory) {
@@ -202,8 +212,11 @@ fn go_on(
         }
         (Kind::Sweep(sweep), Kind::Sweep(wanted), _) if sweep == wanted => {}
         (Kind::Survey(began), Kind::Survey(wanted), _) => {
-            check_same_case(folder.path(), began, wanted)?;
-            if proposal.iterates && state == State::Finished {
+            check_same_case(folder.path(), &Wave::essence(began), &Wave::essence(wanted))?;
+            let is_whole = proposal.entries.iter().all(|entry| folder.path().join(entry).exists());
+            let has_more =
+                proposal.iterates || !is_whole || Summary::status_in(folder.path()) != Some(Status::Finished);
+            if has_more && state == State::Finished {
                 tasks = Wave::further_tasks(farm)?;
             }
             folder.claim(proposal.entries.clone(), &proposal.resolved, false)?;

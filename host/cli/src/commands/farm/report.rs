@@ -138,7 +138,10 @@ pub fn finish(farm: &Farm, job: &Job, ending: Ending, report: &Report, folder: &
             info!("finished{skipped} in {seconds} s; {}the results are in {folder}", misfits.unwrap_or_default())
         }
         (_, Kind::Survey(_), "failed") => {
-            bail!("{}\nWhat could be done without them is in {folder}.", summary["reason"].as_str().unwrap_or_default())
+            bail!(
+                "{}\nThe summary and any results are in {folder}; the same command tries those shots again.",
+                summary["reason"].as_str().unwrap_or_default()
+            )
         }
         (.., "finished") => info!(
             "finished {steps} steps in {seconds} s, at {} MLUPS; the results are in {folder}",

@@ -23,7 +23,7 @@ pub fn run_survey(arguments: &Run, source: &Source, path: &Path, deadline: &Dead
     let machine = &open_machine(&arguments.hardware, world)?;
     let wave = Wave::read(source)?;
     wave.check_fit(machine)?;
-    let proposal = world.on_root(|| Proposal::of_survey(arguments, source, &wave))?;
+    let proposal = world.on_root(|| Proposal::of_survey(arguments, source, &wave, path))?;
     let _lock = Lock::take(path, world)?;
     let opened =
         proposal.map(|mut proposal| open(arguments, path, &mut proposal, deadline).map(|farm| (farm, proposal.job)));

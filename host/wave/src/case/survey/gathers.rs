@@ -9,8 +9,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::Xxh3;
 
-/// A file's fingerprint is of so many of its traces, as it may hold terabytes.
-const TRACES_HASHED: usize = 4096;
+/// A file's fingerprint is of all its headers, and of at most so many of its samples, as it may hold terabytes.
+const SAMPLES_HASHED: usize = 1 << 30;
 
 pub struct Gathers {
     pub file: Reader,
@@ -33,6 +33,11 @@ impl Component {
         CODES.iter().find(|(_, component)| *component == self).map(|(code, _)| *code)
     }
 
+    /// For a fingerprint.
+    pub(super) fn number(self) -> f64 {
+        if let Self::Velocity(axis) = self { axis as f64 } else { -1. }
+    }
+
     fn of(header: &TraceHeader) -> Self {
         CODES
             .iter()
@@ -46,11 +51,24 @@ impl Gathers {
         let file = Reader::open(path)?;
         ensure!(file.traces() > 0, "{} has no traces", path.display());
         let (mut hash, mut values) = (Xxh3::with_seed(file.traces() as u64), vec![0.; file.samples()]);
-        for trace in (0..file.traces()).step_by(file.traces().div_ceil(TRACES_HASHED)) {
-            let TraceHeader { source, receiver, .. } = file.header(trace)?;
-            file.read(trace, 0, &mut values);
-            hash.update(bytemuck::cast_slice(&values));
-            hash.update(bytemuck::cast_slice(&[source, receiver]));
+        let every = (file.traces() * file.samples()).div_ceil(SAMPLES_HASHED).max(1);
+        for trace in 0..file.traces() {
+            let header @ TraceHeader { shot, source, receiver, is_live, delay, .. } = file.header(trace)?;
+            let is_late = is_live
+                && delay != 0.
+                && setting.observed.is_some_and(|observed| setting.folder.join(observed) == path);
+            ensure!(
+                !is_late,
+                "trace {} of {} starts at {delay} s (bytes 109-110), and must at 0",
+                trace + 1,
+                path.display()
+            );
+            let kind = [shot.into(), is_live.into(), Component::of(&header).number()];
+            hash.update(bytemuck::cast_slice(&[source, receiver, kind]));
+            if trace.is_multiple_of(every) {
+                file.read(trace, 0, &mut values);
+                hash.update(bytemuck::cast_slice(&values));
+            }
         }
         hash.update(bytemuck::cast_slice(&depths.map(|depth| depth.unwrap_or(f64::MAX))));
         Ok(Self { file, path: path.into(), fingerprint: hash.digest(), depths, grid: setting.grid.clone() })
@@ -70,7 +88,7 @@ impl Gathers {
     }
 
     /// A shot is the live traces that have one field record and one source, wherever they are in the file.
-    pub(super) fn layouts(&self, is_elastic: bool) -> Result<Vec<Layout>> {
+    pub(super) fn layouts(&self, setting @ Setting { is_elastic, .. }: Setting) -> Result<Vec<Layout>> {
         let (mut layouts, mut known, shown) = (Vec::<Layout>::new(), HashMap::new(), self.path.display());
         for trace in 0..self.file.traces() {
             let header = self.file.header(trace)?;
@@ -101,11 +119,8 @@ impl Gathers {
                     _ => traces.push(trace..trace + 1),
                 }
             }
-            let aside = (header.receiver[1] - header.source[1]).abs();
-            if self.grid.axes == 2 && aside > self.grid.spacing.max(0.1 * (at[0] - source[0]).abs()) {
-                layout.fault.get_or_insert_with(|| {
-                    format!("trace {} is {aside} m to the side, and a 2-D line runs along x", trace + 1)
-                });
+            if let Some(problem) = setting.aside([header.source, header.receiver]) {
+                layout.fault.get_or_insert_with(|| format!("trace {} {problem}", trace + 1));
             }
         }
         ensure!(!layouts.is_empty(), "{shown} has no live traces{}", if is_elastic { "" } else { " of pressure" });
@@ -139,15 +154,14 @@ impl Gathers {
         Ok(())
     }
 
-    /// A trace's first values, or none if it is dead.
+    /// A trace's first values, or none if it is dead or was zeroed.
     pub fn read(&self, trace: usize, samples: usize) -> Result<Option<Vec<f32>>> {
         let (header, mut values) = (self.file.header(trace)?, vec![0.; samples]);
         self.file.read(trace, 0, &mut values);
         let name = || format!("trace {} of {}", trace + 1, self.path.display());
-        if !header.is_live {
+        if !header.is_live || values.iter().all(|&value| value == 0.) {
             return Ok(None);
         }
-        ensure!(header.delay == 0., "{} starts at {} s (bytes 109-110), and must at 0", name(), header.delay);
         ensure!(values.iter().all(|value| value.is_finite()), "{} holds a value that is not a finite number", name());
         Ok(Some(values))
     }

@@ -149,6 +149,13 @@ fn widened([least, greatest]: [[f64; 3]; 2], point: [f64; 3]) -> [[f64; 3]; 2] {
 }
 
 impl Setting<'_> {
+    /// Why a source and a receiver, as on a map, cannot be in a 2-D case.
+    fn aside(&self, [source, receiver]: [[f64; 3]; 2]) -> Option<String> {
+        let [along, aside] = [0, 1].map(|axis| (receiver[axis] - source[axis]).abs());
+        (self.grid.axes == 2 && aside > self.grid.spacing.max(0.1 * along))
+            .then(|| format!("is {aside} m to the side, and a 2-D line runs along x"))
+    }
+
     fn components(&self, key: &str, names: &Option<Vec<ComponentName>>) -> Result<Vec<Component>, Invalid> {
         let component = |name: &ComponentName| match name {
             ComponentName::Pressure => Component::Pressure,
@@ -259,11 +266,11 @@ impl Survey {
                 return Err(Invalid::new("survey.components", "the traces' headers say what each measures"));
             }
             (Some(headers), _) => {
-                headers.layouts(setting.is_elastic).map_err(|error| Invalid::new("survey", format!("{error:#}")))?
+                headers.layouts(setting).map_err(|error| Invalid::new("survey", format!("{error:#}")))?
             }
             (None, Some(path)) => {
                 let components = setting.components("survey", &table.components)?;
-                rows::read(&setting.folder.join(path), depths, &components, grid)
+                rows::read(&setting.folder.join(path), depths, &components, setting)
                     .map_err(|error| error.at("survey.file"))?
             }
             (None, None) => {
@@ -289,7 +296,7 @@ impl Survey {
 
     fn find_observed(&mut self) -> Result<()> {
         let Some(observed) = &self.observed else { return Ok(()) };
-        if self.headers.as_ref().is_some_and(|headers| headers.path == observed.path) {
+        if self.headers.as_ref().is_some_and(|headers| headers.file.traces() == observed.file.traces()) {
             for shot in &mut self.shots {
                 if let Spread::InHeaders(traces) = &shot.layout.spread {
                     shot.observed = traces.clone();
@@ -321,6 +328,11 @@ impl Survey {
         Ok(())
     }
 
+    /// Those of its SEG-Y files.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.headers.iter().chain(&self.observed).map(|gathers| &*gathers.path)
+    }
+
     pub fn receivers(&self, shot: usize) -> Result<Arc<[Station]>> {
         match (&self.shots[shot].layout.spread, &self.headers) {
             (Spread::Listed(receivers), _) => Ok(receivers.clone()),
@@ -346,8 +358,7 @@ impl Survey {
                 && last.replace(receivers).is_none_or(|last| !Arc::ptr_eq(last, receivers))
             {
                 for Station { at: [x, y, z], component } in receivers.iter() {
-                    let kind = if let Component::Velocity(axis) = component { *axis as f64 } else { -1. };
-                    hash.update(bytemuck::cast_slice(&[*x, *y, *z, kind]));
+                    hash.update(bytemuck::cast_slice(&[*x, *y, *z, component.number()]));
                 }
             }
         }

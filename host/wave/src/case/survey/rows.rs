@@ -1,7 +1,6 @@
 //! A survey in a CSV file, with a row for each source and receiver.
 
-use super::{Component, Layout, Station};
-use crate::case::ModelGrid;
+use super::{Component, Layout, Setting, Station};
 use rheon_case::{Table, TableError};
 use rheon_kernels::wave::DEPTH;
 use std::collections::HashMap;
@@ -14,9 +13,9 @@ pub fn read(
     path: &Path,
     depths: [Option<f64>; 2],
     components: &[Component],
-    grid: &ModelGrid,
+    setting: Setting,
 ) -> Result<Vec<Layout>, TableError> {
-    let table = Table::read(path)?;
+    let (table, grid) = (Table::read(path)?, setting.grid);
     let plain = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
     let named = |is_wanted: &dyn Fn(&str) -> bool| match Vec::from_iter(
         table.columns().iter().filter(|column| is_wanted(&plain(&column.name))),
@@ -31,10 +30,7 @@ pub fn read(
                 OWNERS[owner].iter().any(|start| name.strip_prefix(start).is_some_and(|end| names.contains(&end)))
             })
         };
-        let column = match find([&["x"][..], &["y"], &["z", "depth"]][axis])? {
-            None if axis == DEPTH && grid.axes == 2 => find(&["y"])?,
-            column => column,
-        };
+        let column = find([&["x"][..], &["y"], &["z", "depth"]][axis])?;
         let missing = || {
             let problem = format!("has no column `{}_{}`", OWNERS[owner][0], ["x", "y", "z"][axis]);
             table.error(problem).help(format!("its columns of numbers are {}", table.list_columns()))
@@ -59,6 +55,16 @@ pub fn read(
         Ok(points)
     };
     let (sources, receivers) = (points(0)?, points(1)?);
+    if grid.axes == 2
+        && let (Ok(from), Ok(to)) = (coordinate(0, 1), coordinate(1, 1))
+    {
+        let point = |points: &[[f64; 3]], ys: &[f64], row: usize| [points[row][0], ys[row], 0.];
+        let aside =
+            |row: usize| Some((row, setting.aside([point(&sources, &from, row), point(&receivers, &to, row)])?));
+        if let Some((row, problem)) = (0..from.len()).find_map(aside) {
+            return Err(table.error_in(row, problem));
+        }
+    }
     let numbers = named(&|name| ["shot", "shotid", "shotnumber", "source", "sourceid", "ffid"].contains(&name))?;
     let numbers = numbers.map(|column| table.numbers(column)).transpose()?;
 
@@ -72,6 +78,10 @@ pub fn read(
         let index = *known.entry(key).or_insert(shots.len());
         if index == shots.len() {
             shots.push((number.map_or(index as i32 + 1, |number| number as i32), source, Vec::new()));
+        } else if index + 1 < shots.len() && setting.observed.is_some() {
+            return Err(table
+                .error_in(row, "goes back to an earlier shot")
+                .help("keep each shot's rows together, in the order of the observed traces"));
         } else if shots[index].1 != source {
             return Err(table.error_in(row, format!("moves the source of shot {}", shots[index].0)));
         }

@@ -206,3 +206,36 @@ fn the_roughest_models_are_stable() {
         }
     }
 }
+
+/// Under a fluid's surface, a level velocity is odd as the pressure is.
+#[test]
+fn velocities_are_exact_just_under_a_fluids_surface() {
+    let (traces, interval) = traces(
+        "domain = { size = [500, 300], cell_size = 10 }\ntime.end = 0.5\nboundary.y_min = 'free'
+         wave = { physics = 'elastic', vp = 2000, vs = 0, density = 1000 }
+         source = [{ at = [100, 200], ricker = 10 }]\nreceiver = [{ at = [400, 3], components = ['vx', 'vz'] }]",
+    );
+    for (trace, axis) in traces.iter().zip([0, 2]) {
+        let from = |depth: f64, time: f64| {
+            let far = distance([100., 0., depth], [400., 0., 3.]);
+            let radial = integral(0., 3., |angle| angle.cosh() * ricker(time - far / 2000. * angle.cosh()))
+                / (TAU * 1000. * 2000.);
+            radial * [300., 0., 3. - depth][axis] / far
+        };
+        within("velocity", error(trace, |n| from(200., n as f64 * interval) - from(-200., n as f64 * interval)), 0.005);
+    }
+}
+
+/// Some of its guided waves run backwards, and a bare absorbing layer amplifies those.
+#[test]
+fn waves_die_away_in_a_soft_soil() {
+    let (traces, _) = traces(
+        "domain = { size = [600, 200], cell_size = 5 }\ntime.end = 20\nboundary.y_min = 'free'
+         wave = { physics = 'elastic', vp = 'if(z < 30, 1500, 3500)', vs = 'if(z < 30, 250, 2000)', density = 2000 }
+         source = [{ at = [300, 10], ricker = 4, force = [0, 1] }]\nreceiver = [{ at = [20, 0], components = ['vz'] }]",
+    );
+    let peaks = Vec::from_iter(
+        traces[0].chunks(traces[0].len() / 4 + 1).map(|part| part.iter().fold(0., |most, value| value.abs().max(most))),
+    );
+    assert!(peaks[3] < peaks[1] && peaks[3] < 0.1 * peaks[0], "{peaks:?}");
+}
