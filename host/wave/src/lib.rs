@@ -2,6 +2,7 @@
 //!
 //! A [`Wave`] is a checked case. Each of its shots is a task of a farm, which a worker takes alone or with other ranks.
 
+mod accuracy;
 mod case;
 mod facts;
 mod farm;

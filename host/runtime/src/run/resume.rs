@@ -10,18 +10,8 @@ use serde_json::Value;
 use std::path::Path;
 
 /// Keys that a run may change when it goes on. They leave the fields as they are.
-const FREE: [&str; 10] = [
-    "time.end",
-    "time.steps",
-    "time.sample_every",
-    "time.steady",
-    "time.average_from",
-    "output",
-    "checkpoint",
-    "inversion.frequencies",
-    "inversion.iterations",
-    "inversion.skip_bad_shots",
-];
+const FREE: [&str; 7] =
+    ["time.end", "time.steps", "time.sample_every", "time.steady", "time.average_from", "output", "checkpoint"];
 
 const CHANGES_SHOWN: usize = 12;
 

@@ -2,68 +2,20 @@
 
 mod gathers;
 mod rows;
+mod tables;
 
 pub use gathers::Gathers;
+pub use tables::Setting;
 
-use super::ModelGrid;
 use super::model_file::{SEGY, has_extension};
-use super::places::{Count, MOST_PLACES, places};
-use super::wavelet::{Wavelet, WaveletTable};
+use super::places::{MOST_PLACES, places};
+use super::{ModelGrid, Wavelet};
 use anyhow::Result;
-use rheon_case::{CaseError, Invalid, Written};
-use rheon_kernels::wave::DEPTH;
-use rheon_runtime::case::positive;
-use serde::Deserialize;
+use rheon_case::{CaseError, Invalid};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SourceTable {
-    at: Option<Vec<f64>>,
-    from: Option<Vec<f64>>,
-    to: Option<Vec<f64>>,
-    count: Option<Count>,
-    ricker: Option<f64>,
-    wavelet: Option<Written<WaveletTable>>,
-    force: Option<Vec<f64>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ReceiverTable {
-    at: Option<Vec<f64>>,
-    from: Option<Vec<f64>>,
-    to: Option<Vec<f64>>,
-    count: Option<Count>,
-    components: Option<Vec<ComponentName>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SurveyTable {
-    file: Option<PathBuf>,
-    ricker: Option<f64>,
-    wavelet: Option<Written<WaveletTable>>,
-    force: Option<Vec<f64>>,
-    components: Option<Vec<ComponentName>>,
-    source_depth: Option<f64>,
-    receiver_depth: Option<f64>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum ComponentName {
-    #[serde(alias = "p")]
-    Pressure,
-    #[serde(alias = "velocity_x")]
-    Vx,
-    #[serde(alias = "velocity_y")]
-    Vy,
-    #[serde(alias = "velocity_z")]
-    Vz,
-}
+use tables::{ReceiverTable, SourceTable, SurveyTable, check_sources, spread};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Component {
@@ -119,15 +71,6 @@ pub struct Survey {
     pub observed: Option<Arc<Gathers>>,
 }
 
-/// What the rest of the case says.
-#[derive(Clone, Copy)]
-pub struct Setting<'a> {
-    pub grid: &'a ModelGrid,
-    pub folder: &'a Path,
-    pub is_elastic: bool,
-    pub observed: Option<&'a Path>,
-}
-
 impl Layout {
     fn listed(number: i32, source: [f64; 3], receivers: Arc<[Station]>) -> Self {
         let span = receivers.iter().fold([source; 2], |span, receiver| widened(span, receiver.at));
@@ -146,62 +89,6 @@ impl Layout {
 
 fn widened([least, greatest]: [[f64; 3]; 2], point: [f64; 3]) -> [[f64; 3]; 2] {
     [[0, 1, 2].map(|axis| least[axis].min(point[axis])), [0, 1, 2].map(|axis| greatest[axis].max(point[axis]))]
-}
-
-impl Setting<'_> {
-    /// Why a source and a receiver, as on a map, cannot be in a 2-D case.
-    fn aside(&self, [source, receiver]: [[f64; 3]; 2]) -> Option<String> {
-        let [along, aside] = [0, 1].map(|axis| (receiver[axis] - source[axis]).abs());
-        (self.grid.axes == 2 && aside > self.grid.spacing.max(0.1 * along))
-            .then(|| format!("is {aside} m to the side, and a 2-D line runs along x"))
-    }
-
-    fn components(&self, key: &str, names: &Option<Vec<ComponentName>>) -> Result<Vec<Component>, Invalid> {
-        let component = |name: &ComponentName| match name {
-            ComponentName::Pressure => Component::Pressure,
-            ComponentName::Vx => Component::Velocity(0),
-            ComponentName::Vy if self.grid.axes == 3 => Component::Velocity(1),
-            ComponentName::Vy | ComponentName::Vz => Component::Velocity(DEPTH),
-        };
-        let all = Vec::from_iter(names.as_deref().unwrap_or(&[ComponentName::Pressure]).iter().map(component));
-        let invalid = |problem: &str| Invalid::new(format!("{key}.components"), problem);
-        if all.is_empty() || (1..all.len()).any(|later| all[..later].contains(&all[later])) {
-            Err(invalid("must name one or more, each once").help("in 2-D, vy and vz both point down"))
-        } else if !self.is_elastic && all != [Component::Pressure] {
-            Err(invalid("acoustic traces are pressure").help(r#"for velocities, set physics = "elastic" with vs = 0"#))
-        } else {
-            Ok(all)
-        }
-    }
-
-    /// `known` keeps each file from being read for every source.
-    fn signal(
-        &self,
-        key: &str,
-        (ricker, wavelet, force): (Option<f64>, &Option<Written<WaveletTable>>, &Option<Vec<f64>>),
-        known: &mut Vec<(WaveletTable, Arc<Wavelet>)>,
-    ) -> Result<Signal, Invalid> {
-        let wavelet = match (ricker, wavelet) {
-            (Some(peak), None) => Wavelet::ricker(positive(format!("{key}.ricker"), peak)?).into(),
-            (None, Some(Written(table))) => match known.iter().find(|(other, _)| other == table) {
-                Some((_, wavelet)) => wavelet.clone(),
-                None => known
-                    .push_mut((table.clone(), Wavelet::read(table, &format!("{key}.wavelet"), self.folder)?.into()))
-                    .1
-                    .clone(),
-            },
-            _ => {
-                return Err(Invalid::new(key, "needs either `ricker` or `wavelet`")
-                    .help("add the peak frequency in Hz, as in ricker = 10"));
-            }
-        };
-        let key = format!("{key}.force");
-        match force.as_ref().map(|force| self.grid.vector(&key, force)).transpose()? {
-            Some(_) if !self.is_elastic => Err(Invalid::new(key, r#"needs physics = "elastic""#)),
-            Some([0., 0., 0.]) => Err(Invalid::new(key, "is zero")),
-            force => Ok(Signal { wavelet, force }),
-        }
-    }
 }
 
 impl Survey {
@@ -365,34 +252,4 @@ impl Survey {
         self.headers.iter().for_each(|headers| hash.update(&headers.fingerprint.to_le_bytes()));
         format!("{:016x}", hash.digest())
     }
-}
-
-/// Each receiver's components follow each other.
-fn spread(tables: &[ReceiverTable], setting: Setting) -> Result<Arc<[Station]>, Invalid> {
-    let mut all = Vec::new();
-    for (number, table) in tables.iter().enumerate() {
-        let key = &format!("receiver[{number}]");
-        let components = setting.components(key, &table.components)?;
-        let points = places!(table).points_inside(key, setting.grid, (MOST_PLACES - all.len()) / components.len())?;
-        all.extend(
-            points.into_iter().flat_map(|at| components.iter().map(move |&component| Station { at, component })),
-        );
-    }
-    Ok(all.into())
-}
-
-/// Sources that have places must be the shots', in order.
-fn check_sources(placed: &[(Option<[f64; 3]>, Signal)], layouts: &[Layout], grid: &ModelGrid) -> Result<(), Invalid> {
-    let points = Vec::from_iter(placed.iter().filter_map(|(at, _)| *at));
-    let is_near = |(at, layout): (&[f64; 3], &Layout)| {
-        (0..3).all(|axis| (at[axis] - layout.source[axis]).abs() < grid.spacing / 2.)
-    };
-    if points.is_empty() || (points.len() == layouts.len() && points.iter().zip(layouts).all(is_near)) {
-        return Ok(());
-    }
-    Err(Invalid::new(
-        "source",
-        format!("these {} are not the {} shots of the observed file", points.len(), layouts.len()),
-    )
-    .help("keep one [[source]] with no place, and the file's headers give those"))
 }
