@@ -33,7 +33,12 @@ def migrate_and_invert(rheon: Rheon) -> Outcome:
     (truth, in_truth), (start, in_start) = model("marine"), model("smooth2")
     shots = rheon.run("seismic-shots", *in_truth, *SURVEY, variant="marmousi").folder / "shots.sgy"
     common = [*in_start, f'wave.observed="{shots}"', "survey.ricker=7", f"wave.mask='y >= {WATER * SPACING}'"]
-    image = np.load(rheon.run("seismic-migration", *common, variant="marmousi").folder / "image.npy")
+    # This keeps the travel times. The starting model is about 1% too fast, and puts the reflectors 50 m too deep.
+    smoothed, path = 1 / gaussian_filter(1 / truth, 5), rheon.folder / "marmousi-smoothed.npy"
+    smoothed[:, :WATER] = truth[:, :WATER]
+    np.save(path, smoothed)
+    migration = rheon.run("seismic-migration", *common, f'wave.vp="{path}"', variant="marmousi")
+    image = np.load(migration.folder / "image.npy")
     bands = "inversion={ frequencies = [3.5, 6, 10], iterations = 8, vp = [1450, 4800] }"
     inversion = rheon.run("seismic-inversion", *common, bands, variant="marmousi")
     found, summary = np.load(inversion.folder / "vp.npy"), inversion.summary
@@ -55,12 +60,12 @@ def migrate_and_invert(rheon: Rheon) -> Outcome:
         at_most("error in vp, over the smooth model's", steps, error, 0.95),
     ]
 
-    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    figure = Figure(figsize=(10, 4.8), layout="constrained")
     clip = np.percentile(np.abs(image), 99)
     speeds, signed = {"vmin": 1500, "vmax": 4700}, {"vmin": -clip, "vmax": clip, "cmap": "gray"}
     pictures = [
         ("Marmousi-II", truth, speeds),
-        ("smooth", start, speeds),
+        ("start of the inversion", start, speeds),
         ("migrated", image, signed),
         ("inverted", found, speeds),
     ]
