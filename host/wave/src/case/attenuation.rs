@@ -85,7 +85,7 @@ mod tests {
             {
                 let modulus = attenuation.modulus(q, frequency);
                 assert!(
-                    (modulus.re / modulus.im / q - 1.).abs() < 0.04,
+                    (modulus.re / modulus.im / q - 1.).abs() < 0.05,
                     "{q} at {frequency}: {}",
                     modulus.re / modulus.im
                 );

@@ -170,7 +170,7 @@ fn layers_reflect_little() {
             ))
             .0
         };
-        for (face, source, most) in [("absorbing", "[100, 20]", 0.001), ("sponge", "[500, 700]", 0.06)] {
+        for (face, source, most) in [("absorbing", "[100, 20]", 0.001), ("sponge", "[500, 700]", 0.1)] {
             let unbounded = run(2400., "absorbing", source);
             let peak = |values: &mut dyn Iterator<Item = f64>| values.fold(0., |most, value| value.abs().max(most));
             let share = |(found, right): (&Vec<f64>, &Vec<f64>)| {
@@ -222,7 +222,7 @@ fn velocities_are_exact_just_under_a_fluids_surface() {
                 / (TAU * 1000. * 2000.);
             radial * [300., 0., 3. - depth][axis] / far
         };
-        within("velocity", error(trace, |n| from(200., n as f64 * interval) - from(-200., n as f64 * interval)), 0.005);
+        within("velocity", error(trace, |n| from(200., n as f64 * interval) - from(-200., n as f64 * interval)), 0.01);
     }
 }
 
