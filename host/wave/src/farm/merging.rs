@@ -7,7 +7,7 @@ use crate::inversion::Evaluation;
 use crate::results::Results;
 use crate::shot::stride;
 use anyhow::{Context, Result};
-use rheon_farm::{Attempt, Done, Farm, Outcome};
+use rheon_farm::{Attempt, Done, Farm, Headway, Outcome};
 use rheon_kernels::grid::flatten;
 use rheon_runtime::{Status, Summary, versions};
 use serde_json::{Value, json};
@@ -21,7 +21,7 @@ const EXPLAINED: f64 = 1e-7;
 
 struct Merging<'a> {
     wave: &'a Wave,
-    farm: &'a Farm,
+
     shelf: &'a Shelf,
     results: Results<'a>,
     ledger: Ledger,
@@ -65,10 +65,11 @@ pub fn merge(wave: &Wave, farm: &Farm, attempt: &Attempt, ledger: Ledger) -> Res
         return Ok(Outcome::Later);
     }
     let forget = vec![ledger.batch(), CLOSING.into()];
-    let mut merging = Merging { wave, farm, shelf, results: Results { folder: &farm.home.folder, shelf }, ledger };
+    let mut merging = Merging { wave, shelf, results: Results { folder: &farm.home.folder, shelf }, ledger };
     let next = merging.take(&reports)?;
-    merging.summarise(&next, start.elapsed())?;
-    let note = Some(json!(merging.progress(&next)?));
+    let headway = farm.headway()?;
+    merging.summarise(&next, headway.busy_seconds + start.elapsed().as_secs_f64())?;
+    let note = Some(json!(merging.progress(&next, &headway)));
     let ledger = match next {
         Next::Shots(first) => merging.ledger.next(first..wave.batch_end(first)),
         Next::End => {
@@ -185,26 +186,25 @@ impl Merging<'_> {
         failures > 0 && (!self.wave.skips_bad_shots() || failures == self.wave.shots())
     }
 
-    fn progress(&self, next: &Next) -> Result<Progress> {
-        let (all, tasks, last) =
-            (self.wave.shots() as u64, self.farm.headway()?.tasks_done + 1, self.ledger.history.latest);
-        Ok(match (&self.wave.0, next) {
+    fn progress(&self, next: &Next, headway: &Headway) -> Progress {
+        let (shots, last) = (self.wave.shots(), self.ledger.history.latest);
+        let (done, all) = match (&self.wave.0, next) {
             (Kind::Seismic(case), _) if let Some(inversion) = &case.inversion => {
-                let all = (inversion.iterations * inversion.frequencies.len()) as u64;
-                Progress {
-                    done: last.map_or(0, |row| row.iteration as u64),
-                    all,
-                    tasks,
-                    iterates: true,
-                    misfit: last.map(|row| row.misfit),
-                }
+                (last.map_or(0, |row| row.iteration), inversion.iterations * inversion.frequencies.len())
             }
-            (_, Next::Shots(first)) => Progress { done: *first as u64, all, tasks, iterates: false, misfit: None },
-            (_, Next::End) => Progress { done: all, all, tasks, iterates: false, misfit: None },
-        })
+            (_, Next::Shots(first)) => (*first, shots),
+            (_, Next::End) => (shots, shots),
+        };
+        Progress {
+            done: done as u64,
+            all: all as u64,
+            tasks: headway.tasks_done + 1,
+            iterates: self.wave.iterates(),
+            misfit: last.map(|row| row.misfit),
+        }
     }
 
-    fn summarise(&self, next: &Next, spent: Duration) -> Result<()> {
+    fn summarise(&self, next: &Next, seconds: f64) -> Result<()> {
         let (wave, Ledger { tally, effort, hardware, history, .. }) = (self.wave, &self.ledger);
         let status = match next {
             Next::Shots(_) => Status::Running,
@@ -245,10 +245,10 @@ impl Merging<'_> {
             );
         }
         add(hardware.clone());
-        let total = self.farm.headway()?.busy_seconds + spent.as_secs_f64();
+
         add(json!({
             "updates": effort.updates, "mlups": effort.updates / 1e6 / effort.seconds.max(f64::MIN_POSITIVE),
-            "seconds": { "total": total, "stepping": effort.seconds }, "versions": versions(), "case": wave.resolved(),
+            "seconds": { "total": seconds, "stepping": effort.seconds }, "versions": versions(), "case": wave.resolved(),
         }));
         self.results.text(Summary::FILE, &format!("{summary:#}\n"))
     }
