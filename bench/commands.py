@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from typing import Any
@@ -28,3 +29,10 @@ def call(command: list[str], watch: Callable[[str], None] = lambda _: None) -> A
             raise CommandError(f"{''.join(log)}`{shlex.join(command)}` failed with status {process.returncode}")
         printed.seek(0)
         return json.load(printed)
+
+
+def peak_megabytes(command: list[str]) -> float:
+    """Through a small process, because a child's peak starts at its parent's."""
+    run = "import sys, resource, subprocess; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)"
+    report = "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    return float(call([sys.executable, "-S", "-c", f"{run}; {report}", *command]) * 1024 / 1e6)

@@ -17,6 +17,7 @@ import factors
 import gas
 import output
 import search
+import selection
 import targets
 import waves
 from commands import CommandError, call
@@ -35,6 +36,7 @@ SECTIONS: dict[str, Callable[[Rig, list[str]], Table]] = {
     "gas": lambda rig, _: gas.measure(rig),
     "farm": lambda rig, _: gas.measure_farm(rig),
     "search": lambda rig, _: search.measure(rig),
+    "select": lambda rig, _: selection.measure(rig),
     "seismic": lambda rig, _: waves.seismic(rig),
     "electromagnetic": lambda rig, _: waves.electromagnetic(rig),
     "factors": lambda rig, rows: factors.measure(rig, [row for row in rows if row in ROWS] or ROWS),

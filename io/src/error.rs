@@ -11,6 +11,8 @@ pub enum Error {
          build with `./x build` or with `--features adios2`, or use the format \"vtk\""
     )]
     NotBuiltIn,
+    #[error("this build has no HDF5; build with `./x build` or with `--features hdf5`")]
+    NoHdf5,
     /// Settings or a request that cannot be met.
     #[error("{0}")]
     Refused(String),
@@ -28,7 +30,7 @@ pub enum Error {
 impl Error {
     /// Whether the fault lies in what was asked for or given to read.
     pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::NotBuiltIn | Self::Refused(_) | Self::Read { .. })
+        matches!(self, Self::NotBuiltIn | Self::NoHdf5 | Self::Refused(_) | Self::Read { .. })
     }
 }
 

@@ -1,6 +1,6 @@
-//! The file formats for fields.
+//! The file formats for fields and points.
 
-use crate::{Error, adios2_version};
+use crate::{Error, adios2_version, hdf5_version};
 use serde::{Deserialize, Serialize};
 
 /// Stored in every dataset as `rheon_format_version`. Raise it when a reader would have to change.
@@ -26,6 +26,8 @@ pub enum Format {
     Vtk,
     /// A live stream through ADIOS2, which readers find by the file `NAME.sst`. It listens on every network interface.
     Sst,
+    /// For points alone: the folder `NAME.hdf5`, with a file of tables for each frame.
+    Hdf5,
 }
 
 impl Default for Format {
@@ -40,6 +42,7 @@ impl Format {
     pub fn check_built_in(self) -> Result<(), Error> {
         match self {
             Self::Bp5 | Self::Sst if adios2_version().is_none() => Err(Error::NotBuiltIn),
+            Self::Hdf5 if hdf5_version().is_none() => Err(Error::NoHdf5),
             _ => Ok(()),
         }
     }
@@ -50,6 +53,7 @@ impl Format {
             Self::Bp5 => vec![format!("{name}.bp")],
             Self::Vtk => vec![format!("{name}.pvd"), format!("{name}.vtk")],
             Self::Sst => vec![format!("{name}.sst"), format!("{name}.tmp")],
+            Self::Hdf5 => vec![format!("{name}.hdf5")],
         }
     }
 }

@@ -66,6 +66,7 @@ impl Reader {
             Format::Bp5 => adios::read_file(path),
             Format::Vtk => vtk::source::open(path),
             Format::Sst => adios::read_stream(path, patience),
+            Format::Hdf5 => unreachable!("no ending names it"),
         };
         let (contents, source) = opened.reading(path)?;
         let Contents { points, spacing, .. } = contents;

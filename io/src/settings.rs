@@ -35,6 +35,7 @@ pub fn check_output(name: &str, format: Format, settings: &Settings) -> Result<(
 fn check_as(name: Option<&str>, format: Format, settings: &Settings) -> Result<(), Error> {
     let refuse = |reason: &str| Err(Error::Refused(reason.into()));
     match (format, settings.compression) {
+        (Format::Hdf5, _) => refuse("the format \"hdf5\" is for points; fields on the grid take \"bp5\" or \"vtk\""),
         (_, Some(Compression::Lossy { tolerance })) if !(tolerance > 0.0 && tolerance.is_finite()) => {
             refuse(&format!("the tolerance of lossy compression must be a positive number, not {tolerance}"))
         }

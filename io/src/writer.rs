@@ -52,6 +52,7 @@ impl Writer {
         let sink = match dataset.format {
             Format::Vtk => vtk::open(&path, &dataset, frames, world)?,
             Format::Bp5 | Format::Sst => adios::open(&path, &dataset, frames, world)?,
+            Format::Hdf5 => unreachable!("`check_output` refuses it"),
         };
         Ok(Self { path, turns: dataset.pieces_of(world).cycle(), dataset, sink })
     }

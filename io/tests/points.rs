@@ -16,6 +16,8 @@ fn dataset(compress: bool) -> PointDataset {
     let arrays = [("force_x", float), ("force_y", float), ("force_z", float)].into_iter().chain(others).map(array);
     PointDataset {
         name: "dots".into(),
+        set: "tracers".into(),
+        format: rheon_io::Format::Vtk,
         arrays: arrays.collect(),
         attributes: Vec::new(),
         compress,

@@ -4,7 +4,7 @@ use crate::catalogue::{Members, Summary, summarise};
 use anyhow::Result;
 use rayon::prelude::*;
 use rheon_case::Invalid;
-use rheon_io::Element;
+use rheon_io::{Element, Format};
 use rheon_kernels::grid::{Samples, flatten};
 use rheon_runtime::case::{Grid, PointOutput, find_field, find_fields, positive};
 use rheon_runtime::{Analysis, Analyst, Field, Observed, Place, PointSet, Points, Problem, Shape, Solver};
@@ -32,6 +32,7 @@ pub struct ClusterTable {
     fields: Option<Vec<String>>,
     every: Option<f64>,
     every_steps: Option<u64>,
+    format: Option<Format>,
 }
 
 struct Clusters {
@@ -70,13 +71,8 @@ impl ClusterTable {
         }
         fields.extend(averaged.into_iter().map(|field| Field { element: Element::F64, ..field }));
         let clusters = Clusters { grid: grid.clone(), source, min_count: self.min_count.unwrap_or(1) };
-        Ok(crate::output(
-            &self.name,
-            "cluster",
-            fields,
-            problem.clock().schedule(key, self.every, self.every_steps)?,
-            clusters,
-        ))
+        let schedule = problem.clock().schedule(key, self.every, self.every_steps)?;
+        crate::output(&self.name, "cluster", fields, schedule, clusters).written_as(key, self.format)
     }
 
     fn check_cells(&self, key: &str, problem: &dyn Problem) -> Result<(Source, Vec<Field>), Invalid> {

@@ -50,7 +50,7 @@ fn output(
     analysis: impl Analysis + 'static,
 ) -> PointOutput {
     let set = PointSet { name: kind, fields: fields.clone(), by_default: false };
-    PointOutput { name: name.into(), set, fields, schedule, compress: false, analysis: Some(Box::new(analysis)) }
+    PointOutput { fields, schedule, analysis: Some(Box::new(analysis)), ..PointOutput::of_everything(name, set) }
 }
 
 /// The domain's period, in cells.

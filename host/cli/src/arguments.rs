@@ -55,6 +55,8 @@ pub enum Command {
     /// Find neighbours, clusters and hits of rays in files of points
     #[command(subcommand)]
     Search(crate::commands::Search),
+    /// Pick records from HDF5 tables, and count, sum and write them
+    Select(Box<crate::commands::Select>),
     /// Work for, watch or steer a run that was started with --farm
     #[command(subcommand)]
     Farm(crate::commands::FarmCommand),

@@ -67,6 +67,7 @@ fn execute(command: Command, deadline: Option<Deadline>, world: &World) -> Resul
         Command::Run(arguments) => return commands::run(&arguments, deadline.expect("a run has one"), world),
         Command::Bench(arguments) => commands::bench(&arguments, world)?,
         Command::Search(search) => commands::search(&search, world)?,
+        Command::Select(arguments) => commands::select(*arguments, world)?,
         Command::Farm(command) => return commands::farm(&command, world),
         _ if !world.is_root() => {}
         Command::Check(arguments) => commands::check(&arguments, world)?,

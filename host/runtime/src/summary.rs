@@ -128,5 +128,6 @@ pub fn versions() -> Value {
         "rheon": env!("CARGO_PKG_VERSION"),
         "mpi": rheon_comm::library_version(),
         "adios2": rheon_io::adios2_version(),
+        "hdf5": rheon_io::hdf5_version(),
     })
 }

@@ -16,6 +16,7 @@ mod zlib;
 
 use crate::agree::{agree, on_root};
 use crate::error::Naming;
+use crate::points::PointSink;
 use crate::writer::Sink;
 use crate::{Dataset, Error, Frame, PointDataset, PointFrame};
 use rheon_comm::World;
@@ -84,12 +85,14 @@ impl PointSeries {
         })?;
         Series::open(path, attributes, frames, world).map(Self)
     }
+}
 
-    pub fn write(&mut self, dataset: &PointDataset, frame: &PointFrame) -> Result<(), Error> {
+impl PointSink for PointSeries {
+    fn write(&mut self, dataset: &PointDataset, frame: &PointFrame) -> Result<(), Error> {
         self.0.add(frame.time, &points_name(self.0.frames), |path| poly::write(path, dataset, frame))
     }
 
-    pub fn sync(&mut self) -> Result<(), Error> {
+    fn sync(&mut self) -> Result<(), Error> {
         let is_root = self.0.world.is_root();
         self.0.sync(|frame| is_root.then(|| points_name(frame)))
     }

@@ -9,8 +9,7 @@ use std::path::Path;
 /// Writes a `.vtp` file, with the points in the order of their ids.
 pub fn write(path: &Path, dataset: &PointDataset, frame: &PointFrame) -> io::Result<()> {
     let (count, width) = (frame.ids.len(), dataset.arrays.len());
-    let mut order: Vec<_> = (0..count).collect();
-    order.sort_unstable_by_key(|&point| frame.ids[point]);
+    let order = frame.order();
     let ids: Vec<_> = order.iter().map(|&point| frame.ids[point]).collect();
     let positions: Vec<_> = order.iter().map(|&point| frame.positions[point]).collect();
     let corners = dataset.triangles.as_flattened();

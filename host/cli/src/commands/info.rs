@@ -18,6 +18,7 @@ pub fn info(report: &Report, world: &World) -> Result<()> {
     let features = [
         ("adios2", cfg!(feature = "adios2")),
         ("cuda", cfg!(feature = "cuda")),
+        ("hdf5", cfg!(feature = "hdf5")),
         ("mpi", cfg!(feature = "mpi")),
         ("postgres", cfg!(feature = "postgres")),
     ];
@@ -46,6 +47,7 @@ pub fn info(report: &Report, world: &World) -> Result<()> {
         version("mpi", "MPI"),
         cuda_aware,
         version("adios2", "ADIOS2"),
+        version("hdf5", "HDF5"),
         Fact::new("cpu", cpu.name()).shown("CPU", format!("{}, {threads} threads", cpu.name())),
         Fact::new("threads", threads),
         Fact::new("free_memory_bytes", memory).shown("free memory", ByteSize(memory).to_string()),

@@ -7,6 +7,7 @@ mod info;
 mod new;
 mod run;
 mod search;
+mod select;
 mod view;
 
 pub use bench::bench;
@@ -16,6 +17,7 @@ pub use info::info;
 pub use new::new;
 pub use run::run;
 pub use search::{Search, search};
+pub use select::{Select, select};
 pub use view::view;
 
 use crate::arguments::{DeviceChoice, ExchangeRoute, Hardware, Processors, Report};

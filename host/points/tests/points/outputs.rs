@@ -12,7 +12,15 @@ fn array(name: &str, element: Element) -> Array {
 /// A frame at each whole time. The point with id `n` is at x = n, and at y = the time.
 fn write_points(dir: &Path, compress: bool, counts: &[u32]) {
     let arrays = ["force_x", "force_y", "force_z"].map(|name| array(name, Element::F32)).into();
-    let dataset = PointDataset { name: "dots".into(), arrays, attributes: Vec::new(), compress, triangles: Vec::new() };
+    let dataset = PointDataset {
+        name: "dots".into(),
+        set: "tracers".into(),
+        format: Format::Vtk,
+        arrays,
+        attributes: Vec::new(),
+        compress,
+        triangles: Vec::new(),
+    };
     let mut writer = PointWriter::resume(dir, dataset, 0, &World::alone()).unwrap();
     for (step, &count) in (0..).zip(counts) {
         let (time, ids) = (step as f64, (0..count).rev());

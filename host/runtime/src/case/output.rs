@@ -206,10 +206,7 @@ impl OutputTable {
         ];
         if let Some((name, _)) = for_grids.iter().find(|(_, given)| *given) {
             return Err(Invalid::new(format!("{key}.{name}"), "is for fields on the grid, not for points")
-                .help("remove it; an output of points holds the whole set, in VTK files"));
-        }
-        if self.format.is_some_and(|format| format != PointOutput::FORMAT) {
-            return Err(Invalid::new(format!("{key}.format"), r#"points are written only as "vtk""#));
+                .help("remove it; an output of points holds the whole set"));
         }
         let mut output = PointOutput::of_everything(&self.name, found);
         if let Some(names) = &self.fields {
@@ -217,11 +214,8 @@ impl OutputTable {
                 find_fields(&format!("{key}.fields"), names.iter().map(String::as_str), &output.set.fields)?;
         }
         check_arrays(key, &output.fields)?;
-        Ok(PointOutput {
-            schedule: problem.clock().schedule(key, self.every, self.every_steps)?,
-            compress: self.compress,
-            ..output
-        })
+        let schedule = problem.clock().schedule(key, self.every, self.every_steps)?;
+        PointOutput { schedule, compress: self.compress, ..output }.written_as(key, self.format)
     }
 
     fn cut(&self, key: &str, grid: &Grid) -> Result<Cut, Invalid> {

@@ -2,7 +2,8 @@
 
 use super::{Clock, Schedule};
 use crate::{Analysis, Field, PointSet};
-use rheon_io::Format;
+use rheon_case::Invalid;
+use rheon_io::{Format, PointWriter};
 use serde_json::{Value, json};
 
 pub struct PointOutput {
@@ -11,17 +12,37 @@ pub struct PointOutput {
     /// Some of the set's.
     pub fields: Vec<Field>,
     pub schedule: Schedule,
+    pub format: Format,
     pub compress: bool,
     pub analysis: Option<Box<dyn Analysis>>,
 }
 
 impl PointOutput {
-    pub const FORMAT: Format = Format::Vtk;
-
     /// The default fields, at the first and last step.
     pub fn of_everything(name: &str, set: PointSet) -> Self {
         let fields = set.fields.iter().filter(|field| field.by_default).cloned().collect();
-        Self { name: name.into(), set, fields, schedule: Schedule::NEVER, compress: false, analysis: None }
+        Self {
+            name: name.into(),
+            set,
+            fields,
+            schedule: Schedule::NEVER,
+            format: Format::Vtk,
+            compress: false,
+            analysis: None,
+        }
+    }
+
+    /// In the format that the table at `key` asks for, if it names one.
+    pub fn written_as(self, key: &str, format: Option<Format>) -> Result<Self, Invalid> {
+        let format = format.unwrap_or(self.format);
+        let own = PointWriter::own_columns(format)
+            .map_err(|error| Invalid::new(format!("{key}.format"), error.to_string()))?;
+        let clash = self.fields.iter().flat_map(Field::arrays).find(|name| own.contains(&name.as_str()));
+        match clash {
+            Some(name) => Err(Invalid::new(key, format!("would hold two arrays called `{name}`"))
+                .help("give the field of this name another")),
+            None => Ok(Self { format, ..self }),
+        }
     }
 
     /// Picks what this output holds from the values of all the set's fields.
@@ -62,7 +83,7 @@ impl PointOutput {
             self.contents(),
             &self.name,
             self.schedule,
-            self.has_positions().then_some(Self::FORMAT),
+            self.has_positions().then_some(self.format),
             clock,
         )
     }

@@ -132,6 +132,8 @@ impl<'a> Snapshots<'a> {
         let arrays = output.fields.iter().flat_map(describe).collect();
         let dataset = PointDataset {
             name: output.name.clone(),
+            set: output.set.name.into(),
+            format: series.format,
             arrays,
             attributes,
             compress: output.compress,

@@ -129,7 +129,7 @@ fn check_goes_on(plan: &Plan, folder: &Path, progress: &Progress) -> Result<(), 
     check_same_case(folder, &progress.case, &plan.resolved())?;
     let shown = folder.display();
     let of_fields = plan.outputs.iter().map(|output| (&output.name, output.contents(), output.format));
-    let of_points = plan.point_outputs.iter().map(|output| (&output.name, output.contents(), None));
+    let of_points = plan.point_outputs.iter().map(|output| (&output.name, output.contents(), Some(output.format)));
     let changed = of_fields.chain(of_points).find(|(name, contents, format)| {
         progress
             .outputs

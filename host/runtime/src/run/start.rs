@@ -91,7 +91,7 @@ impl<'a> Run<'a> {
     }
 
     fn open_points(&mut self, output: &PointOutput) -> Result<()> {
-        let new = || Series { format: PointOutput::FORMAT, frames: 0, step: None, contents: output.contents() };
+        let new = || Series { format: output.format, frames: 0, step: None, contents: output.contents() };
         let series = self.progress.outputs.entry(output.name.clone()).or_insert_with(new);
         if !output.has_positions() {
             return Ok(());
@@ -133,7 +133,7 @@ fn entries_after(plan: &Plan, progress: &Progress) -> BTreeSet<String> {
         .point_outputs
         .iter()
         .filter(|output| output.has_positions())
-        .flat_map(|output| PointOutput::FORMAT.paths(&output.name));
+        .flat_map(|output| output.format.paths(&output.name));
     let pictures = pictured(plan).into_iter().map(|output| format!("{}.png", output.name));
     let tables =
         plan.problem.tables().into_iter().filter(|table| table.rows > 0).flat_map(|table| Tables::paths(&table));
