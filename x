@@ -16,8 +16,8 @@ usage: ./x COMMAND [ARGUMENT...]
   exec COMMAND [...]    run a command in the environment, such as `mpirun -n 4 rheon run CASE`
   setup                 create the environment in .env/; every command does so when needed
 
-With RHEON_SITE=1, the cluster's own C compiler (CC or cc), MPI (MPICC or mpicc) and ADIOS2 (ADIOS2_DIR) are
-used. Load their modules first. The environment is then .env-site/, and the binary target/site/release/rheon.
+With RHEON_SITE=1, the cluster's own C compiler (CC or cc), MPI (MPICC or mpicc), ADIOS2 (ADIOS2_DIR) and HDF5
+(HDF5_DIR) are used. Load their modules first. The environment is then .env-site/, and the binary target/site/release/rheon.
 END
 }
 
@@ -141,7 +141,7 @@ cargo_host_setting() { export "CARGO_TARGET_${HOSTTYPE^^}_UNKNOWN_LINUX_GNU_$1=$
 use_own_libraries() {
     # Loaded modules must not steer the build towards a second MPI.
     unset MPI_PKG_CONFIG CRAY_MPICH_DIR
-    export MPICC=$prefix/bin/mpicc ADIOS2_DIR=$prefix
+    export MPICC=$prefix/bin/mpicc ADIOS2_DIR=$prefix HDF5_DIR=$prefix
     # Conda's compiler, unlike the system's, records where the environment's libraries are.
     export CC=$prefix/bin/$HOSTTYPE-conda-linux-gnu-cc
 }
@@ -155,13 +155,18 @@ use_site_libraries() {
     [[ -n $ADIOS2_DIR ]] || fail "RHEON_SITE needs ADIOS2: load its module, or set ADIOS2_DIR to its prefix"
     # CMake users point ADIOS2_DIR at lib/cmake/adios2.
     ADIOS2_DIR=${ADIOS2_DIR%/lib*/cmake/*}
-    export MPICC CC ADIOS2_DIR
+    HDF5_DIR=${HDF5_DIR:-${HDF5_ROOT:-}}
+    [[ -n $HDF5_DIR ]] || fail "RHEON_SITE needs HDF5: load its module, or set HDF5_DIR to its prefix"
+    export MPICC CC ADIOS2_DIR HDF5_DIR
 
     local library folders=() word flags
     for library in "$ADIOS2_DIR"/{lib64,lib,lib/*-linux-gnu}/libadios2_c_mpi.so; do
         if [[ -e $library ]]; then folders+=("${library%/*}"); fi
     done
     ((${#folders[@]})) || fail "ADIOS2_DIR=$ADIOS2_DIR has no libadios2_c_mpi.so; load an ADIOS2 built with MPI"
+    for library in "$HDF5_DIR"/{lib64,lib}/libhdf5.so; do
+        if [[ -e $library ]]; then folders+=("${library%/*}"); fi
+    done
     for word in $("$MPICC" -show 2>/dev/null); do
         if [[ $word == -L/* ]]; then folders+=("${word#-L}"); fi
     done

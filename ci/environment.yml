@@ -12,6 +12,7 @@ dependencies:
   - openmpi=5.0  # site
   - libadios2=2.12.1=mpi_openmpi*  # site
   - adios2=2.12.1  # site
+  - hdf5=1.14.6=mpi_openmpi*  # site
   - python=3.12
   - numpy=2.5
   - scipy=1.18

@@ -27,6 +27,8 @@ mod riders;
 mod same_bits;
 mod scalars;
 mod search;
+mod select;
+mod select_faults;
 mod spectrum;
 mod statistics;
 mod stopping;

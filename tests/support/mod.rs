@@ -70,6 +70,12 @@ pub fn lacks_program(name: &str) -> bool {
     lacks(name, Command::new(name).arg("--version").output().is_ok())
 }
 
+/// Python's, between commas.
+pub fn lacks_modules(names: &str) -> bool {
+    let imported = Command::new("python").args(["-c", &format!("import {names}")]).output();
+    lacks(&format!("Python with {names}"), imported.is_ok_and(|imported| imported.status.success()))
+}
+
 /// Whether this user cannot have a network or mounts of their own.
 pub fn lacks_namespaces() -> bool {
     lacks(
@@ -120,6 +126,16 @@ impl Scratch {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    #[track_caller]
+    pub fn python(&self, script: &str) {
+        let ran = Command::new("python").args(["-c", script]).current_dir(self.path("")).output().unwrap();
+        assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
     }
 
     pub fn rheon(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {

@@ -1,11 +1,9 @@
 //! Reading what a survey leaves.
 
 use super::Scratch;
-use std::process::Command;
 
 pub fn lacks_segyio() -> bool {
-    let imported = Command::new("python").args(["-c", "import numpy, segyio"]).output();
-    super::lacks("Python with numpy and segyio", imported.is_ok_and(|imported| imported.status.success()))
+    super::lacks_modules("numpy, segyio")
 }
 
 impl Scratch {
@@ -30,15 +28,5 @@ impl Scratch {
         self.run().set(format!("wave.vp='{vp}'")).set("wave.task=model").set("wave.observed=").succeed();
         std::fs::rename(self.path("case.out/shots.sgy"), self.path("observed.sgy")).unwrap();
         std::fs::remove_dir_all(self.path("case.out")).unwrap();
-    }
-
-    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        std::fs::write(self.path(name), contents).unwrap();
-    }
-
-    #[track_caller]
-    pub fn python(&self, script: &str) {
-        let ran = Command::new("python").args(["-c", script]).current_dir(self.path("")).output().unwrap();
-        assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
     }
 }

@@ -34,7 +34,8 @@ pub fn ending(path: &Path) -> String {
 
 /// The `number`-th of so many equal parts.
 pub fn fair_share(whole: &Range<u64>, number: usize, parts: usize) -> Range<u64> {
-    let border = |number: usize| whole.start + (u128::from(whole.end - whole.start) * number as u128 / parts as u128) as u64;
+    let border =
+        |number: usize| whole.start + (u128::from(whole.end - whole.start) * number as u128 / parts as u128) as u64;
     border(number)..border(number + 1)
 }
 
@@ -55,7 +56,11 @@ impl Files {
             ensure!(path.to_str().is_some(), "the name of {shown} is not UTF-8");
             ensure!(metadata.is_file() && metadata.len() > 0, "{shown} is empty, or not a file");
             let earlier = seen.insert(identity(&metadata), path).map(|earlier| earlier.display());
-            ensure!(earlier.is_none(), "{shown} would count twice, as it is the same file as {}", earlier.expect("it is some"));
+            ensure!(
+                earlier.is_none(),
+                "{shown} would count twice, as it is the same file as {}",
+                earlier.expect("it is some")
+            );
             borders.push(borders[identities.len()] + metadata.len());
             identities.push(identity(&metadata));
         }
@@ -83,7 +88,8 @@ impl Files {
     pub(crate) fn parts(&self, Range { start, end }: Range<u64>) -> impl Iterator<Item = (usize, Range<f64>)> {
         let first = self.borders[1..].partition_point(|&border| border <= start);
         (first..self.paths.len()).take_while(move |&file| self.borders[file].max(start) < end).map(move |file| {
-            let fraction = |at: u64| (at.saturating_sub(self.borders[file]) as f64 / self.bytes_of(file) as f64).min(1.);
+            let fraction =
+                |at: u64| (at.saturating_sub(self.borders[file]) as f64 / self.bytes_of(file) as f64).min(1.);
             (file, fraction(start)..fraction(end))
         })
     }
@@ -92,7 +98,8 @@ impl Files {
 fn in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = fs::read_dir(folder).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
     let visible = entries.with_context(|| format!("cannot read {}", folder.display()))?.into_iter();
-    let visible = visible.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path());
+    let visible =
+        visible.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path());
     let mut paths: Vec<_> = visible.filter(|path| ENDINGS.contains(&&*ending(path)) && !path.is_dir()).collect();
     ensure!(!paths.is_empty(), "the folder {} holds no .h5 file", folder.display());
     paths.sort();

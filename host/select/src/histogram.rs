@@ -30,11 +30,15 @@ impl std::str::FromStr for HistogramTable {
 
     fn from_str(flag: &str) -> Result<Self> {
         let read = || {
-            let [max, min, bins, value] = flag.rsplitn(4, ',').map(str::trim).collect::<Vec<_>>()[..] else { return None };
+            let [max, min, bins, value] = flag.rsplitn(4, ',').map(str::trim).collect::<Vec<_>>()[..] else {
+                return None;
+            };
             Some((value, bins.parse().ok()?, [min.parse().ok()?, max.parse().ok()?]))
         };
         let (value, bins, range) = read().context("write it as VALUE,BINS,MIN,MAX, as in calE,50,0,5")?;
-        let Ok([Some((value, _, name))]) = <[_; 1]>::try_from(syntax::list(value)?) else { bail!("a histogram has one value") };
+        let Ok([Some((value, _, name))]) = <[_; 1]>::try_from(syntax::list(value)?) else {
+            bail!("a histogram has one value")
+        };
         Ok(Self { name, value, bins: Some(bins), range: Some(range), edges: None, weight: None })
     }
 }
@@ -51,18 +55,28 @@ impl Histogram {
     pub fn new(table: HistogramTable, earlier: &[Self]) -> Result<Self> {
         let room = MOST_BINS - earlier.iter().map(Self::bins).sum::<usize>();
         let bins = table.bins.or(table.edges.as_ref().map(|edges| edges.len().saturating_sub(1))).unwrap_or(0);
-        ensure!(bins <= room && earlier.len() < MOST_HISTOGRAMS, "the limits are {MOST_HISTOGRAMS} histograms and {MOST_BINS} bins in all");
+        ensure!(
+            bins <= room && earlier.len() < MOST_HISTOGRAMS,
+            "the limits are {MOST_HISTOGRAMS} histograms and {MOST_BINS} bins in all"
+        );
         let edges = match (table.bins, table.range, table.edges) {
             // As numpy's `linspace` rounds them.
-            (Some(bins), Some([min, max]), None) => (0..bins).map(|bin| bin as f64 * ((max - min) / bins as f64) + min).chain([max]).collect(),
+            (Some(bins), Some([min, max]), None) => {
+                (0..bins).map(|bin| bin as f64 * ((max - min) / bins as f64) + min).chain([max]).collect()
+            }
             (None, None, Some(edges)) => edges,
             _ => bail!("it needs either `bins` and `range`, or `edges`"),
         };
         ensure!(bins > 0, "it needs at least one bin");
-        ensure!(edges.iter().all(|edge| edge.is_finite()) && edges.is_sorted_by(|a, b| a < b), "its edges must be finite, and rise");
+        ensure!(
+            edges.iter().all(|edge| edge.is_finite()) && edges.is_sorted_by(|a, b| a < b),
+            "its edges must be finite, and rise"
+        );
 
         let is_fit = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
-        let from_value = || table.value.split(|letter| !is_fit(letter)).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_");
+        let from_value = || {
+            table.value.split(|letter| !is_fit(letter)).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_")
+        };
         let name = table.name.unwrap_or_else(|| from_value().chars().take(LONGEST_NAME / 2).collect());
         ensure!(
             (1..=LONGEST_NAME).contains(&name.len()) && name.chars().all(is_fit),
@@ -70,7 +84,12 @@ impl Histogram {
         );
         let is_taken = earlier.iter().any(|other| other.name.to_lowercase() == name.to_lowercase());
         ensure!(!is_taken, "two histograms are called `{name}`; give one a `name`, or write `VALUE as NAME`");
-        Ok(Self { name, value: Expression::parse(&table.value)?, weight: table.weight.as_deref().map(Expression::parse).transpose()?, edges })
+        Ok(Self {
+            name,
+            value: Expression::parse(&table.value)?,
+            weight: table.weight.as_deref().map(Expression::parse).transpose()?,
+            edges,
+        })
     }
 
     fn bins(&self) -> usize {
@@ -95,7 +114,8 @@ impl Histogram {
     }
 
     pub fn to_json(&self, slots: &[Sum]) -> Value {
-        let (bins, outside) = (&slots[1..=self.bins()], |slot: &Sum| json!({ "count": slot.count(), "weight": slot.weight }));
+        let (bins, outside) =
+            (&slots[1..=self.bins()], |slot: &Sum| json!({ "count": slot.count(), "weight": slot.weight }));
         json!({
             "name": self.name,
             "value": self.value.text,
@@ -111,14 +131,22 @@ impl Histogram {
 
     /// The first row is the underflow, and the last the overflow.
     pub fn to_csv(&self, slots: &[Sum]) -> Result<Vec<u8>> {
-        let (mut table, edges) = (csv::Writer::from_writer(Vec::new()), [&[f64::NEG_INFINITY], &self.edges[..], &[f64::INFINITY]].concat());
+        let (mut table, edges) =
+            (csv::Writer::from_writer(Vec::new()), [&[f64::NEG_INFINITY], &self.edges[..], &[f64::INFINITY]].concat());
         table.write_record(["from", "to", "count", "weight", "error"])?;
-        edges.array_windows().zip(slots).try_for_each(|([from, to], slot)| table.serialize((from, to, slot.count(), slot.weight, slot.error())))?;
+        edges
+            .array_windows()
+            .zip(slots)
+            .try_for_each(|([from, to], slot)| table.serialize((from, to, slot.count(), slot.weight, slot.error())))?;
         Ok(table.into_inner()?)
     }
 
     pub fn plot(&self, slots: &[Sum], is_weighted: bool, path: &Path) -> Result<()> {
-        let tops = self.edges.array_windows().zip(&slots[1..]).flat_map(|(&[from, to], bin)| [(from, bin.weight), (to, bin.weight)]);
+        let tops = self
+            .edges
+            .array_windows()
+            .zip(&slots[1..])
+            .flat_map(|(&[from, to], bin)| [(from, bin.weight), (to, bin.weight)]);
         let points = [(self.edges[0], 0.)].into_iter().chain(tops).chain([(self.edges[self.bins()], 0.)]).collect();
         let across: String = self.value.text.chars().take(LONGEST_NAME / 2).collect();
         let label = if is_weighted || self.weight.is_some() { "weight" } else { "records" };

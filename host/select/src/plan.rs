@@ -48,9 +48,13 @@ impl Plan {
         }
         let wanted = if format.is_some() { wanted_tables(request, format, file, &mut compiler)? } else { Vec::new() };
 
-        let computed = wanted.iter().flat_map(|(_, columns)| columns).filter_map(|(_, wanted)| if let Wanted::Computed(step) = wanted { Some(*step) } else { None });
+        let computed = wanted
+            .iter()
+            .flat_map(|(_, columns)| columns)
+            .filter_map(|(_, wanted)| if let Wanted::Computed(step) = wanted { Some(*step) } else { None });
         let of_histograms = histograms.iter().flat_map(|&(value, weight)| [Some(value), weight]).flatten();
-        let mut scan = compiler.finish(&cuts.iter().copied().chain(weight).chain(of_histograms).chain(computed).collect::<Vec<_>>())?;
+        let mut scan = compiler
+            .finish(&cuts.iter().copied().chain(weight).chain(of_histograms).chain(computed).collect::<Vec<_>>())?;
         let mut schemas = Vec::new();
         let mut number = |(table, columns): (usize, Vec<(String, Wanted)>)| {
             let used = &mut scan.tables[table];
@@ -69,7 +73,8 @@ impl Plan {
         let tables: Vec<_> = wanted.into_iter().map(&mut number).collect();
 
         let exposure = request.exposure.as_ref().map(|exposure| exposure_scan(request, exposure, file)).transpose()?;
-        let mut plan = Self { scan, cuts, weight, histograms, exposure, tables, schemas: Vec::new(), chunk_fraction: 0. };
+        let mut plan =
+            Self { scan, cuts, weight, histograms, exposure, tables, schemas: Vec::new(), chunk_fraction: 0. };
         (plan.schemas, plan.chunk_fraction) = plan.try_out(file, schemas)?;
         Ok(plan)
     }
@@ -95,7 +100,12 @@ impl Plan {
 
 type WantedTable = (usize, Vec<(String, Wanted)>);
 
-fn wanted_tables(request: &Request, format: Option<Format>, file: &File, compiler: &mut Compiler) -> Result<Vec<WantedTable>> {
+fn wanted_tables(
+    request: &Request,
+    format: Option<Format>,
+    file: &File,
+    compiler: &mut Compiler,
+) -> Result<Vec<WantedTable>> {
     let stored = |name: String| (name.clone(), Wanted::Stored(name));
     let mut columns: Vec<_> = request.keys.iter().cloned().map(stored).collect();
     for column in if request.columns.is_empty() { &[None] } else { &request.columns[..] } {
@@ -111,7 +121,8 @@ fn wanted_tables(request: &Request, format: Option<Format>, file: &File, compile
     }
     // A column that is asked for twice, as a key is by `*`, is written once.
     let (mut names, mut plain) = (HashSet::new(), HashSet::new());
-    columns.retain(|(name, wanted)| !matches!(wanted, Wanted::Stored(own) if own == name) || plain.insert(name.clone()));
+    columns
+        .retain(|(name, wanted)| !matches!(wanted, Wanted::Stored(own) if own == name) || plain.insert(name.clone()));
     for (name, _) in &columns {
         ensure!(names.insert(name), "two columns would be called `{name}`; give one another name with `as`");
         let is_fit = format != Some(Format::Hdf5) || !(name.is_empty() || name == "." || name.contains('/'));

@@ -10,7 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
 
-const KEYS: [&str; 10] = ["table", "keys", "where", "columns", "also", "weight", "exposure", "variables", "cuts", "histogram"];
+const KEYS: [&str; 10] =
+    ["table", "keys", "where", "columns", "also", "weight", "exposure", "variables", "cuts", "histogram"];
 const MOST_KEYS: usize = 16;
 /// How many characters of an expression a message repeats.
 const QUOTED: usize = 200;
@@ -54,7 +55,8 @@ impl Expression {
 }
 
 fn quoted(text: &str) -> String {
-    let shown: String = text.chars().take(QUOTED).map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
+    let shown: String =
+        text.chars().take(QUOTED).map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
     format!("in `{shown}{}`", if text.chars().nth(QUOTED).is_some() { "..." } else { "" })
 }
 
@@ -85,7 +87,11 @@ impl Request {
         let (given, name) = (Given(&source), |text: &str| Ok(text.trim().to_owned()));
         let table = given.texts("table", flags.table.as_slice(), name)?.pop();
         let table = table.ok_or_else(|| bad_input("--table must name the table whose rows are the records"))?;
-        let names = |key, flag| given.texts(key, flag, |text| text.split(',').map(name).collect::<Result<Vec<_>>>()).map(|lists| lists.concat());
+        let names = |key, flag| {
+            given
+                .texts(key, flag, |text| text.split(',').map(name).collect::<Result<Vec<_>>>())
+                .map(|lists| lists.concat())
+        };
         let (keys, also) = (checked_keys(&names("keys", &flags.keys)?)?, names("also", &flags.also)?);
 
         let mut definitions = Definitions::new();
@@ -94,13 +100,19 @@ impl Request {
         let conditions = given.texts("where", &flags.conditions, syntax::conjunction)?;
         let mut cuts: Vec<_> = conditions.into_iter().flatten().map(|(text, term)| Expression { text, term }).collect();
         if cuts.is_empty() && !source.has("where") {
-            let by_name = |text: String| Expression { term: Term::Name(Name { text: text.clone(), table_length: None }, None), text };
+            let by_name = |text: String| Expression {
+                term: Term::Name(Name { text: text.clone(), table_length: None }, None),
+                text,
+            };
             cuts.extend(named_cuts.into_iter().map(by_name));
         }
 
         let columns = given.texts("columns", &flags.columns, syntax::list)?.into_iter().flatten();
         let histograms = given.histograms(&flags.histograms)?;
-        let beside_us = || Path::new(flags.cuts.as_deref().and_then(Path::file_name).unwrap_or("selection".as_ref())).with_extension("out");
+        let beside_us = || {
+            Path::new(flags.cuts.as_deref().and_then(Path::file_name).unwrap_or("selection".as_ref()))
+                .with_extension("out")
+        };
         if flags.out.is_none() && !(flags.columns.is_empty() && flags.also.is_empty()) {
             bail!(bad_input("--columns and --also say what to write, so they need --out"));
         }
@@ -149,14 +161,20 @@ impl Given<'_> {
     /// The flag's texts, or else the key's one or several.
     fn texts<R>(self, key: &str, flag: &[String], parse: impl Fn(&str) -> Result<R>) -> Result<Vec<R>> {
         if !flag.is_empty() {
-            return flag.iter().map(|text| parse(text).with_context(|| format!("--{key}: {}", quoted(text))).map_err(bad_input)).collect();
+            return flag
+                .iter()
+                .map(|text| parse(text).with_context(|| format!("--{key}: {}", quoted(text))).map_err(bad_input))
+                .collect();
         }
         let is_list = ["keys", "where", "columns", "also"].contains(&key);
         match self.optional(key)? {
             Value::Null => Ok(Vec::new()),
-            Value::Array(list) if is_list => {
-                (0..).zip(list).map(|(number, item)| self.at(&format!("{key}[{number}]"), text_of(&item).and_then(|text| parse(&text)))).collect()
-            }
+            Value::Array(list) if is_list => (0..)
+                .zip(list)
+                .map(|(number, item)| {
+                    self.at(&format!("{key}[{number}]"), text_of(&item).and_then(|text| parse(&text)))
+                })
+                .collect(),
             one => Ok(vec![self.at(key, text_of(&one).and_then(|text| parse(&text)))?]),
         }
     }
@@ -166,7 +184,9 @@ impl Given<'_> {
         let define = |(name, value): (String, Value)| {
             let is_word = matches!(syntax::expression(&name), Ok(Term::Name(word, None)) if word.text == name);
             let term = match () {
-                () if !is_word => Err(anyhow!("a name is one word of letters, digits and `_`, and none of SQL's such as `and`")),
+                () if !is_word => {
+                    Err(anyhow!("a name is one word of letters, digits and `_`, and none of SQL's such as `and`"))
+                }
                 () if definitions.contains_key(&name) => Err(anyhow!("a variable has this name already")),
                 () => text_of(&value).and_then(|text| syntax::expression(&text)),
             };

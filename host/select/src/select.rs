@@ -7,6 +7,7 @@ use crate::plan::Plan;
 use crate::scan::Block;
 use crate::store::with_file;
 use crate::tally::{Outcome, Sum, Tally};
+use crate::values::positions;
 use crate::{Files, Progress, Request, bad_input};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -28,8 +29,18 @@ pub fn select(files: &Files, request: &Request, world: &World, progress: Progres
     // Each border costs a chunk that both sides decompress. Threads with no share help with the others' chunks.
     let (own, chunk_bytes) = (files.share_of(world), plan.chunk_fraction * files.bytes_of(0) as f64);
     let count = (((own.end - own.start) as f64 / (2. * chunk_bytes)) as usize).clamp(1, rayon::current_num_threads());
-    let job = Job { files, request, plan: &plan, destination: destination.as_ref(), progress, own, done: 0.into(), has_failed: false.into() };
-    let shares: Vec<_> = (0..count).into_par_iter().map(|number| job.work(fair_share(&job.own, number, count))).collect();
+    let job = Job {
+        files,
+        request,
+        plan: &plan,
+        destination: destination.as_ref(),
+        progress,
+        own,
+        done: 0.into(),
+        has_failed: false.into(),
+    };
+    let shares: Vec<_> =
+        (0..count).into_par_iter().map(|number| job.work(fair_share(&job.own, number, count))).collect();
     world.sleep_until_all_arrive();
     let (tallies, spools): (Vec<_>, Vec<_>) = world.agree(shares.into_iter().collect())?;
 
@@ -55,7 +66,9 @@ pub fn select(files: &Files, request: &Request, world: &World, progress: Progres
 fn check_summary(request: &Request) -> Result<()> {
     let Some(folder) = &request.summary else { return Ok(()) };
     let there = folder.ancestors().find(|path| path.exists()).unwrap_or(".".as_ref());
-    tempfile::tempfile_in(there).map(drop).map_err(|error| bad_input(format!("cannot write in {}: {}", folder.display(), error.kind())))
+    tempfile::tempfile_in(there)
+        .map(drop)
+        .map_err(|error| bad_input(format!("cannot write in {}: {}", folder.display(), error.kind())))
 }
 
 /// A key that a table spells in another way would else pass unseen.
@@ -82,7 +95,8 @@ struct Job<'a> {
 impl Job<'_> {
     fn work(&self, share: Range<u64>) -> Result<(Tally, Option<Spool>)> {
         let (_span, plan) = (tracing::debug_span!("select").entered(), self.plan);
-        let (mut tally, mut spool) = (Tally::new(self.request), self.destination.map(|destination| destination.spool(&plan.schemas)));
+        let (mut tally, mut spool) =
+            (Tally::new(self.request), self.destination.map(|destination| destination.spool(&plan.schemas)));
         for (number, part) in self.files.parts(share).take_while(|_| !self.has_failed.load(Relaxed)) {
             let (bytes, mut reached) = (self.files.bytes_of(number) as f64, part.start);
             let scanned = with_file(&self.files.paths()[number], |file| {
@@ -115,7 +129,9 @@ impl Job<'_> {
         let mut passes = vec![true; block.records()];
         tally.flow[0].add(sum(&passes, weights.as_deref()));
         for (&cut, after) in plan.cuts.iter().zip(&mut tally.flow[1..]) {
-            results.with(cut, |cut| cut.truths().map(|holds| passes.iter_mut().zip(&*holds).for_each(|(passes, holds)| *passes &= holds)))?;
+            results.with(cut, |cut| {
+                cut.truths().map(|holds| passes.iter_mut().zip(&*holds).for_each(|(passes, holds)| *passes &= holds))
+            })?;
             after.add(sum(&passes, weights.as_deref()));
         }
         if weights.is_none() && plan.histograms.is_empty() && spool.is_none() {
@@ -123,13 +139,21 @@ impl Job<'_> {
         }
 
         let selected = positions(&passes);
-        let unweighted = |weights: &[f64]| Sum::of_ones(selected.iter().filter(|&&record| weights[record as usize].is_nan()).count());
+        let unweighted = |weights: &[f64]| {
+            Sum::of_ones(selected.iter().filter(|&&record| weights[record as usize].is_nan()).count())
+        };
         weights.iter().for_each(|weights| tally.unweighted.add(unweighted(weights)));
-        for ((histogram, &(value, weight)), slots) in self.request.histograms.iter().zip(&plan.histograms).zip(&mut tally.histograms) {
+        for ((histogram, &(value, weight)), slots) in
+            self.request.histograms.iter().zip(&plan.histograms).zip(&mut tally.histograms)
+        {
             let (values, weights) = (floats(&results, value)?, weight.map(|step| floats(&results, step)).transpose()?);
-            weights.iter().filter(|_| histogram.weight.is_some()).for_each(|weights| tally.unweighted.add(unweighted(weights)));
+            weights
+                .iter()
+                .filter(|_| histogram.weight.is_some())
+                .for_each(|weights| tally.unweighted.add(unweighted(weights)));
             for record in selected.iter().map(|&record| record as usize) {
-                slots[histogram.slot(values[record])].add(Sum::of(weights.as_ref().map_or(1., |weights| or_zero(weights[record]))));
+                slots[histogram.slot(values[record])]
+                    .add(Sum::of(weights.as_ref().map_or(1., |weights| or_zero(weights[record]))));
             }
         }
         let Some(spool) = spool.filter(|_| !selected.is_empty()) else { return Ok(()) };
@@ -149,7 +173,10 @@ fn floats(results: &Results, step: usize) -> Result<Vec<f64>> {
 fn exposure(results: &Results, step: usize) -> Result<f64> {
     results.with(step, |vector| {
         let sum: f64 = vector.floats(false)?.iter().sum();
-        ensure!(sum.is_finite(), "the exposure of some row is NaN, missing or infinite; `coalesce(VALUE, 0)` leaves out the first two");
+        ensure!(
+            sum.is_finite(),
+            "the exposure of some row is NaN, missing or infinite; `coalesce(VALUE, 0)` leaves out the first two"
+        );
         Ok(sum)
     })
 }
@@ -159,19 +186,10 @@ fn or_zero(weight: f64) -> f64 {
 }
 
 fn sum(passes: &[bool], weights: Option<&[f64]>) -> Sum {
-    let Some(weights) = weights else { return Sum::of_ones(passes.iter().map(|&passes| u32::from(passes)).sum::<u32>() as usize) };
+    let Some(weights) = weights else {
+        return Sum::of_ones(passes.iter().map(|&passes| u32::from(passes)).sum::<u32>() as usize);
+    };
     let mut sum = Sum::default();
     positions(passes).into_iter().for_each(|record| sum.add(Sum::of(or_zero(weights[record as usize]))));
     sum
-}
-
-/// With no branch on a record.
-fn positions(passes: &[bool]) -> Vec<u32> {
-    let (mut positions, mut count) = (vec![0; passes.len() + 1], 0);
-    for (record, &passes) in (0..).zip(passes) {
-        positions[count] = record;
-        count += usize::from(passes);
-    }
-    positions.truncate(count);
-    positions
 }

@@ -29,7 +29,11 @@ impl Sum {
     }
 
     pub fn add(&mut self, other: Self) {
-        *self = Self { records: self.records + other.records, weight: self.weight + other.weight, squares: self.squares + other.squares };
+        *self = Self {
+            records: self.records + other.records,
+            weight: self.weight + other.weight,
+            squares: self.squares + other.squares,
+        };
     }
 
     pub fn count(&self) -> u64 {
@@ -81,11 +85,19 @@ pub struct Outcome {
 impl Tally {
     pub fn new(request: &Request) -> Self {
         let histograms = request.histograms.iter().map(|histogram| vec![Sum::default(); histogram.slots()]).collect();
-        Self { flow: vec![Sum::default(); request.cuts.len() + 1], histograms, unweighted: Sum::default(), exposure: Sum::default() }
+        Self {
+            flow: vec![Sum::default(); request.cuts.len() + 1],
+            histograms,
+            unweighted: Sum::default(),
+            exposure: Sum::default(),
+        }
     }
 
     fn sums(&mut self) -> impl Iterator<Item = &mut Sum> {
-        self.flow.iter_mut().chain(self.histograms.iter_mut().flatten()).chain([&mut self.unweighted, &mut self.exposure])
+        self.flow
+            .iter_mut()
+            .chain(self.histograms.iter_mut().flatten())
+            .chain([&mut self.unweighted, &mut self.exposure])
     }
 
     pub fn add(&mut self, other: &mut Self) {
@@ -107,8 +119,16 @@ impl Tally {
             records: self.flow[0].count(),
             weight: weight(last),
             exposure: request.exposure.as_ref().map(|_| self.exposure.weight),
-            cut_flow: names.zip(&self.flow).map(|(cut, sum)| Passed { cut: cut.into(), passed: sum.count(), weight: weight(sum) }).collect(),
-            histograms: request.histograms.iter().zip(&self.histograms).map(|(histogram, slots)| histogram.to_json(slots)).collect(),
+            cut_flow: names
+                .zip(&self.flow)
+                .map(|(cut, sum)| Passed { cut: cut.into(), passed: sum.count(), weight: weight(sum) })
+                .collect(),
+            histograms: request
+                .histograms
+                .iter()
+                .zip(&self.histograms)
+                .map(|(histogram, slots)| histogram.to_json(slots))
+                .collect(),
             written: Vec::new(),
         }
     }
@@ -123,7 +143,8 @@ impl Tally {
         }
         replace_file(&paths[0], &table.into_inner()?)?;
         for (histogram, slots) in request.histograms.iter().zip(&self.histograms) {
-            let [table, plot] = ["csv", "png"].map(|ending| folder.join(format!("histogram_{}.{ending}", histogram.name)));
+            let [table, plot] =
+                ["csv", "png"].map(|ending| folder.join(format!("histogram_{}.{ending}", histogram.name)));
             replace_file(&table, &histogram.to_csv(slots)?)?;
             histogram.plot(slots, request.weight.is_some(), &plot)?;
             paths.extend([table, plot]);

@@ -60,7 +60,10 @@ pub struct Spooled {
 
 impl Spooled {
     pub fn new(folder: PathBuf) -> Self {
-        Self { file: BufWriter::with_capacity(1 << 16, tempfile::spooled_tempfile_in(SPOOLED_BYTES, folder)), length: 0 }
+        Self {
+            file: BufWriter::with_capacity(1 << 16, tempfile::spooled_tempfile_in(SPOOLED_BYTES, folder)),
+            length: 0,
+        }
     }
 
     /// As [`funnel`], with a rank's `parts` in their order.
@@ -86,9 +89,22 @@ impl Write for Spooled {
 }
 
 /// Has the root `consume` the `length` bytes of every rank's `own`, as one stream in rank order. Collective.
-pub fn funnel(world: &World, own: impl Read, length: usize, consume: impl FnOnce(&mut dyn BufRead) -> Result<()>) -> Result<()> {
+pub fn funnel(
+    world: &World,
+    own: impl Read,
+    length: usize,
+    consume: impl FnOnce(&mut dyn BufRead) -> Result<()>,
+) -> Result<()> {
     let (start, total) = (world.total_before(length), world.total(length));
-    let mut stream = Funnel { world, own, own_bytes: start..start + length, total, passed: 0, round: Cursor::default(), failure: None };
+    let mut stream = Funnel {
+        world,
+        own,
+        own_bytes: start..start + length,
+        total,
+        passed: 0,
+        round: Cursor::default(),
+        failure: None,
+    };
     let consumed = if world.is_root() { consume(&mut stream) } else { Ok(()) };
     while stream.passed < total {
         stream.next_round();

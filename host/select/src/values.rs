@@ -116,3 +116,14 @@ impl Values<'_> {
         !matches!(self, Self::F32(_) | Self::F64(_) | Self::Text(_))
     }
 }
+
+/// Where a mask holds. It has no branch to mispredict.
+pub fn positions(mask: &[bool]) -> Vec<u32> {
+    let (mut positions, mut count) = (vec![0; mask.len() + 1], 0);
+    for (at, &holds) in (0..).zip(mask) {
+        positions[count] = at;
+        count += usize::from(holds);
+    }
+    positions.truncate(count);
+    positions
+}

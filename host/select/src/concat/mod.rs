@@ -34,13 +34,21 @@ pub struct Joined {
 }
 
 /// Joins all the tables, or `only` some. Rows that agree in `keys` are one event. Collective.
-pub fn concat(files: &Files, keys: &[String], only: &[String], out: &Path, world: &World, progress: Progress) -> Result<Joined> {
+pub fn concat(
+    files: &Files,
+    keys: &[String],
+    only: &[String],
+    out: &Path,
+    world: &World,
+    progress: Progress,
+) -> Result<Joined> {
     let keys = checked_keys(keys)?;
     let last = keys.last().ok_or_else(|| bad_input("--keys must name the columns that tell events apart"))?;
     let sequence = format!("{}.seq", last.trim_end_matches(".seq"));
     let out = Destination::new(out, COMMAND, files, world)?;
     ensure!(out.format == Format::Hdf5, bad_input(format!("--out {} must end in .h5", out.path.display())));
-    let (layout, scalars) = world.agree(with_file(&files.paths()[0], |file| Layout::of(file, &keys, &sequence, only)))?;
+    let (layout, scalars) =
+        world.agree(with_file(&files.paths()[0], |file| Layout::of(file, &keys, &sequence, only)))?;
     if world.is_root() {
         scalars.iter().for_each(|name| tracing::warn!("`{name}` is one value, not a column, so it is left out"));
         let keyless = layout.tables.iter().filter(|table| !table.has_keys);
@@ -48,20 +56,28 @@ pub fn concat(files: &Files, keys: &[String], only: &[String], out: &Path, world
     }
 
     let lists = world.on_root(|| out.scratch())?;
-    let survey = Survey::take(files, &layout, (&keys, &sequence), &out, lists.as_ref().map(|lists| lists.as_file()), world)?;
+    let survey =
+        Survey::take(files, &layout, (&keys, &sequence), &out, lists.as_ref().map(|lists| lists.as_file()), world)?;
     let lists_path: PathBuf = world.share(lists.as_ref().map(|lists| lists.path().into()))?;
-    let opened = std::fs::File::open(&lists_path).with_context(|| format!("every rank must see the folder of {}", out.path.display()));
+    let opened = std::fs::File::open(&lists_path)
+        .with_context(|| format!("every rank must see the folder of {}", out.path.display()));
     let events = Events { lists: world.agree(opened)?, depth: keys.len() };
-    let mut job = Job { files, layout: &layout, survey: &survey, events, keys: &keys, sequence: &sequence, schemas: Vec::new() };
+    let mut job =
+        Job { files, layout: &layout, survey: &survey, events, keys: &keys, sequence: &sequence, schemas: Vec::new() };
     let turns: Vec<usize>;
-    (job.schemas, turns) = world.share(world.on_root(|| (0..layout.tables.len()).map(|table| job.schema(table)).collect())?)?;
+    (job.schemas, turns) =
+        world.share(world.on_root(|| (0..layout.tables.len()).map(|table| job.schema(table)).collect())?)?;
 
     let rows: Vec<_> = (0..turns.len()).map(|table| survey.rows(table)).collect();
     let tables = layout.tables.iter().zip(&rows).map(|(table, &rows)| (table.name.clone(), rows.into())).collect();
     let joined = Joined { files: files.paths().len(), events: survey.events(), sequence: sequence.clone(), tables };
     let mut written = world.on_root(|| {
         let file = out.scratch()?;
-        Ok((TableWriter::create(file.path(), &job.schemas, &rows, &files.paths()[0]).with_context(|| out.cannot_write())?, file))
+        Ok((
+            TableWriter::create(file.path(), &job.schemas, &rows, &files.paths()[0])
+                .with_context(|| out.cannot_write())?,
+            file,
+        ))
     })?;
     job.copy(&turns, written.as_mut().map(|(writer, _)| writer), &out, world, progress)?;
     let finish = |(writer, file): (TableWriter, _)| {
@@ -89,26 +105,37 @@ impl Job<'_> {
         with_file(&self.files.paths()[first.map_or(0, |(file, _)| file)], |file| {
             let mut table = Table::open(file, &named.name)?;
             table.add(&named.columns)?;
-            let mut columns: Vec<_> = named.columns.iter().cloned().zip(table.columns.iter().map(|column| column.kind.clone())).collect();
+            let mut columns: Vec<_> =
+                named.columns.iter().cloned().zip(table.columns.iter().map(|column| column.kind.clone())).collect();
             if named.has_keys {
-                let row_shape = columns.iter().find(|(name, _)| *name == self.keys[0]).expect("a key").1.row_shape.clone();
+                let row_shape =
+                    columns.iter().find(|(name, _)| *name == self.keys[0]).expect("a key").1.row_shape.clone();
                 columns.retain(|(name, _)| name != self.sequence);
                 columns.push((self.sequence.into(), Kind { element: Element::I64, row_shape }));
             }
             let schema = Schema { name: named.name.clone(), columns };
             // A chunk that two turns share is decompressed by both.
-            let (batch, chunk) = (rows_per_batch(&schema), table.columns.iter().map(|column| column.chunk_rows).max().unwrap_or(1));
+            let (batch, chunk) =
+                (rows_per_batch(&schema), table.columns.iter().map(|column| column.chunk_rows).max().unwrap_or(1));
             Ok((schema, batch * (2 * chunk).div_ceil(batch).min(MOST_BATCHES)))
         })
     }
 
     /// Collective.
-    fn copy(&self, turns: &[usize], mut writer: Option<&mut TableWriter>, out: &Destination, world: &World, progress: Progress) -> Result<()> {
+    fn copy(
+        &self,
+        turns: &[usize],
+        mut writer: Option<&mut TableWriter>,
+        out: &Destination,
+        world: &World,
+        progress: Progress,
+    ) -> Result<()> {
         let of_table = |(table, &turn): (usize, &usize)| {
             let rows = self.survey.rows(table);
             (0..rows).step_by(turn).map(move |start| (table, start..rows.min(start + turn)))
         };
-        let (all, threads): (Vec<_>, _) = (turns.iter().enumerate().flat_map(of_table).collect(), rayon::current_num_threads());
+        let (all, threads): (Vec<_>, _) =
+            (turns.iter().enumerate().flat_map(of_table).collect(), rayon::current_num_threads());
         let (before, workers) = (world.total_before(threads), world.total(threads));
         for (number, round) in all.chunks(workers).enumerate() {
             let own = round.par_iter().skip(before).take(threads).map(|(table, rows)| self.pack(*table, rows.clone()));
@@ -138,7 +165,8 @@ impl Job<'_> {
                 table.load(|_| true, own.clone())?;
                 for (values, (name, kind)) in columns.iter_mut().zip(&schema.columns) {
                     if named.has_keys && name == self.sequence {
-                        let keys: Vec<_> = self.keys.iter().map(|key| table.columns[place(key)].get(own.clone())).collect();
+                        let keys: Vec<_> =
+                            self.keys.iter().map(|key| table.columns[place(key)].get(own.clone())).collect();
                         values.extend(&self.events.numbers(self.survey.events_of(source), &keys)?.into());
                     } else {
                         let column = &table.columns[place(name)];
@@ -149,9 +177,13 @@ impl Job<'_> {
                 Ok(())
             })?;
         }
-        let pack = |(column, values)| Packed::all_of(schema, self.survey.rows(number), [number, column, rows.start], values);
-        let (chunks, mut parcels): (Vec<_>, _) = (columns.par_iter().enumerate().with_max_len(1).flat_map_iter(pack).collect(), Vec::new());
-        chunks.iter().try_for_each(|chunk| write_parcel(&mut parcels, [chunk.table, chunk.column, chunk.first_row], &chunk.bytes))?;
+        let pack =
+            |(column, values)| Packed::all_of(schema, self.survey.rows(number), [number, column, rows.start], values);
+        let (chunks, mut parcels): (Vec<_>, _) =
+            (columns.par_iter().enumerate().with_max_len(1).flat_map_iter(pack).collect(), Vec::new());
+        chunks.iter().try_for_each(|chunk| {
+            write_parcel(&mut parcels, [chunk.table, chunk.column, chunk.first_row], &chunk.bytes)
+        })?;
         Ok(parcels)
     }
 }

@@ -1,12 +1,12 @@
 //! The first pass of a join: that all files have the same columns, and how many rows and events each has.
 
 use super::events::add_events;
+use crate::Files;
 use crate::describe::list_some;
 use crate::files::fair_share;
 use crate::output::Destination;
 use crate::store::{Listed, Table, full_name, link_names, table_names, with_file};
 use crate::transport::Spooled;
-use crate::Files;
 use anyhow::{Context, Result, bail, ensure};
 use hdf5::File;
 use rayon::prelude::*;
@@ -41,9 +41,17 @@ impl Layout {
             columns.retain(|column| !has_keys || column != sequence || keys.contains(column));
             tables.extend((!columns.is_empty()).then_some(Named { name, columns, has_keys }));
         }
-        ensure!(tables.iter().any(|table| table.has_keys), "no table has all of the keys {}; `rheon select describe` lists the columns", keys.join(", "));
-        let groups = if only.is_empty() { table_names(file)? } else { tables.iter().map(|table| table.name.clone()).collect() };
-        let links = groups.into_iter().map(|group| link_names(file, &group).map(|names| (group, names))).collect::<Result<_>>()?;
+        ensure!(
+            tables.iter().any(|table| table.has_keys),
+            "no table has all of the keys {}; `rheon select describe` lists the columns",
+            keys.join(", ")
+        );
+        let groups =
+            if only.is_empty() { table_names(file)? } else { tables.iter().map(|table| table.name.clone()).collect() };
+        let links = groups
+            .into_iter()
+            .map(|group| link_names(file, &group).map(|names| (group, names)))
+            .collect::<Result<_>>()?;
         Ok((Self { tables, links }, scalars))
     }
 
@@ -51,7 +59,9 @@ impl Layout {
     fn count(&self, file: &File, keys: &[String], sequence: &str, lists: &mut Spooled) -> Result<Vec<usize>> {
         for (group, first) in &self.links {
             let here = link_names(file, group)?;
-            let lacking = |these: &[String], those: &[String]| these.iter().find(|name| *name != sequence && those.binary_search(name).is_err()).cloned();
+            let lacking = |these: &[String], those: &[String]| {
+                these.iter().find(|name| *name != sequence && those.binary_search(name).is_err()).cloned()
+            };
             match (lacking(first, &here), lacking(&here, first)) {
                 (Some(name), _) => bail!("it lacks `{}`, which the first file has", full_name(group, &name)),
                 (_, Some(name)) => bail!("it has `{}`, which the first file lacks", full_name(group, &name)),
@@ -84,8 +94,16 @@ pub struct Survey {
 
 impl Survey {
     /// The root writes the events' keys to `lists`. Collective.
-    pub fn take(files: &Files, layout: &Layout, (keys, sequence): (&[String], &str), out: &Destination, lists: Option<&std::fs::File>, world: &World) -> Result<Self> {
-        let (own, threads) = (fair_share(&(0..files.paths().len() as u64), world.rank(), world.size()), rayon::current_num_threads());
+    pub fn take(
+        files: &Files,
+        layout: &Layout,
+        (keys, sequence): (&[String], &str),
+        out: &Destination,
+        lists: Option<&std::fs::File>,
+        world: &World,
+    ) -> Result<Self> {
+        let (own, threads) =
+            (fair_share(&(0..files.paths().len() as u64), world.rank(), world.size()), rayon::current_num_threads());
         let count_share = |thread: usize| {
             let (mut events, mut counts) = (Spooled::new(out.folder()), Vec::new());
             for path in fair_share(&own, thread, threads).map(|file| &files.paths()[file as usize]) {
@@ -100,7 +118,8 @@ impl Survey {
         })?;
 
         let counts = world.gather(&counts.concat()).concat();
-        let counts: Vec<usize> = bytemuck::pod_collect_to_vec(&world.send_to_all(0, bytemuck::cast_slice(&counts).into()));
+        let counts: Vec<usize> =
+            bytemuck::pod_collect_to_vec(&world.send_to_all(0, bytemuck::cast_slice(&counts).into()));
         let mut starts = vec![vec![0]; layout.tables.len() + 1];
         for of_file in counts.chunks(starts.len()) {
             starts.iter_mut().zip(of_file).for_each(|(starts, count)| starts.push(starts[starts.len() - 1] + count));
@@ -124,8 +143,10 @@ impl Survey {
     /// The files that some rows of a joined table come from, with their own rows.
     pub fn sources(&self, table: usize, rows: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
         let (starts, Range { start, end }) = (&self.starts[table], rows);
-        let files = starts[1..].partition_point(|&next| next <= start)..starts.partition_point(|&first| first < end).min(starts.len() - 1);
-        let part = move |file: usize| (file, start.saturating_sub(starts[file])..end.min(starts[file + 1]) - starts[file]);
+        let files = starts[1..].partition_point(|&next| next <= start)
+            ..starts.partition_point(|&first| first < end).min(starts.len() - 1);
+        let part =
+            move |file: usize| (file, start.saturating_sub(starts[file])..end.min(starts[file + 1]) - starts[file]);
         files.map(part).filter(|(_, rows)| !rows.is_empty())
     }
 }

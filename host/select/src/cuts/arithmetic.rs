@@ -27,10 +27,15 @@ impl Arithmetic {
         if gives_floats || !left.values.is_integer() || !right.values.is_integer() {
             let is_single = are_single(&[left, right]);
             // Double precision rounds to single as if the operation had been in single.
-            return Ok(Vector::from_floats(self.on_floats(&left.floats(is_single)?, &right.floats(is_single)?)?, is_single));
+            return Ok(Vector::from_floats(
+                self.on_floats(&left.floats(is_single)?, &right.floats(is_single)?)?,
+                is_single,
+            ));
         }
         if let (Self::BitAnd | Self::BitOr, Values::Bool(_), Values::Bool(_)) = (self, &left.values, &right.values) {
-            return Ok(zip(&left.truths()?, &right.truths()?, |a, b| if self == Self::BitAnd { a & b } else { a | b }).into());
+            return Ok(
+                zip(&left.truths()?, &right.truths()?, |a, b| if self == Self::BitAnd { a & b } else { a | b }).into()
+            );
         }
         let (a, b) = (left.values.integers().expect("integers"), right.values.integers().expect("integers"));
         let mut gaps = gaps_of(left, right);

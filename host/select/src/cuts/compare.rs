@@ -23,7 +23,11 @@ impl Comparison {
             Self::Greater => Self::Less.apply(right, left),
             _ => {
                 let holds = self.between_values(left, right)?;
-                Ok(if let Some(gaps) = gaps_of(left, right) { zip(&holds, &gaps, |holds, gap| holds & !gap) } else { holds })
+                Ok(if let Some(gaps) = gaps_of(left, right) {
+                    zip(&holds, &gaps, |holds, gap| holds & !gap)
+                } else {
+                    holds
+                })
             }
         }
     }
@@ -40,7 +44,9 @@ impl Comparison {
         Ok(match (a.integers(), b.integers()) {
             (Some(a), Some(b)) => self.between(&a, &b),
             (Some(a), None) => zip(&a, &right.floats(false)?, |&a, &b| self.allows(exactly(a, b))),
-            (None, Some(b)) => zip(&left.floats(false)?, &b, |&a, &b| self.allows(exactly(b, a).map(Ordering::reverse))),
+            (None, Some(b)) => {
+                zip(&left.floats(false)?, &b, |&a, &b| self.allows(exactly(b, a).map(Ordering::reverse)))
+            }
             (None, None) => self.between(&left.floats(false)?, &right.floats(false)?),
         })
     }

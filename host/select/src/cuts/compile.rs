@@ -4,8 +4,8 @@ use super::names::{find_column, is_table, no_such_column, no_such_table};
 use super::program::{Action, Program, Step};
 use super::reduce::Reduction;
 use super::syntax::{MOST_DEPTH, Name, Term};
-use crate::scan::{Scan, TableUse};
 use crate::request::Expression;
+use crate::scan::{Scan, TableUse};
 use crate::store::{Table, column_names};
 use crate::values::Values;
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -52,7 +52,16 @@ impl<'a> Compiler<'a> {
     pub fn new(file: &'a File, main: &str, keys: &'a [String], definitions: &'a Definitions) -> Result<Self> {
         ensure!(is_table(file, main), no_such_table(file, main)?);
         let scan = Scan { tables: vec![TableUse::new(main)], program: Program::default(), unbroken_keys: keys.len() };
-        Ok(Self { file, keys, definitions, scan, scopes: Vec::new(), met: HashMap::new(), expanding: Vec::new(), depth: 0 })
+        Ok(Self {
+            file,
+            keys,
+            definitions,
+            scan,
+            scopes: Vec::new(),
+            met: HashMap::new(),
+            expanding: Vec::new(),
+            depth: 0,
+        })
     }
 
     /// The step that gives the expression's value for each record.
@@ -77,7 +86,11 @@ impl<'a> Compiler<'a> {
         }
         ensure!(is_table(self.file, name), no_such_table(self.file, name)?);
         let main = &mut self.scan.tables[0];
-        ensure!(!self.keys.is_empty(), "--keys must name the columns that match rows of `{name}` with those of `{}`", main.name);
+        ensure!(
+            !self.keys.is_empty(),
+            "--keys must name the columns that match rows of `{name}` with those of `{}`",
+            main.name
+        );
         main.use_keys(self.keys);
         let mut table = TableUse::new(name);
         table.use_keys(keys_of(self.file, name, self.keys)?);
@@ -136,7 +149,9 @@ impl<'a> Compiler<'a> {
         let common = steps.iter().fold(least, |common, &step| match (common, self.scopes[step]) {
             (Scope::Literal, scope) | (scope, Scope::Literal) => scope,
             (a, b) if a == b => a,
-            (Scope::Rows(table) | Scope::Pairs(table), _) | (_, Scope::Rows(table) | Scope::Pairs(table)) => Scope::Pairs(table),
+            (Scope::Rows(table) | Scope::Pairs(table), _) | (_, Scope::Rows(table) | Scope::Pairs(table)) => {
+                Scope::Pairs(table)
+            }
             (Scope::Records, Scope::Records) => Scope::Records,
         });
         let bring = |step: usize| match (self.scopes[step], common) {
@@ -157,7 +172,10 @@ impl<'a> Compiler<'a> {
             _ => self.compile_all(terms, &mut within)?,
         };
         if within == Within::AnyTable {
-            ensure!(self.scopes[operands[0]] != Scope::Literal, "a function over rows needs a column, or a table as in count(TABLE)");
+            ensure!(
+                self.scopes[operands[0]] != Scope::Literal,
+                "a function over rows needs a column, or a table as in count(TABLE)"
+            );
             // It goes over the records that share their keys.
             within = Within::Table(self.join(&self.scan.tables[0].name.clone())?);
             operands = self.compile_all(terms, &mut within)?;
@@ -176,7 +194,9 @@ impl<'a> Compiler<'a> {
             return Ok(step);
         }
         let (main, text) = (self.scan.tables[0].name.clone(), &name.text);
-        let step = if let Some((name, term)) = self.definitions.get_key_value(text).filter(|_| !is_expanding && item.is_none()) {
+        let step = if let Some((name, term)) =
+            self.definitions.get_key_value(text).filter(|_| !is_expanding && item.is_none())
+        {
             self.expanding.push(name);
             let step = self.compile(term, within);
             self.expanding.pop();

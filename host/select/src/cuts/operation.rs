@@ -55,14 +55,19 @@ impl Operation {
         let (first, both) = (operands[0], |a: &[bool], b: &[bool]| zip(a, b, |a, b| a & b));
         let either = |a: &[bool], b: &[bool]| zip(a, b, |a, b| a | b);
         let map_floats = |function: fn(f64) -> f64| -> Result<_> {
-            Ok(Vector::from_floats(first.floats(false)?.iter().map(|&float| function(float)).collect(), are_single(&[first])))
+            Ok(Vector::from_floats(
+                first.floats(false)?.iter().map(|&float| function(float)).collect(),
+                are_single(&[first]),
+            ))
         };
         let result = match self {
             Self::Compare(comparison) => comparison.apply(first, operands[1])?.into(),
             Self::Arithmetic(arithmetic) => arithmetic.apply(first, operands[1])?,
             Self::Function(function) => map_floats(*function)?,
             Self::Abs => match (&first.values, first.values.integers()) {
-                (_, Some(whole)) => Vector::with_gaps(whole.iter().map(|whole| whole.saturating_abs()).collect(), first.gaps.clone()),
+                (_, Some(whole)) => {
+                    Vector::with_gaps(whole.iter().map(|whole| whole.saturating_abs()).collect(), first.gaps.clone())
+                }
                 (Values::F32(items), _) => items.iter().map(|item| item.abs()).collect::<Values>().into(),
                 _ => map_floats(f64::abs)?,
             },
@@ -70,9 +75,14 @@ impl Operation {
             Self::Or => either(&first.truths()?, &operands[1].truths()?).into(),
             Self::Not => first.truths()?.iter().map(|truth| !truth).collect::<Vec<_>>().into(),
             Self::IsMissing => first.missing().into_owned().into(),
-            Self::Between => both(&Comparison::AtLeast.apply(first, operands[1])?, &Comparison::AtMost.apply(first, operands[2])?).into(),
+            Self::Between => {
+                both(&Comparison::AtLeast.apply(first, operands[1])?, &Comparison::AtMost.apply(first, operands[2])?)
+                    .into()
+            }
             Self::Among => {
-                let or_equal = |found: Vec<_>, other: &&Vector| Comparison::Equal.apply(first, other).map(|equal| either(&found, &equal));
+                let or_equal = |found: Vec<_>, other: &&Vector| {
+                    Comparison::Equal.apply(first, other).map(|equal| either(&found, &equal))
+                };
                 operands[1..].iter().try_fold(vec![false], or_equal)?.into()
             }
             Self::AmongIntegers(list) => among(first, list)?.into(),
@@ -100,7 +110,10 @@ fn choose(conditions: &[bool], then: &Vector, otherwise: &Vector) -> Result<Vect
     let alike = each!(any items in a => Item::of(b).map(|others| Values::from(pick(conditions, items, others))));
     if let Some(values) = alike.or_else(|| Some(pick(conditions, &a.integers()?, &b.integers()?).into())) {
         let has_gaps = then.gaps.is_some() || otherwise.gaps.is_some();
-        return Ok(Vector::with_gaps(values, has_gaps.then(|| pick(conditions, &then.missing(), &otherwise.missing()))));
+        return Ok(Vector::with_gaps(
+            values,
+            has_gaps.then(|| pick(conditions, &then.missing(), &otherwise.missing())),
+        ));
     }
     let is_single = are_single(&[then, otherwise]);
     Ok(Vector::from_floats(pick(conditions, &then.floats(is_single)?, &otherwise.floats(is_single)?), is_single))

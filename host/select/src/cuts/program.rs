@@ -12,14 +12,22 @@ use anyhow::{Context, Result, bail, ensure};
 #[derive(Debug)]
 pub enum Action {
     Literal(Values<'static>),
-    Read { table: usize, column: usize, item: Option<usize> },
+    Read {
+        table: usize,
+        column: usize,
+        item: Option<usize>,
+    },
     Apply(Operation),
     /// Each record's one row of a regular table.
     LookUp(usize),
     /// To one value for each pair of a record and one of its rows.
     RowsToPairs(usize),
     RecordsToPairs(usize),
-    Reduce { how: Reduction, table: usize, over_pairs: bool },
+    Reduce {
+        how: Reduction,
+        table: usize,
+        over_pairs: bool,
+    },
 }
 
 pub struct Step {
@@ -63,9 +71,14 @@ impl Program {
     pub fn run<'a>(&'a self, block: &'a Block) -> Result<Results<'a>> {
         let mut vectors: Vec<Option<Vector>> = vec![None; self.steps.len()];
         for (number, step) in self.steps.iter().enumerate().filter(|&(number, _)| self.last_uses[number].is_some()) {
-            let operands: Vec<_> = step.operands.iter().map(|&operand| vectors[operand].as_ref().expect("still in use")).collect();
-            vectors[number] = Some(step.action.perform(block, &operands).with_context(|| self.origins[step.origin].clone())?);
-            step.operands.iter().filter(|&&operand| self.last_uses[operand] == Some(number)).for_each(|&operand| vectors[operand] = None);
+            let operands: Vec<_> =
+                step.operands.iter().map(|&operand| vectors[operand].as_ref().expect("still in use")).collect();
+            vectors[number] =
+                Some(step.action.perform(block, &operands).with_context(|| self.origins[step.origin].clone())?);
+            step.operands
+                .iter()
+                .filter(|&&operand| self.last_uses[operand] == Some(number))
+                .for_each(|&operand| vectors[operand] = None);
         }
         Ok(Results { program: self, vectors, records: block.records() })
     }
@@ -95,7 +108,9 @@ impl Action {
                 ),
             },
             Self::RowsToPairs(table) => operands[0].take(&block.join(table).pairs()?.rows),
-            Self::RecordsToPairs(table) => operands[0].spread(block.records()).take(&block.join(table).pairs()?.records),
+            Self::RecordsToPairs(table) => {
+                operands[0].spread(block.records()).take(&block.join(table).pairs()?.records)
+            }
             Self::Reduce { how, table, over_pairs } => {
                 let join = if over_pairs { &block.join(table).pairs()?.join } else { block.join(table) };
                 how.apply(join, operands[0], operands.get(1).copied())?

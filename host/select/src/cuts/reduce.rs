@@ -33,18 +33,27 @@ impl Reduction {
     /// Over the rows that pass `filter`. Those with no value count only for `all` and `first`.
     pub fn apply(self, join: &Join, operand: &Vector, filter: Option<&Vector>) -> Result<Vector<'static>> {
         let (operand, filter) = (operand.spread(join.rows), filter.map(Vector::truths).transpose()?);
-        let filtered = |rows: &[bool], wanted: bool| zip(rows, filter.as_deref().unwrap_or(&[true]), |&row, &passes| (row == wanted) & passes);
+        let filtered = |rows: &[bool], wanted: bool| {
+            zip(rows, filter.as_deref().unwrap_or(&[true]), |&row, &passes| (row == wanted) & passes)
+        };
         let present = || filtered(&operand.missing(), false);
         Ok(match self {
-            Self::Any => counts(join, &filtered(&operand.truths()?, true)).map(|count| count > 0).collect::<Vec<_>>().into(),
-            Self::All => counts(join, &filtered(&operand.truths()?, false)).map(|count| count == 0).collect::<Vec<_>>().into(),
+            Self::Any => {
+                counts(join, &filtered(&operand.truths()?, true)).map(|count| count > 0).collect::<Vec<_>>().into()
+            }
+            Self::All => {
+                counts(join, &filtered(&operand.truths()?, false)).map(|count| count == 0).collect::<Vec<_>>().into()
+            }
             Self::Count => {
-                let counted = if let Values::Bool(_) = operand.values { filtered(&operand.truths()?, true) } else { present() };
+                let counted =
+                    if let Values::Bool(_) = operand.values { filtered(&operand.truths()?, true) } else { present() };
                 counts(join, &counted).map(i64::from).collect::<Values>().into()
             }
             Self::Sum if let Some(wholes) = operand.values.integers() => {
                 let present = present();
-                let sum = |rows: std::ops::Range<usize>| rows.filter(|&row| present[row]).try_fold(0i128, |sum, row| sum.checked_add(wholes[row]));
+                let sum = |rows: std::ops::Range<usize>| {
+                    rows.filter(|&row| present[row]).try_fold(0i128, |sum, row| sum.checked_add(wholes[row]))
+                };
                 join.ranges().map(sum).collect::<Option<Values>>().context("a sum passes 127 bits")?.into()
             }
             Self::Sum | Self::Mean => {
@@ -63,7 +72,12 @@ impl Reduction {
             }
             Self::First => {
                 let passes = filtered(&vec![true; join.rows], true);
-                operand.take(&join.ranges().map(|mut rows| rows.find(|&row| passes[row]).map_or(NO_ROW, |row| row as u32)).collect::<Vec<_>>())
+                operand.take(
+                    &join
+                        .ranges()
+                        .map(|mut rows| rows.find(|&row| passes[row]).map_or(NO_ROW, |row| row as u32))
+                        .collect::<Vec<_>>(),
+                )
             }
         })
     }

@@ -7,13 +7,13 @@ use super::reduce::Reduction;
 use crate::values::Values;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use sqlparser::ast::{
-    AccessExpr, BinaryOperator, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, InTarget, Subscript, UnaryOperator,
-    Value,
+    AccessExpr, BinaryOperator, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, InTarget,
+    Subscript, UnaryOperator, Value,
 };
 use sqlparser::dialect::{Dialect, GenericDialect, Precedence};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
-use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, Whitespace};
+use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, Whitespace, Word};
 use std::ffi::CString;
 
 /// Besides the numbers of lists. It bounds the depth of the parser's tree.
@@ -72,15 +72,19 @@ impl Dialect for Cuts {
 /// SQL's other words, such as `time` and `any`, are free to name columns and functions.
 fn tokens(text: &str) -> Result<Vec<TokenWithSpan>> {
     use Keyword::*;
-    const KEPT: [Keyword; 17] = [AND, OR, NOT, IN, IS, NULL, BETWEEN, CASE, WHEN, THEN, ELSE, END, TRUE, FALSE, FILTER, WHERE, AS];
-    let mut tokens = Tokenizer::new(&Cuts, text).tokenize_with_location()?;
+    const KEPT: [Keyword; 17] =
+        [AND, OR, NOT, IN, IS, NULL, BETWEEN, CASE, WHEN, THEN, ELSE, END, TRUE, FALSE, FILTER, WHERE, AS];
+    let mut tokens = with_whole_names(Tokenizer::new(&Cuts, text).tokenize_with_location()?);
     let mut counted = 0;
     for at in 0..tokens.len() {
         let is_dot = |at: usize| tokens.get(at).is_some_and(|token| token.token == Token::Period);
         let is_dotted = is_dot(at.wrapping_sub(1)) || is_dot(at + 1);
         match &mut tokens[at].token {
             Token::Whitespace(Whitespace::SingleLineComment { comment, .. }) if !comment.is_empty() => {
-                ensure!(comment.starts_with(char::is_whitespace), "`--` starts a comment; put a space after it, or between the signs");
+                ensure!(
+                    comment.starts_with(char::is_whitespace),
+                    "`--` starts a comment; put a space after it, or between the signs"
+                );
             }
             Token::Word(word) if is_dotted || !KEPT.contains(&word.keyword) => word.keyword = NoKeyword,
             token @ Token::Overlap => *token = Token::make_keyword("AND"),
@@ -91,6 +95,23 @@ fn tokens(text: &str) -> Result<Vec<TokenWithSpan>> {
     }
     ensure!(counted <= MOST_TOKENS, "it has more than {MOST_TOKENS} words and signs; `in (...)` takes a longer list");
     Ok(tokens)
+}
+
+/// SQL would see the number `.3` in `prong.3d`.
+fn with_whole_names(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
+    let mut joined: Vec<TokenWithSpan> = Vec::new();
+    for token in tokens {
+        let name =
+            joined.last_mut().and_then(|last| if let Token::Word(word) = &mut last.token { Some(word) } else { None });
+        match (name.filter(|name| name.quote_style.is_none()), &token.token) {
+            (Some(name), Token::Number(rest, false) | Token::Word(Word { value: rest, quote_style: None, .. })) => {
+                name.value += rest;
+                name.keyword = Keyword::NoKeyword;
+            }
+            _ => joined.push(token),
+        }
+    }
+    joined
 }
 
 fn parse<R>(text: &str, read: impl FnOnce(&mut Parser) -> Result<R, ParserError>) -> Result<R> {
@@ -117,7 +138,7 @@ pub fn conjunction(text: &str) -> Result<Vec<(String, Term)>> {
         rest = left;
     }
     parts.push(rest);
-    parts.into_iter().rev().map(|part| Ok((term(part, 0)?, part.to_string())).map(|(term, text)| (text, term))).collect()
+    parts.into_iter().rev().map(|part| term(part, 0).map(|term| (part.to_string(), term))).collect()
 }
 
 /// Expressions between commas, each with its text and its name after `as`. None stands for `*`.
@@ -129,27 +150,37 @@ pub fn list(text: &str) -> Result<Vec<Option<(String, Term, Option<String>)>>> {
         let value = parser.parse_expr()?;
         Ok(Some((value, parser.parse_keyword(Keyword::AS).then(|| parser.parse_identifier()).transpose()?)))
     };
-    let read = |(value, name): (Expr, Option<Ident>)| term(&value, 0).map(|term| (value.to_string(), term, name.map(|name| name.value)));
-    parse(text, |parser| parser.parse_comma_separated(item))?.into_iter().map(|item| item.map(read).transpose()).collect()
+    let read = |(value, name): (Expr, Option<Ident>)| {
+        term(&value, 0).map(|term| (value.to_string(), term, name.map(|name| name.value)))
+    };
+    parse(text, |parser| parser.parse_comma_separated(item))?
+        .into_iter()
+        .map(|item| item.map(read).transpose())
+        .collect()
 }
 
 fn term(expr: &Expr, depth: usize) -> Result<Term> {
     ensure!(depth < MOST_DEPTH, "it has more than {MOST_DEPTH} operations in a chain; `in (...)` takes a longer list");
     let inner = |expr: &Expr| term(expr, depth + 1);
-    let apply = |operation, operands: &[&Expr]| Ok(Term::Apply(operation, operands.iter().map(|operand| inner(operand)).collect::<Result<_>>()?));
+    let apply = |operation, operands: &[&Expr]| {
+        Ok(Term::Apply(operation, operands.iter().map(|operand| inner(operand)).collect::<Result<_>>()?))
+    };
     let not_if = |is_negated: bool, term| if is_negated { Term::Apply(Operation::Not, vec![term]) } else { term };
     match expr {
         Expr::Nested(expr) | Expr::UnaryOp { op: UnaryOperator::Plus, expr } => inner(expr),
         Expr::Value(value) => literal(&value.value).map(Term::Literal),
         Expr::Identifier(part) => Ok(Term::Name(name(&[part]), None)),
         Expr::CompoundIdentifier(parts) => Ok(Term::Name(name(&parts.iter().collect::<Vec<_>>()), None)),
-        Expr::CompoundFieldAccess { root, access_chain } => {
-            indexed(root, access_chain).with_context(|| format!("`{expr}` is neither a column nor one of its values, such as `hits[0]`"))
+        Expr::CompoundFieldAccess { root, access_chain } => indexed(root, access_chain)
+            .with_context(|| format!("`{expr}` is neither a column nor one of its values, such as `hits[0]`")),
+        Expr::UnaryOp { op: UnaryOperator::Not | UnaryOperator::BangNot | UnaryOperator::BitwiseNot, expr } => {
+            apply(Operation::Not, &[expr])
         }
-        Expr::UnaryOp { op: UnaryOperator::Not | UnaryOperator::BangNot | UnaryOperator::BitwiseNot, expr } => apply(Operation::Not, &[expr]),
         Expr::UnaryOp { op: UnaryOperator::Minus, expr } => Ok(match inner(expr)? {
             Term::Literal(Values::Wide(number)) => Term::Literal(vec![-number[0]].into()),
-            term => Term::Apply(Operation::Arithmetic(Arithmetic::Multiply), vec![Term::Literal(vec![-1i128].into()), term]),
+            term => {
+                Term::Apply(Operation::Arithmetic(Arithmetic::Multiply), vec![Term::Literal(vec![-1i128].into()), term])
+            }
         }),
         Expr::BinaryOp { left, op, right } => {
             let operation = binary(op).ok_or_else(|| anyhow!("cuts have no operator `{op}`"))?;
@@ -166,7 +197,9 @@ fn term(expr: &Expr, depth: usize) -> Result<Term> {
         }
         Expr::IsNull(operand) => apply(Operation::IsMissing, &[operand]),
         Expr::IsNotNull(operand) => Ok(not_if(true, apply(Operation::IsMissing, &[operand])?)),
-        Expr::Between { expr, negated, low, high } => Ok(not_if(*negated, apply(Operation::Between, &[expr, low, high])?)),
+        Expr::Between { expr, negated, low, high } => {
+            Ok(not_if(*negated, apply(Operation::Between, &[expr, low, high])?))
+        }
         Expr::In { expr, target: InTarget::List(list), negated, .. } => {
             Ok(not_if(*negated, membership(inner(expr)?, list.iter().map(inner).collect::<Result<_>>()?)))
         }
@@ -186,7 +219,10 @@ fn literal(value: &Value) -> Result<Values<'static>> {
     Ok(match value {
         Value::Number(digits, false) => {
             let digits = digits.replace('_', "");
-            digits.parse::<i128>().map(|whole| vec![whole].into()).or_else(|_| digits.parse::<f64>().map(|real| vec![real].into()))?
+            digits
+                .parse::<i128>()
+                .map(|whole| vec![whole].into())
+                .or_else(|_| digits.parse::<f64>().map(|real| vec![real].into()))?
         }
         Value::HexStringLiteral(digits) => vec![i128::from(u64::from_str_radix(&digits.replace('_', ""), 16)?)].into(),
         Value::SingleQuotedString(text) => vec![CString::new(&**text)?].into(),
@@ -203,7 +239,9 @@ fn name(parts: &[&Ident]) -> Name {
 }
 
 fn indexed(root: &Expr, chain: &[AccessExpr]) -> Option<Term> {
-    let (AccessExpr::Subscript(Subscript::Index { index: Expr::Value(index) }), dotted) = chain.split_last()? else { return None };
+    let (AccessExpr::Subscript(Subscript::Index { index: Expr::Value(index) }), dotted) = chain.split_last()? else {
+        return None;
+    };
     let mut parts = match root {
         Expr::Identifier(part) => vec![part],
         Expr::CompoundIdentifier(parts) => parts.iter().collect(),
@@ -257,12 +295,15 @@ fn call(function: &Function, inner: impl Fn(&Expr) -> Result<Term>) -> Result<Te
         _ => bail!("`{function}` needs a column or a table in place of `{argument}`"),
     };
     let mut arguments: Vec<_> = match &function.args {
-        FunctionArguments::List(list) if list.clauses.is_empty() => list.args.iter().map(argument).collect::<Result<_>>()?,
+        FunctionArguments::List(list) if list.clauses.is_empty() => {
+            list.args.iter().map(argument).collect::<Result<_>>()?
+        }
         _ => bail!("cuts have nothing like `{function}`"),
     };
     let name = function.name.to_string().to_lowercase();
     if let Some((_, reduction)) = Reduction::NAMED.iter().find(|(known, _)| *known == name) {
-        let help = if matches!(reduction, Reduction::Min | Reduction::Max) { "; `least` and `greatest` take two" } else { "" };
+        let help =
+            if matches!(reduction, Reduction::Min | Reduction::Max) { "; `least` and `greatest` take two" } else { "" };
         ensure!(arguments.len() == 1, "`{name}` takes one argument{help}");
         arguments.extend(function.filter.as_deref().map(&inner).transpose()?);
         return Ok(Term::Reduce(*reduction, arguments));
@@ -271,7 +312,11 @@ fn call(function: &Function, inner: impl Fn(&Expr) -> Result<Term>) -> Result<Te
         let known = Reduction::NAMED.iter().map(|(name, _)| *name).chain(Operation::NAMED.map(|(name, ..)| name));
         bail!("there is no function `{name}`\nhelp: the functions are {}", known.collect::<Vec<_>>().join(", "));
     };
-    ensure!(arguments.len() == count, "`{name}` takes {}", ["one argument", "two arguments", "three arguments"][count - 1]);
+    ensure!(
+        arguments.len() == count,
+        "`{name}` takes {}",
+        ["one argument", "two arguments", "three arguments"][count - 1]
+    );
     ensure!(function.filter.is_none(), "`filter` is for functions over rows, such as `sum`");
     Ok(Term::Apply(operation, arguments))
 }

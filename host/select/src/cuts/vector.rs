@@ -99,7 +99,10 @@ impl<'a> Vector<'a> {
             Values::Bool(items) => Cow::Borrowed(&**items),
             Values::Text(_) => bail!("text is no condition; compare it with something"),
             _ => bail!("a floating-point number is no condition; compare it with something"));
-        Ok(self.gaps.as_ref().map_or_else(|| truths.clone(), |gaps| zip(&truths, gaps, |truth, gap| truth & !gap).into()))
+        Ok(self
+            .gaps
+            .as_ref()
+            .map_or_else(|| truths.clone(), |gaps| zip(&truths, gaps, |truth, gap| truth & !gap).into()))
     }
 
     /// With NaN for what is missing.

@@ -8,12 +8,18 @@ use std::io::{BufRead, Write};
 
 /// Text that a spreadsheet would take for a formula gets an apostrophe.
 pub fn as_text(text: &str) -> Cow<'_, str> {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}").into() } else { text.into() }
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err() {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
 }
 
 pub fn lines(schema: &Schema, columns: &[Values]) -> Result<Vec<u8>> {
-    let (mut lines, mut whole, mut float) = (csv::Writer::from_writer(Vec::new()), itoa::Buffer::new(), zmij::Buffer::new());
-    let columns_as_read: Vec<_> = columns.iter().zip(&schema.columns).map(|(values, (_, kind))| (values, kind.width(), kind.element)).collect();
+    let (mut lines, mut whole, mut float) =
+        (csv::Writer::from_writer(Vec::new()), itoa::Buffer::new(), zmij::Buffer::new());
+    let columns_as_read: Vec<_> =
+        columns.iter().zip(&schema.columns).map(|(values, (_, kind))| (values, kind.width(), kind.element)).collect();
     for row in 0..super::rows_in(schema, columns) {
         for &(values, width, element) in &columns_as_read {
             for at in row * width..(row + 1) * width {
@@ -35,7 +41,9 @@ pub fn lines(schema: &Schema, columns: &[Values]) -> Result<Vec<u8>> {
 
 pub fn write(schema: &Schema, lines: &mut dyn BufRead, file: &mut impl Write) -> Result<()> {
     let names = schema.columns.iter().flat_map(|(name, kind)| {
-        (0..kind.width()).map(move |item| if kind.width() == 1 { as_text(name).into() } else { format!("{}[{item}]", as_text(name)) })
+        (0..kind.width()).map(move |item| {
+            if kind.width() == 1 { as_text(name).into() } else { format!("{}[{item}]", as_text(name)) }
+        })
     });
     let mut heading = csv::Writer::from_writer(Vec::new());
     heading.write_record(names)?;

@@ -38,19 +38,25 @@ pub struct Destination {
 impl Destination {
     /// Refuses a path that cannot be written, or where data would be lost. Collective.
     pub fn new(path: &Path, command: &'static str, inputs: &Files, world: &World) -> Result<Self> {
-        let (shown, format) = (path.display(), match &*ending(path) {
-            "parquet" => Format::Parquet,
-            "csv" => Format::Csv,
-            ending if ENDINGS.contains(&ending) => Format::Hdf5,
-            _ => bail!(bad_input(format!("--out {} must end in .h5, .parquet or .csv", path.display()))),
-        });
+        let (shown, format) = (
+            path.display(),
+            match &*ending(path) {
+                "parquet" => Format::Parquet,
+                "csv" => Format::Csv,
+                ending if ENDINGS.contains(&ending) => Format::Hdf5,
+                _ => bail!(bad_input(format!("--out {} must end in .h5, .parquet or .csv", path.display()))),
+            },
+        );
         let destination = Self { path: path.into(), format, command };
         let check = || {
             ensure!(!inputs.include(path), "--out {shown} is one of the inputs");
             ensure!(!path.is_dir(), "--out {shown} is a folder");
             // `--out *.h5` would else take the first of the data.
             let is_foreign = format == Format::Hdf5 && path.exists() && written_by(path).as_deref() != Some(command);
-            ensure!(!is_foreign, "{shown} is there, and `rheon {command}` did not write it; remove it, or choose another --out");
+            ensure!(
+                !is_foreign,
+                "{shown} is there, and `rheon {command}` did not write it; remove it, or choose another --out"
+            );
             destination.scratch().map(drop)
         };
         world.on_root(|| check().map_err(bad_input))?;
@@ -67,13 +73,19 @@ impl Destination {
 
     /// A file beside it, which is removed when dropped.
     pub fn scratch(&self) -> Result<NamedTempFile> {
-        let file = tempfile::Builder::new().prefix(".rheon.partial-").permissions(Permissions::from_mode(0o666)).tempfile_in(self.folder());
+        let file = tempfile::Builder::new()
+            .prefix(".rheon.partial-")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(self.folder());
         file.map_err(|error| io::Error::from(error.kind())).with_context(|| self.cannot_write())
     }
 
     /// Gives a file that is whole its name.
     pub fn commit(&self, file: NamedTempFile) -> Result<()> {
-        file.as_file().sync_all().and_then(|()| Ok(file.persist(&self.path).map(drop)?)).with_context(|| self.cannot_write())
+        file.as_file()
+            .sync_all()
+            .and_then(|()| Ok(file.persist(&self.path).map(drop)?))
+            .with_context(|| self.cannot_write())
     }
 
     pub fn spool(&self, tables: &[Schema]) -> Spool {
@@ -81,9 +93,17 @@ impl Destination {
     }
 
     /// Collective.
-    pub fn write_selection(&self, tables: &[Schema], spools: Vec<Spool>, report: &serde_json::Value, inputs: &Files, world: &World) -> Result<()> {
+    pub fn write_selection(
+        &self,
+        tables: &[Schema],
+        spools: Vec<Spool>,
+        report: &serde_json::Value,
+        inputs: &Files,
+        world: &World,
+    ) -> Result<()> {
         let _span = tracing::debug_span!("write").entered();
-        let rows: Vec<_> = (0..tables.len()).map(|table| world.total(spools.iter().map(|spool| spool.rows[table]).sum())).collect();
+        let rows: Vec<_> =
+            (0..tables.len()).map(|table| world.total(spools.iter().map(|spool| spool.rows[table]).sum())).collect();
         Spooled::funnel(world, spools.into_iter().map(|spool| spool.bytes).collect(), |stream| {
             let mut file = self.scratch()?;
             let written = match self.format {
@@ -112,7 +132,9 @@ impl Spool {
         self.rows[table] += rows_in(schema, columns);
         match self.format {
             Format::Csv => self.bytes.write_all(&csv::lines(schema, columns)?),
-            _ => (0..).zip(columns).try_for_each(|(column, values)| write_parcel(&mut self.bytes, [table, column], &encode(values))),
+            _ => (0..)
+                .zip(columns)
+                .try_for_each(|(column, values)| write_parcel(&mut self.bytes, [table, column], &encode(values))),
         }
         .context("cannot keep the selected rows beside --out")
     }
@@ -123,8 +145,13 @@ fn rows_in(schema: &Schema, columns: &[Values]) -> usize {
 }
 
 /// Gathers the spooled parcels into batches of each table, and hands those on.
-fn for_each_batch(tables: &[Schema], stream: &mut dyn BufRead, mut take: impl FnMut(usize, &[Values]) -> Result<()>) -> Result<()> {
-    let mut pending: Vec<Vec<_>> = tables.iter().map(|table| table.columns.iter().map(|(_, kind)| kind.element.no_values()).collect()).collect();
+fn for_each_batch(
+    tables: &[Schema],
+    stream: &mut dyn BufRead,
+    mut take: impl FnMut(usize, &[Values]) -> Result<()>,
+) -> Result<()> {
+    let mut pending: Vec<Vec<_>> =
+        tables.iter().map(|table| table.columns.iter().map(|(_, kind)| kind.element.no_values()).collect()).collect();
     let mut hand_on = |table: usize, columns: &mut [Values], rows: usize| {
         let counts = || tables[table].columns.iter().map(|(_, kind)| rows * kind.width());
         take(table, &columns.iter().zip(counts()).map(|(values, count)| values.slice(0..count)).collect::<Vec<_>>())?;
@@ -147,10 +174,16 @@ fn for_each_batch(tables: &[Schema], stream: &mut dyn BufRead, mut take: impl Fn
     Ok(())
 }
 
-fn write_tables<'a>(mut writer: TableWriter<'a>, tables: &[Schema], rows: &[usize], stream: &mut dyn BufRead) -> Result<TableWriter<'a>> {
+fn write_tables<'a>(
+    mut writer: TableWriter<'a>,
+    tables: &[Schema],
+    rows: &[usize],
+    stream: &mut dyn BufRead,
+) -> Result<TableWriter<'a>> {
     let mut written = vec![0; tables.len()];
     for_each_batch(tables, stream, |table, columns| {
-        let pack = |(column, values)| Packed::all_of(&tables[table], rows[table], [table, column, written[table]], values);
+        let pack =
+            |(column, values)| Packed::all_of(&tables[table], rows[table], [table, column, written[table]], values);
         let chunks: Vec<_> = columns.par_iter().enumerate().with_max_len(1).flat_map_iter(pack).collect();
         written[table] += rows_in(&tables[table], columns);
         chunks.iter().try_for_each(|chunk| writer.put(chunk))

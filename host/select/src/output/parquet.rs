@@ -46,18 +46,35 @@ fn field(name: &str, kind: &Kind) -> parquet::errors::Result<Type> {
         F64 => (Physical::DOUBLE, None),
         Text => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
     };
-    let value = |name| Type::primitive_type_builder(name, physical).with_repetition(Repetition::REQUIRED).with_logical_type(logical).build();
+    let value = |name| {
+        Type::primitive_type_builder(name, physical)
+            .with_repetition(Repetition::REQUIRED)
+            .with_logical_type(logical)
+            .build()
+    };
     if kind.width() == 1 {
         return value(name);
     }
-    let list = Type::group_type_builder("list").with_repetition(Repetition::REPEATED).with_fields(vec![value("element")?.into()]).build()?;
-    Type::group_type_builder(name).with_repetition(Repetition::REQUIRED).with_logical_type(Some(LogicalType::List)).with_fields(vec![list.into()]).build()
+    let list = Type::group_type_builder("list")
+        .with_repetition(Repetition::REPEATED)
+        .with_fields(vec![value("element")?.into()])
+        .build()?;
+    Type::group_type_builder(name)
+        .with_repetition(Repetition::REQUIRED)
+        .with_logical_type(Some(LogicalType::List))
+        .with_fields(vec![list.into()])
+        .build()
 }
 
 fn write_column(column: &mut SerializedColumnWriter, values: &Values, kind: &Kind) -> Result<()> {
-    fn put<T: DataType>(column: &mut SerializedColumnWriter, width: usize, items: impl Iterator<Item = T::T>) -> Result<()> {
+    fn put<T: DataType>(
+        column: &mut SerializedColumnWriter,
+        width: usize,
+        items: impl Iterator<Item = T::T>,
+    ) -> Result<()> {
         let items: Vec<_> = items.collect();
-        let levels = (width > 1).then(|| (vec![1; items.len()], (0..items.len()).map(|at| i16::from(at % width > 0)).collect::<Vec<_>>()));
+        let levels = (width > 1)
+            .then(|| (vec![1; items.len()], (0..items.len()).map(|at| i16::from(at % width > 0)).collect::<Vec<_>>()));
         let (defined, repeated) = levels.as_ref().map(|(defined, repeated)| (&defined[..], &repeated[..])).unzip();
         Ok(column.typed::<T>().write_batch(&items, defined, repeated).map(drop)?)
     }

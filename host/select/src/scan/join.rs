@@ -67,7 +67,10 @@ impl Join {
 
     pub fn pairs(&self) -> Result<&Pairs> {
         let count: usize = self.ranges().map(|rows| rows.len()).sum();
-        ensure!(count <= MOST_PAIRS, "records and rows make more than 2^28 pairs at once; do --keys tell events apart?");
+        ensure!(
+            count <= MOST_PAIRS,
+            "records and rows make more than 2^28 pairs at once; do --keys tell events apart?"
+        );
         Ok(self.pairs.get_or_init(|| {
             let (mut records, mut rows, mut join) = (Vec::new(), Vec::new(), Join { rows: count, ..Join::default() });
             for (record, own) in (0..).zip(self.ranges()) {
@@ -90,7 +93,8 @@ pub fn row_by_row(keys: &[Values]) -> Vec<i128> {
 /// Each row's keys in one word, if they vary by no more than 64 bits together. Within a block they nearly always do.
 fn packed(tables: [&[Values]; 2]) -> Option<[Vec<u64>; 2]> {
     fn bounds<T: Copy + Ord + Into<i128>>(items: &[T]) -> Option<(i128, i128)> {
-        let (low, high) = items.iter().fold((*items.first()?, items[0]), |(low, high), &item| (low.min(item), high.max(item)));
+        let (low, high) =
+            items.iter().fold((*items.first()?, items[0]), |(low, high), &item| (low.min(item), high.max(item)));
         Some((low.into(), high.into()))
     }
     let (mut words, mut used) = (tables.map(|keys| vec![0u64; keys[0].len()]), 0);

@@ -67,7 +67,10 @@ impl Keyed {
             let name = &self.table.columns[self.keys[key]].name;
             name.strip_prefix(&format!("{}.", self.table.name)).unwrap_or(name)
         };
-        (0..self.depth()).map(|key| format!("{} {}", name(key), self.loaded_part(key, row))).collect::<Vec<_>>().join(", ")
+        (0..self.depth())
+            .map(|key| format!("{} {}", name(key), self.loaded_part(key, row)))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     /// By the keys that both have. It reads no more of them than it must.
@@ -82,7 +85,12 @@ impl Keyed {
     }
 
     /// The first of `rows` whose order with `sought` is not `passed`, or their end.
-    pub fn first_past(&mut self, mut rows: Range<usize>, sought: &[i128], passed: fn(Ordering) -> bool) -> Result<usize> {
+    pub fn first_past(
+        &mut self,
+        mut rows: Range<usize>,
+        sought: &[i128],
+        passed: fn(Ordering) -> bool,
+    ) -> Result<usize> {
         while !rows.is_empty() {
             let middle = rows.start.midpoint(rows.end);
             rows = if passed(self.compare(middle, sought)?) { middle + 1..rows.end } else { rows.start..middle };
@@ -163,6 +171,8 @@ fn first_fall(keys: &[Values]) -> Option<usize> {
         }
     }
     let mut falls = vec![false; keys.first()?.len() - 1];
-    keys.iter().rev().for_each(|key| each!(integer items in key => add(items, &mut falls), _ => unreachable!("keys are integers")));
+    keys.iter()
+        .rev()
+        .for_each(|key| each!(integer items in key => add(items, &mut falls), _ => unreachable!("keys are integers")));
     bytemuck::cast_slice::<bool, u8>(&falls).contains(&1).then(|| falls.iter().take_while(|falls| !**falls).count())
 }

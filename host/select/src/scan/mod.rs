@@ -78,13 +78,25 @@ pub struct Block<'a> {
 impl Scan {
     /// A block of no records, from which types can be learnt.
     pub fn open<'a>(&'a self, file: &File) -> Result<Block<'a>> {
-        let open = |(number, table): (usize, &TableUse)| table.open(file, if number == 0 { BLOCK_ROWS } else { FAN_OUT * BLOCK_ROWS });
+        let open = |(number, table): (usize, &TableUse)| {
+            table.open(file, if number == 0 { BLOCK_ROWS } else { FAN_OUT * BLOCK_ROWS })
+        };
         let tables: Vec<_> = self.tables.iter().enumerate().map(open).collect::<Result<_>>()?;
-        Ok(Block { scan: self, rows: vec![0..0; tables.len()], joins: tables[1..].iter().map(|_| Join::default()).collect(), tables })
+        Ok(Block {
+            scan: self,
+            rows: vec![0..0; tables.len()],
+            joins: tables[1..].iter().map(|_| Join::default()).collect(),
+            tables,
+        })
     }
 
     /// Hands each block of a part to `visit`, with the fraction of the file that is done after it.
-    pub fn run(&self, file: &File, part: Range<f64>, mut visit: impl FnMut(&mut Block, f64) -> Result<()>) -> Result<()> {
+    pub fn run(
+        &self,
+        file: &File,
+        part: Range<f64>,
+        mut visit: impl FnMut(&mut Block, f64) -> Result<()>,
+    ) -> Result<()> {
         let mut block = self.open(file)?;
         // In this order, the chunks that the search leaves loaded are the first to be needed.
         let (ends, starts) = (block.borders(part.end)?, block.borders(part.start)?);
@@ -134,10 +146,17 @@ impl Block<'_> {
     pub fn fetch(&mut self, table: usize, columns: &[usize], rows: &[u32]) -> Result<Vec<Values<'static>>> {
         self.all_columns(table)?;
         let (start, table) = (self.rows[table].start, &mut self.tables[table].table);
-        let span = rows.first().zip(rows.last()).map_or(0..0, |(&first, &last)| start + first as usize..start + last as usize + 1);
+        let span = rows
+            .first()
+            .zip(rows.last())
+            .map_or(0..0, |(&first, &last)| start + first as usize..start + last as usize + 1);
         table.load(|column| columns.contains(&column), span.clone())?;
         let within: Vec<_> = rows.iter().map(|row| row - rows[0]).collect();
-        Ok(columns.iter().map(|&column| &table.columns[column]).map(|column| column.get(span.clone()).take(&within, column.kind.width())).collect())
+        Ok(columns
+            .iter()
+            .map(|&column| &table.columns[column])
+            .map(|column| column.get(span.clone()).take(&within, column.kind.width()))
+            .collect())
     }
 
     /// The share of the file that the longest chunk covers.

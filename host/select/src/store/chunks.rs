@@ -6,6 +6,7 @@ use hdf5::filters::Filter;
 use libdeflater::{CompressionLvl, Compressor, Decompressor};
 use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// What the chunks that Rheon writes say of themselves. Once shuffled, numbers gain little from a higher level.
 pub const DEFLATE_LEVEL: u8 = 1;
@@ -27,34 +28,75 @@ pub struct Deflated {
     rows: usize,
     width: usize,
     is_shuffled: bool,
+    /// Whether the index lists fewer chunks than the dataset spans. Counting them takes a walk over it.
+    is_sparse: OnceLock<bool>,
 }
 
 impl Deflated {
     pub fn of(chunk: &[usize], filters: &[Filter]) -> Option<Self> {
         // zlib's own checksum covers what a Fletcher checksum after it does.
         let filters = filters.strip_suffix(&[Filter::Fletcher32]).unwrap_or(filters);
-        let (&([Filter::Deflate(_)] | [Filter::Shuffle, Filter::Deflate(_)]), &([rows] | [rows, _])) = (filters, chunk) else {
+        let (&([Filter::Deflate(_)] | [Filter::Shuffle, Filter::Deflate(_)]), &([rows] | [rows, _])) = (filters, chunk)
+        else {
             return None;
         };
-        Some(Self { rows, width: chunk.get(1).copied().unwrap_or(1), is_shuffled: filters.len() == 2 })
+        Some(Self {
+            rows,
+            width: chunk.get(1).copied().unwrap_or(1),
+            is_shuffled: filters.len() == 2,
+            is_sparse: OnceLock::new(),
+        })
+    }
+
+    fn chunk_bytes(&self, kind: &Kind) -> usize {
+        self.rows * self.width * kind.element.bytes()
+    }
+
+    /// The first row and column of each chunk of some rows.
+    fn corners(&self, kind: &Kind, rows: Range<usize>) -> impl Iterator<Item = (usize, usize)> + Clone + use<> {
+        let (width, step) = (kind.width(), self.width);
+        rows.step_by(self.rows).flat_map(move |row| (0..width).step_by(step).map(move |column| (row, column)))
+    }
+
+    fn fetch(&self, dataset: &Dataset, kind: &Kind, (row, column): (usize, usize), into: &mut Vec<u8>) -> Option<u32> {
+        ffi::read_chunk(dataset, row, column, 2 * self.chunk_bytes(kind) + 1024, into)
+    }
+
+    /// Most files have no checksum on the index of chunks. HDF5 would take a chunk that it cannot find there for one
+    /// that was never written, and believe any claim that one was stored as it is.
+    pub fn is_index_sound(&self, dataset: &Dataset, kind: &Kind, rows: Range<usize>) -> bool {
+        let spanned = || dataset.shape()[0].div_ceil(self.rows).saturating_mul(kind.width().div_ceil(self.width));
+        let (deflate, as_it_is) = (1 << u32::from(self.is_shuffled), self.chunk_bytes(kind));
+        self.corners(kind, rows).all(|corner| {
+            let mut stored = Vec::new();
+            match self.fetch(dataset, kind, corner, &mut stored) {
+                None => *self.is_sparse.get_or_init(|| dataset.num_chunks().is_some_and(|listed| listed < spanned())),
+                Some(0) => true,
+                Some(skipped) => {
+                    skipped & deflate != 0 && [as_it_is, as_it_is + size_of::<u32>()].contains(&stored.len())
+                }
+            }
+        })
     }
 
     /// Reads rows, of which the first starts a chunk. False if any chunk is out of the ordinary, or damaged.
     pub fn read(&self, dataset: &Dataset, kind: &Kind, rows: Range<usize>, into: &mut [u8]) -> bool {
         let (size, width) = (kind.element.bytes(), kind.width());
-        let chunk_bytes = self.rows * self.width * size;
-        let corners = (0..rows.len()).step_by(self.rows).flat_map(|row| (0..width).step_by(self.width).map(move |column| (row, column)));
+        let (chunk_bytes, corners) = (self.chunk_bytes(kind), self.corners(kind, rows.clone()));
         SCRATCH.with_borrow_mut(|Scratch { decompressor, stored, inflated, unshuffled }| {
             stored.clear();
-            let fetch = |(row, column)| {
-                let (start, most) = (stored.len(), 2 * chunk_bytes + 1024);
-                ffi::read_chunk(dataset, rows.start + row, column, most, stored).then_some(start..stored.len())
+            let fetch = |corner| {
+                let start = stored.len();
+                (self.fetch(dataset, kind, corner, stored)? == 0).then_some(start..stored.len())
             };
             // One turn at the lock for all, as chunks may be tiny.
-            let Some(parts) = hdf5::sync::sync(|| corners.clone().map(fetch).collect::<Option<Vec<_>>>()) else { return false };
+            let Some(parts) = hdf5::sync::sync(|| corners.clone().map(fetch).collect::<Option<Vec<_>>>()) else {
+                return false;
+            };
             corners.zip(parts).all(|((row, column), part)| {
-                let into = &mut into[(row * width + column) * size..];
-                let mut inflate = |into: &mut [u8]| decompressor.zlib_decompress(&stored[part.clone()], into) == Ok(chunk_bytes);
+                let into = &mut into[((row - rows.start) * width + column) * size..];
+                let mut inflate =
+                    |into: &mut [u8]| decompressor.zlib_decompress(&stored[part.clone()], into) == Ok(chunk_bytes);
                 let mut decode = |into: &mut [u8]| {
                     if !self.is_shuffled {
                         return inflate(into);

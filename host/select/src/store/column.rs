@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 use hdf5::{Dataset, Datatype, Group};
 use std::ops::Range;
 
-pub const MOST_ROW_BYTES: usize = 16 << 20;
-pub const MOST_CHUNK_BYTES: usize = 1 << 30;
-pub const MOST_ROWS: usize = 1 << 44;
+const MOST_ROW_BYTES: usize = 16 << 20;
+const MOST_CHUNK_BYTES: usize = 1 << 30;
+const MOST_ROWS: usize = 1 << 44;
 /// The least that is read at once.
 const READ_BYTES: usize = 256 << 10;
 
@@ -42,12 +42,14 @@ impl Column {
             Ok((measure(&dataset, &stored)?, layout.get_chunk()?, layout.get_filters(), stored, dataset))
         });
         ensure!(opened.is_ok() || group.link_exists(column), "it has no column `{name}`");
-        let (measured, chunk, filters, stored, dataset) = opened.explained().with_context(|| format!("cannot open `{name}`"))?;
+        let (measured, chunk, filters, stored, dataset) =
+            opened.explained().with_context(|| format!("cannot open `{name}`"))?;
         let (rows, kind) = measured.with_context(|| format!("`{name}` is one value, not a column"))?;
         let kind = kind.with_context(|| format!("`{name}` holds neither numbers nor text"))?;
 
         let chunk = chunk.unwrap_or_else(|| vec![1]);
-        let (row_bytes, chunk_rows) = (kind.width().saturating_mul(stored.size().max(kind.element.bytes())), chunk[0].max(1));
+        let (row_bytes, chunk_rows) =
+            (kind.width().saturating_mul(stored.size().max(kind.element.bytes())), chunk[0].max(1));
         let chunk_bytes = chunk.iter().fold(stored.size(), |bytes, &side| bytes.saturating_mul(side));
         ensure!(rows <= MOST_ROWS, "`{name}` claims {rows} rows, and the limit is 2^44");
         ensure!(row_bytes <= MOST_ROW_BYTES, "`{name}` has rows of {row_bytes} bytes, and the limit is 16 MiB");
@@ -70,7 +72,8 @@ impl Column {
             return Ok(());
         }
         let width = self.kind.width();
-        let first_new = if self.held.contains(&rows.start) { self.held.end } else { rows.start - rows.start % self.chunk_rows };
+        let first_new =
+            if self.held.contains(&rows.start) { self.held.end } else { rows.start - rows.start % self.chunk_rows };
         let start = rows.start.min(first_new);
         self.values.drop_first((self.held.len() - (first_new - start)) * width);
 
@@ -81,13 +84,17 @@ impl Column {
             ffi::read_texts(&self.dataset, &self.kind, new.clone()).map(|read| texts.to_mut().extend(read))
         } else {
             let bytes = self.values.grow(new.len() * width);
-            match self.deflated.as_ref().is_some_and(|chunks| chunks.read(&self.dataset, &self.kind, new.clone(), bytes)) {
-                true => Ok(()),
-                // It knows every layout, filter and fill value, and can say what is damaged.
-                false => ffi::read_numbers(&self.dataset, &self.kind, new.clone(), bytes),
+            match &self.deflated {
+                Some(chunks) if chunks.read(&self.dataset, &self.kind, new.clone(), bytes) => Ok(()),
+                Some(chunks) if !chunks.is_index_sound(&self.dataset, &self.kind, new.clone()) => {
+                    Err("its index of chunks is damaged".into())
+                }
+                // The library knows every layout, filter and fill value.
+                _ => ffi::read_numbers(&self.dataset, &self.kind, new.clone(), bytes),
             }
         };
-        read.explained().with_context(|| format!("cannot read rows {} to {} of `{}`", new.start, new.end - 1, self.name))
+        read.explained()
+            .with_context(|| format!("cannot read rows {} to {} of `{}`", new.start, new.end - 1, self.name))
     }
 
     /// Rows that the window holds.

@@ -5,9 +5,9 @@ use hdf5::sync::sync;
 use hdf5::types::{TypeDescriptor, VarLenUnicode};
 use hdf5::{Dataset, Dataspace, Datatype, Location, Result, h5check};
 use hdf5_sys::h5::{H5free_memory, herr_t};
-use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5a::{H5Acreate2, H5Aread, H5Awrite};
 use hdf5_sys::h5d::{H5Dread, H5Dread_chunk1, H5Dwrite, H5Dwrite_chunk};
+use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::H5P_DEFAULT;
 use hdf5_sys::h5s::{H5S_seloper_t, H5Sselect_hyperslab};
 use hdf5_sys::h5t::{H5T_class_t, H5T_sign_t, H5Tget_class, H5Tget_sign, H5Tis_variable_str};
@@ -144,22 +144,24 @@ fn corner(row: usize, column: usize) -> [u64; MOST_DIMENSIONS] {
     corner
 }
 
-/// Appends a chunk as it is stored. False if it was never written, skipped a filter, or has more than `most` bytes.
-pub fn read_chunk(dataset: &Dataset, row: usize, column: usize, most: usize, into: &mut Vec<u8>) -> bool {
+/// Appends a chunk as it is stored, and returns the mask of the filters that it skipped. None if it is not found,
+/// cannot be read, or has more than `most` bytes.
+pub fn read_chunk(dataset: &Dataset, row: usize, column: usize, most: usize, into: &mut Vec<u8>) -> Option<u32> {
     let (corner, mut bytes, mut skipped_filters) = (corner(row, column), 0, 0);
     // SAFETY: the corner has an entry for any dimension. The vector has room for the size that the library gave,
     // and takes that length only once it is filled.
     sync(|| unsafe {
-        if H5Dget_chunk_storage_size(dataset.id(), corner.as_ptr(), &mut bytes) < 0 || !(1..=most as u64).contains(&bytes) {
-            return false;
+        if H5Dget_chunk_storage_size(dataset.id(), corner.as_ptr(), &mut bytes) < 0
+            || !(1..=most as u64).contains(&bytes)
+        {
+            return None;
         }
         into.reserve(bytes as usize);
         let end = into.spare_capacity_mut().as_mut_ptr().cast();
-        if H5Dread_chunk1(dataset.id(), H5P_DEFAULT, corner.as_ptr(), &mut skipped_filters, end) < 0 {
-            return false;
-        }
-        into.set_len(into.len() + bytes as usize);
-        skipped_filters == 0
+        (H5Dread_chunk1(dataset.id(), H5P_DEFAULT, corner.as_ptr(), &mut skipped_filters, end) >= 0).then(|| {
+            into.set_len(into.len() + bytes as usize);
+            skipped_filters
+        })
     })
 }
 

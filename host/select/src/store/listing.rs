@@ -58,7 +58,8 @@ pub fn list_table(file: &File, table: &str) -> Result<Vec<Listed>> {
     let group = file.group(table).explained()?;
     let look_at = |name: String| {
         let measured = group.dataset(&name).and_then(|dataset| measure(&dataset, &dataset.dtype()?));
-        let (rows, kind) = measured.explained().with_context(|| format!("cannot open `{}`", full_name(table, &name)))?.unzip();
+        let (rows, kind) =
+            measured.explained().with_context(|| format!("cannot open `{}`", full_name(table, &name)))?.unzip();
         Ok(Listed { name, rows, kind: kind.flatten() })
     };
     column_names(file, table)?.into_iter().map(look_at).collect()

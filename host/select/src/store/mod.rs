@@ -34,7 +34,11 @@ impl<T> Explained<T> for hdf5::Result<T> {
     fn explained(self) -> Result<T> {
         self.map_err(|error| {
             let innermost = error.stack().and_then(|stack| Some(stack.last()?.desc().to_owned()));
-            anyhow!(innermost.unwrap_or_else(|| error.to_string()))
+            anyhow!(
+                innermost
+                    .unwrap_or_else(|| error.to_string())
+                    .replace("filter returned failure during read", "a chunk is damaged")
+            )
         })
     }
 }
@@ -89,11 +93,17 @@ impl Table {
         /// Fewer rows are not worth waking a thread for.
         const SHARED_ROWS: usize = 1 << 14;
         let is_large = self.rows() >= SHARED_ROWS;
-        let mut behind: Vec<_> = self.columns.iter_mut().enumerate().filter(|(number, column)| !column.holds(&rows) && is_wanted(*number)).collect();
+        let mut behind: Vec<_> = self
+            .columns
+            .iter_mut()
+            .enumerate()
+            .filter(|(number, column)| !column.holds(&rows) && is_wanted(*number))
+            .collect();
         if !is_large {
             return behind.iter_mut().try_for_each(|(_, column)| column.load(rows.clone()));
         }
-        let loaded: Vec<_> = behind.par_iter_mut().with_max_len(1).map(|(_, column)| column.load(rows.clone())).collect();
+        let loaded: Vec<_> =
+            behind.par_iter_mut().with_max_len(1).map(|(_, column)| column.load(rows.clone())).collect();
         loaded.into_iter().collect()
     }
 }

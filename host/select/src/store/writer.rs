@@ -71,11 +71,17 @@ impl<'a> TableWriter<'a> {
             for (table, &rows) in tables.iter().zip(rows) {
                 let group = if table.name == ROOT { file.group(ROOT)? } else { file.create_group(&table.name)? };
                 let original = pattern.group(&table.name).ok();
-                original.iter().filter(|_| table.name != ROOT).try_for_each(|original| ffi::copy_attributes(original, &group))?;
+                original
+                    .iter()
+                    .filter(|_| table.name != ROOT)
+                    .try_for_each(|original| ffi::copy_attributes(original, &group))?;
                 for (name, kind) in &table.columns {
                     // A chunk may be longer than an empty dataset only if that can grow.
                     let extents = [Extent::resizable(rows)].into_iter().chain(kind.row_shape.iter().map(Extent::from));
-                    let mut builder = group.new_dataset_builder().obj_track_times(false).chunk(kind.shape(chunk_rows(table, kind, rows)));
+                    let mut builder = group
+                        .new_dataset_builder()
+                        .obj_track_times(false)
+                        .chunk(kind.shape(chunk_rows(table, kind, rows)));
                     if kind.element != Element::Text {
                         builder = builder.shuffle().deflate(chunks::DEFLATE_LEVEL);
                     }
@@ -112,9 +118,15 @@ impl<'a> TableWriter<'a> {
         drop(open);
         for (name, text) in [(COMMAND, command), (REPORT, &report.to_string())] {
             let text: VarLenUnicode = text.parse()?;
-            file.new_attr::<VarLenUnicode>().create(name).and_then(|attribute| attribute.write_scalar(&text)).explained()?;
+            file.new_attr::<VarLenUnicode>()
+                .create(name)
+                .and_then(|attribute| attribute.write_scalar(&text))
+                .explained()?;
         }
-        file.new_attr::<i32>().create(VERSION.0).and_then(|attribute| attribute.write_scalar(&VERSION.1)).explained()?;
+        file.new_attr::<i32>()
+            .create(VERSION.0)
+            .and_then(|attribute| attribute.write_scalar(&VERSION.1))
+            .explained()?;
         // Dropping the file would hide a full disk.
         file.flush().and_then(|()| file.close()).explained()
     }

@@ -18,10 +18,39 @@ const CUT_WIDTH: usize = 70;
 
 pub fn select(arguments: Select, world: &World) -> Result<()> {
     let start = Instant::now();
-    let Select { tool, files, running, cuts, overrides, table, keys, conditions, columns, also, weight, exposure, histograms, out, summary } = arguments;
+    let Select {
+        tool,
+        files,
+        running,
+        cuts,
+        overrides,
+        table,
+        keys,
+        conditions,
+        columns,
+        also,
+        weight,
+        exposure,
+        histograms,
+        out,
+        summary,
+    } = arguments;
     match tool {
         None => {
-            let flags = Flags { cuts, overrides, table, keys, conditions, columns, also, weight, exposure, histograms, out, summary };
+            let flags = Flags {
+                cuts,
+                overrides,
+                table,
+                keys,
+                conditions,
+                columns,
+                also,
+                weight,
+                exposure,
+                histograms,
+                out,
+                summary,
+            };
             let (request, files) = (Request::read(&flags)?, Files::find(&files, world)?);
             let outcome = run(&running, world, |progress| rheon_select::select(&files, &request, world, progress))?;
             if !world.is_root() {
@@ -37,20 +66,32 @@ pub fn select(arguments: Select, world: &World) -> Result<()> {
         }
         Some(Tool::Concat { files, keys, out, tables, running }) => {
             let files = Files::find(&files, world)?;
-            let joined = run(&running, world, |progress| rheon_select::concat(&files, &keys, &tables, &out, world, progress))?;
-            let found = format!("joined {} files, with {} events numbered in `{}`", joined.files, joined.events, joined.sequence);
+            let joined =
+                run(&running, world, |progress| rheon_select::concat(&files, &keys, &tables, &out, world, progress))?;
+            let found = format!(
+                "joined {} files, with {} events numbered in `{}`",
+                joined.files, joined.events, joined.sequence
+            );
             if world.is_root() { finish(&found, json!(joined), &[out], &running, start, world) } else { Ok(()) }
         }
         Some(Tool::Describe { .. }) if !world.is_root() => Ok(()),
         Some(Tool::Describe { files, tables, report }) => {
             let tables = rheon_select::describe(&Files::find(&files, &World::alone())?, &tables)?;
-            if report.json { print(format_args!("{:#}", json!({ "tables": tables }))) } else { tables.iter().try_for_each(print_table) }
+            if report.json {
+                print(format_args!("{:#}", json!({ "tables": tables })))
+            } else {
+                tables.iter().try_for_each(print_table)
+            }
         }
     }
 }
 
 /// On the rank's threads, with the root's progress shown.
-fn run<R: Send>(running: &Running, world: &World, work: impl FnOnce(rheon_select::Progress) -> Result<R> + Send) -> Result<R> {
+fn run<R: Send>(
+    running: &Running,
+    world: &World,
+    work: impl FnOnce(rheon_select::Progress) -> Result<R> + Send,
+) -> Result<R> {
     let device = Device::open(Choice::Cpu, running.threads.map(usize::from), world)?;
     let shown = world.is_root().then(|| Mutex::new(Progress::new()));
     let progress = |done| {
@@ -60,7 +101,14 @@ fn run<R: Send>(running: &Running, world: &World, work: impl FnOnce(rheon_select
     device.host().install(|| work(&progress))
 }
 
-fn finish(found: &str, mut report: Value, written: &[PathBuf], running: &Running, start: Instant, world: &World) -> Result<()> {
+fn finish(
+    found: &str,
+    mut report: Value,
+    written: &[PathBuf],
+    running: &Running,
+    start: Instant,
+    world: &World,
+) -> Result<()> {
     let (seconds, written) = (start.elapsed().as_secs_f64(), written.iter().map(|path| path.display().to_string()));
     let written: Vec<_> = written.collect();
     let wrote = if written.is_empty() { String::new() } else { format!("; wrote {}", written.join(", ")) };
@@ -73,14 +121,22 @@ fn finish(found: &str, mut report: Value, written: &[PathBuf], running: &Running
 
 fn printable(text: &str, width: usize) -> String {
     let ellipsis = if text.chars().nth(width).is_some() { "..." } else { "" };
-    text.chars().take(width).map(|letter| if letter.is_control() { ' ' } else { letter }).chain(ellipsis.chars()).collect()
+    text.chars()
+        .take(width)
+        .map(|letter| if letter.is_control() { ' ' } else { letter })
+        .chain(ellipsis.chars())
+        .collect()
 }
 
 fn print_cut_flow(Outcome { cut_flow, weight, exposure, .. }: &Outcome) -> Result<()> {
     let weighed = |text: &str| weight.map_or(String::new(), |_| format!("{text:>14}"));
     print(format_args!("{:>14}{:>9}{}  cut", "passed", "kept", weighed("weight")))?;
     for (row, before) in cut_flow.iter().zip(cut_flow.iter().take(1).chain(cut_flow)) {
-        let kept = if before.passed == 0 { "-".into() } else { format!("{:.2}%", 100. * row.passed as f64 / before.passed as f64) };
+        let kept = if before.passed == 0 {
+            "-".into()
+        } else {
+            format!("{:.2}%", 100. * row.passed as f64 / before.passed as f64)
+        };
         let weight = weighed(&rounded(row.weight.unwrap_or(0.), 7));
         print(format_args!("{:>14}{kept:>9}{weight}  {}", row.passed, printable(&row.cut, CUT_WIDTH)))?;
     }
@@ -97,7 +153,8 @@ fn print_table(TableDescription { name, rows, columns }: &TableDescription) -> R
             (Some(element), Some(width)) => format!("{element}[{width}]"),
             _ => "not a column of numbers or text".into(),
         };
-        let own_rows = if rows.is_none() && column.element.is_some() { format!(", {} rows", column.rows) } else { String::new() };
+        let own_rows =
+            if rows.is_none() && column.element.is_some() { format!(", {} rows", column.rows) } else { String::new() };
         print(format_args!("  {:width$}  {kind}{own_rows}", printable(&column.name, usize::MAX)))?;
     }
     Ok(())
