@@ -23,7 +23,9 @@ def read(paths: list[Path]) -> list[Columns]:
     parts = []
     for path in paths:
         with h5py.File(path) as file:
-            parts.append([{name: data[:].ravel() for name, data in file[table].items()} for table in (SLICES, VERTICES)])
+            parts.append(
+                [{name: data[:].ravel() for name, data in file[table].items()} for table in (SLICES, VERTICES)]
+            )
     if len(parts) == 1:
         return parts[0]
     tables = zip(*parts, strict=True)

@@ -51,13 +51,19 @@ def measure(rig: Rig) -> Table:
         select = ["rheon", "select", *shared, f"--table={event_files.SLICES}", f"--keys={keys[0]}"]
         select.append(f"--where={event_files.CUT}")
         seconds, selected = best_seconds(select), call(select)["selected"]
-        peers = call(["env", f"POLARS_MAX_THREADS={rig.threads}", sys.executable, str(script), str(folder), str(rig.threads)])
+        peers = call(
+            ["env", f"POLARS_MAX_THREADS={rig.threads}", sys.executable, str(script), str(folder), str(rig.threads)]
+        )
         if any(peer["selected"] != selected for peer in peers.values()):
             sys.exit(f"{title}: Rheon selects {selected}, and the peers {peers}")
         theirs, name = min((peer["seconds"], name) for name, peer in peers.items())
         writing = best_seconds([*select, f"--out={rig.folder / 'selected.h5'}"])
-        joining = best_seconds(["rheon", "select", "concat", *shared, f"--keys={keys[1]}", f"--out={rig.folder / 'all.h5'}"])
+        joining = best_seconds(
+            ["rheon", "select", "concat", *shared, f"--keys={keys[1]}", f"--out={rig.folder / 'all.h5'}"]
+        )
         ratio, memory = f"{theirs / seconds:.1f}x", f"{peak_megabytes(select):.0f}"
-        table.append([title, f"{seconds:.3f}", f"{theirs:.2f} ({name})", ratio, memory, f"{writing:.2f}", f"{joining:.2f}"])
+        table.append(
+            [title, f"{seconds:.3f}", f"{theirs:.2f} ({name})", ratio, memory, f"{writing:.2f}", f"{joining:.2f}"]
+        )
         shutil.rmtree(folder)
     return table

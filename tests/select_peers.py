@@ -1,8 +1,8 @@
 """Random tables and cuts, and what pandas makes of them.
 
-    select_peers.py write SEED    leaves in/*.h5 and cuts.toml
-    select_peers.py check SEED RESULT...    each is a report, with its file of rows beside it
-    select_peers.py check-joined SEED FILE
+select_peers.py write SEED    leaves in/*.h5 and cuts.toml
+select_peers.py check SEED RESULT...    each is a report, with its file of rows beside it
+select_peers.py check-joined SEED FILE
 """
 
 import json
