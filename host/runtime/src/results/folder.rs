@@ -92,6 +92,7 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     written.inspect_err(|_| drop(fs::remove_file(&partial))).with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// The bytes are on the disk when this returns, though others may see them half written before.
 pub fn write_durably(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let mut file = fs::File::create(path)?;
     file.write_all(bytes)?;

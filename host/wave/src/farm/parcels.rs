@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use bytemuck::Pod;
 use rheon_farm::{Attempt, Farm};
+use rheon_runtime::write_durably;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -45,9 +45,7 @@ impl Shelf {
     /// It is on the disk when this returns.
     pub fn store<T: Pod>(&self, what: &str, values: &[T]) -> Result<Parcel> {
         let (name, path) = (self.name(what), self.folder.join(self.name(what)));
-        let written = File::create(&path)
-            .and_then(|mut file| file.write_all(bytemuck::cast_slice(values)).and_then(|()| file.sync_all()));
-        written
+        write_durably(&path, bytemuck::cast_slice(values))
             .with_context(|| format!("cannot write {}", path.display()))
             .map(|()| Parcel { name, checksum: checksum(values) })
     }
