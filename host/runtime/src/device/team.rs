@@ -42,10 +42,16 @@ impl Member<'_> {
 
     /// Waits until every member has called this as often.
     pub fn meet(&self) {
-        let Meeting { arrivals, abandoned } = self.meeting;
+        let arrivals = &self.meeting.arrivals;
         let all = (arrivals.fetch_add(1, AcqRel) + 1).next_multiple_of(self.members);
-        for look in (0..).take_while(|_| arrivals.load(Acquire) < all) {
-            assert!(!abandoned.load(Relaxed), "another thread has failed");
+        self.wait_for(arrivals, all);
+    }
+
+    /// Waits, without sleeping, until other members have raised `counter` to `least`. Panics if one of them does.
+    #[inline]
+    pub fn wait_for(&self, counter: &AtomicUsize, least: usize) {
+        for look in (0..).take_while(|_| counter.load(Acquire) < least) {
+            assert!(!self.meeting.abandoned.load(Relaxed), "another thread has failed");
             if look < SPINS { std::hint::spin_loop() } else { std::thread::yield_now() }
         }
     }

@@ -5,10 +5,8 @@ use rheon_kernels::wave::REACH;
 use rheon_runtime::device::{Cpu, cache_per_thread};
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
-/// After this many looks, a waiting thread offers its core to others between looks.
-const SPINS: usize = 400;
 /// Of one array's rows in a plane of a box, so that the planes around stay in a core's own cache.
 const STRIP_BYTES: usize = 26 << 10;
 const MOST_STAGES: usize = 16;
@@ -51,12 +49,8 @@ impl Tiling {
         // How many strips and boxes the round before must be ahead by.
         let lead = [0, 1].map(|axis| (self.skew(axis) * each).div_ceil(self.edges[axis]));
         let (next, done) = (AtomicUsize::new(0), Vec::from_iter((0..rounds * strips).map(|_| AtomicUsize::new(0))));
-        let wait = |job: usize, count: usize| {
-            for look in (0..).take_while(|_| done[job].load(Acquire) < count.min(boxes)) {
-                if look < SPINS { std::hint::spin_loop() } else { std::thread::yield_now() }
-            }
-        };
-        cpu.in_team(cpu.threads().min(done.len()), &|_| {
+        cpu.in_team(cpu.threads().min(done.len()), &|member| {
+            let wait = |job: usize, count: usize| member.wait_for(&done[job], count.min(boxes));
             while let Some(job) = Some(next.fetch_add(1, Relaxed)).filter(|&job| job < done.len()) {
                 let (round, strip) = (job / strips, job % strips);
                 let own =
