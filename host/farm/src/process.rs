@@ -30,10 +30,15 @@ impl Process {
         self.id_for(observer).is_some_and(|pid| test_kill_process(pid) == Err(Errno::SRCH))
     }
 
-    /// Lets it go on if it is stopped and on this machine. A running one notices nothing.
+    /// Does nothing unless it is on this machine.
     pub fn wake(&self) {
-        let _ = self.id_for(&Self::own()).map(|pid| kill_process(pid, Signal::CONT));
+        wake(self.id_for(&Self::own()));
     }
+}
+
+/// Lets a lock's holder go on if it is stopped, as only it can let go. A running one notices nothing.
+pub fn wake(holder: Option<Pid>) {
+    let _ = holder.map(|pid| kill_process(pid, Signal::CONT));
 }
 
 impl fmt::Display for Process {

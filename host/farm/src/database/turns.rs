@@ -1,12 +1,12 @@
 //! Whose turn it is at an SQLite file. Unlike SQLite's own lock, this one names its holder and the holder's machine.
 
 use super::Outage;
-use crate::process::Process;
+use crate::process::{Process, wake};
 use anyhow::{Context, Result, ensure};
 use rheon_runtime::BadInput;
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::io::Errno;
-use rustix::process::{FlockType, Signal, fcntl_getlk, kill_process};
+use rustix::process::{FlockType, fcntl_getlk};
 use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -52,9 +52,9 @@ impl Turns {
                 outcome => return outcome.context("cannot lock the farm's database"),
             }
         }
-        // No server can end a stopped process's transaction, so it is woken to end it. A running one notices nothing.
+        // No server can end a stopped process's transaction, so it is woken to end it.
         let holder = fcntl_getlk(&self.turn, &FlockType::WriteLock.into())?.and_then(|lock| lock.pid);
-        let _ = holder.map(|holder| kill_process(holder, Signal::CONT));
+        wake(holder);
         let holder = holder.map_or("another process".into(), |holder| format!("process {}", holder.as_raw_nonzero()));
         Err(Outage(format!("{holder} has locked it")).into())
     }
