@@ -25,12 +25,26 @@ const LONG_TIME_LIMIT: Setting = Setting::TimeLimit(Duration::from_secs(7 * 86_4
 /// A checked job, and what it takes in its folder.
 pub struct Proposal {
     pub job: Job,
-    gas: Option<GasCase>,
+    course: Course,
     resolved: Value,
     entries: BTreeSet<String>,
     tasks: Vec<Task>,
-    /// Whether it is an inversion, which may go on after its end.
-    iterates: bool,
+}
+
+/// How a job can go on after its end.
+enum Course {
+    /// To a later end.
+    Gas(Box<GasCase>),
+    /// With more iterations.
+    Inversion,
+    /// It cannot: a sweep, or shots that are taken once.
+    Fixed,
+}
+
+impl Course {
+    fn gas(&self) -> Option<&GasCase> {
+        if let Self::Gas(case) = self { Some(case) } else { None }
+    }
 }
 
 impl Proposal {
@@ -53,7 +67,8 @@ impl Proposal {
         let (resolved, entries) = (Wave::essence(&wave.resolved()), wave.entries());
         let job = Job::new(case, source, Kind::Survey(wave.resolved()))?;
         wave.warnings().iter().for_each(|warning| warn!("{warning}"));
-        Ok(Self { job, gas: None, resolved, entries, tasks: Wave::first_tasks(), iterates: wave.iterates() })
+        let course = if wave.iterates() { Course::Inversion } else { Course::Fixed };
+        Ok(Self { job, course, resolved, entries, tasks: Wave::first_tasks() })
     }
 }
 
@@ -82,8 +97,8 @@ pub fn launch(arguments: &Run, path: &Path, deadline: &Deadline, world: &World) 
     let (address, mut proposal) = (address(arguments)?, propose(arguments, path)?);
     let _lock = Lock::take(path, world)?;
     let farm = open(arguments, path, &mut proposal, deadline)?;
-    let Proposal { job, gas, .. } = proposal;
-    let ending = supervise(arguments, &farm, &job, gas.as_ref(), address.as_ref(), deadline)?;
+    let Proposal { job, course, .. } = proposal;
+    let ending = supervise(arguments, &farm, &job, course.gas(), address.as_ref(), deadline)?;
     finish(&farm, &job, ending, &arguments.report, path)
 }
 
@@ -119,7 +134,7 @@ pub fn open(arguments: &Run, path: &Path, proposal: &mut Proposal, deadline: &De
             folder.claim(proposal.entries.clone(), &proposal.resolved, true)?;
             replaced.into_iter().for_each(|replaced| replaced.discard(address, deadline));
             let home = Home::create(path, address, mirror)?;
-            let usual = proposal.gas.is_none().then_some(LONG_TIME_LIMIT);
+            let usual = proposal.course.gas().is_none().then_some(LONG_TIME_LIMIT);
             let settings: Vec<_> = usual.into_iter().chain(arguments.farming.farm_set.iter().copied()).collect();
             Farm::create(home, address, (&proposal.job, &tasks), &settings, deadline)?
         }
@@ -146,11 +161,10 @@ fn propose(arguments @ Run { case, farming, .. }: &Run, folder: &Path) -> Result
             (gas.plan.resolved(), rheon_runtime::entries(&gas.plan), gas.cut(parts).first_tasks());
         Proposal {
             job: Job::new(case, &source, Kind::Bricks(parts))?,
-            gas: Some(gas),
+            course: Course::Gas(Box::new(gas)),
             resolved,
             entries,
             tasks,
-            iterates: false,
         }
     } else {
         let sweep = Sweep::new(farming.sweep.clone())?;
@@ -166,11 +180,10 @@ fn propose(arguments @ Run { case, farming, .. }: &Run, folder: &Path) -> Result
         let entries = sweep::ENTRIES.map(String::from).into();
         Proposal {
             job: Job::new(case, &source, Kind::Sweep(sweep))?,
-            gas: None,
+            course: Course::Fixed,
             resolved,
             entries,
             tasks,
-            iterates: false,
         }
     })
 }
@@ -189,7 +202,7 @@ fn go_on(
     // The files that the case names have moved with it.
     let has_moved = std::mem::replace(&mut stored.path, proposal.job.path.clone()) != proposal.job.path;
     let (mut tasks, state) = (Vec::new(), farm.headway()?.state);
-    match (&stored.kind, &mut proposal.job.kind, &proposal.gas) {
+    match (&stored.kind, &mut proposal.job.kind, proposal.course.gas()) {
         (Kind::Bricks(parts), Kind::Bricks(wanted), Some(case)) => {
             if std::mem::replace(wanted, *parts) != *parts && (farming.memory.is_some() || !farming.brick.is_empty()) {
                 warn!("a farm keeps the bricks that it began with; only --fresh changes them");
@@ -215,7 +228,7 @@ fn go_on(
             check_same_case(folder.path(), &Wave::essence(began), &Wave::essence(wanted))?;
             let is_whole = proposal.entries.iter().all(|entry| folder.path().join(entry).exists());
             let has_more =
-                proposal.iterates || !is_whole || Summary::status_in(folder.path()) != Some(Status::Finished);
+                matches!(proposal.course, Course::Inversion) || !is_whole || Summary::status_in(folder.path()) != Some(Status::Finished);
             if has_more && state == State::Finished {
                 tasks = Wave::further_tasks(farm)?;
             }
@@ -224,7 +237,7 @@ fn go_on(
         _ => bail!(BadInput(format!("{shown} holds another farm; add --fresh to replace it, or choose another --out"))),
     }
     // A sweep reads its file for each run, so it must take up an edit that has changed nothing.
-    if has_changed || has_moved || !tasks.is_empty() || (proposal.gas.is_none() && json!(stored) != json!(proposal.job))
+    if has_changed || has_moved || !tasks.is_empty() || (proposal.course.gas().is_none() && json!(stored) != json!(proposal.job))
     {
         farm.revise(&proposal.job, &tasks)?;
     }
