@@ -27,7 +27,7 @@ pub use balance::Balance;
 pub use machine::{Machine, Place};
 pub use needs::Needs;
 pub use plan::{Plan, without_nulls};
-pub use results::{Folder, Lock, Observed, Records, Series, replace_file, write_durably};
+pub use results::{Folder, Lock, Observed, Records, Series, as_text, replace_file, write_durably};
 pub use run::{
     Deadline, Leg, Options, check_may_go_on, check_not_past, check_same_case, entries, run, run_leg, stored_case,
 };

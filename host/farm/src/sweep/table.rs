@@ -5,7 +5,7 @@ use super::run::attempt_folder;
 use super::values::BATCH;
 use crate::{Farm, State};
 use anyhow::{Context, Result, anyhow};
-use rheon_runtime::{Summary, replace_file};
+use rheon_runtime::{Summary, as_text, replace_file};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::collections::HashMap;
@@ -113,19 +113,13 @@ fn to_csv(rows: &[Map<String, Value>]) -> Result<Vec<u8>> {
     let mut seen = std::collections::HashSet::new();
     let columns: Vec<_> = rows.iter().flat_map(Map::keys).filter(|column| seen.insert(*column)).collect();
     let mut table = csv::Writer::from_writer(Vec::new());
-    table.write_record(columns.iter().map(|column| inert(column)))?;
+    table.write_record(columns.iter().map(|column| as_text(column).into_owned()))?;
     for row in rows {
         table.write_record(columns.iter().map(|&column| match row.get(column) {
             None | Some(Value::Null) => String::new(),
-            Some(Value::String(text)) => inert(text),
+            Some(Value::String(text)) => as_text(text).into_owned(),
             Some(other) => other.to_string(),
         }))?;
     }
     Ok(table.into_inner()?)
-}
-
-/// Text that a spreadsheet would take for a formula gets an apostrophe.
-fn inert(text: &str) -> String {
-    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
-    if is_formula { format!("'{text}") } else { text.into() }
 }

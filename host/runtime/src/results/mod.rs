@@ -14,4 +14,4 @@ pub use lock::Lock;
 pub use observed::Observed;
 pub use pictures::draw_state;
 pub use snapshots::{FRAMES_IN_FLIGHT, Snapshots};
-pub use tables::{Records, Series, Tables};
+pub use tables::{Records, Series, Tables, as_text};

@@ -5,6 +5,7 @@ use crate::{Field, Plan, Row, Table};
 use anyhow::{Context, Result, ensure};
 use rheon_io::picture::{self, Panel, save_plot};
 use rheon_io::{Element, PointFrame};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
@@ -198,4 +199,10 @@ impl Series {
 
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
+}
+
+/// A cell of a CSV file that a spreadsheet shows as it is: what it would take for a formula gets an apostrophe.
+pub fn as_text(text: &str) -> Cow<'_, str> {
+    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
+    if is_formula { format!("'{text}").into() } else { text.into() }
 }
