@@ -25,8 +25,6 @@
 //!
 //! For a GPU, build with the feature `cuda` and pass `&Device::open(Choice::Auto, None, &World::alone())?`.
 
-#![warn(missing_docs)]
-
 mod bvh;
 mod cloud;
 mod dbscan;

@@ -178,13 +178,7 @@ fn propose(arguments @ Run { case, farming, .. }: &Run, folder: &Path) -> Result
         (1..sweep.runs()).try_for_each(|run| resolve(run).map(drop))?;
         let (resolved, tasks) = (json!({ "sweep": sweep, "first_run": resolve(0)? }), sweep.tasks());
         let entries = sweep::ENTRIES.map(String::from).into();
-        Proposal {
-            job: Job::new(case, &source, Kind::Sweep(sweep))?,
-            course: Course::Fixed,
-            resolved,
-            entries,
-            tasks,
-        }
+        Proposal { job: Job::new(case, &source, Kind::Sweep(sweep))?, course: Course::Fixed, resolved, entries, tasks }
     })
 }
 
@@ -227,8 +221,9 @@ fn go_on(
         (Kind::Survey(began), Kind::Survey(wanted), _) => {
             check_same_case(folder.path(), &Wave::essence(began), &Wave::essence(wanted))?;
             let is_whole = proposal.entries.iter().all(|entry| folder.path().join(entry).exists());
-            let has_more =
-                matches!(proposal.course, Course::Inversion) || !is_whole || Summary::status_in(folder.path()) != Some(Status::Finished);
+            let has_more = matches!(proposal.course, Course::Inversion)
+                || !is_whole
+                || Summary::status_in(folder.path()) != Some(Status::Finished);
             if has_more && state == State::Finished {
                 tasks = Wave::further_tasks(farm)?;
             }
@@ -237,7 +232,10 @@ fn go_on(
         _ => bail!(BadInput(format!("{shown} holds another farm; add --fresh to replace it, or choose another --out"))),
     }
     // A sweep reads its file for each run, so it must take up an edit that has changed nothing.
-    if has_changed || has_moved || !tasks.is_empty() || (proposal.course.gas().is_none() && json!(stored) != json!(proposal.job))
+    if has_changed
+        || has_moved
+        || !tasks.is_empty()
+        || (proposal.course.gas().is_none() && json!(stored) != json!(proposal.job))
     {
         farm.revise(&proposal.job, &tasks)?;
     }
