@@ -7,10 +7,13 @@ use crate::{Kernel, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct CopyBox<T> {
+    /// Counted from the first cell that is read.
     pub from: Cells<T>,
+    /// Counted from the first cell that is written.
     pub to: Cells<T>,
     /// In items.
     pub size: [usize; 3],
+    /// 1 for an item a cell, or a whole row's length.
     pub width: usize,
 }
 
@@ -30,9 +33,13 @@ impl<T: Scalar> Kernel for CopyBox<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct AddScaled<T> {
+    /// Overwritten.
     pub sum: *mut T,
+    /// The part that is not scaled.
     pub base: *const T,
+    /// The part that is.
     pub shape: *const T,
+    /// The same for every item.
     pub factor: T,
 }
 

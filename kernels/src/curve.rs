@@ -13,6 +13,7 @@ const LAST: u32 = 1e12f32.to_bits() >> PLACE_BITS;
 pub struct Curve<T>(pub *const T);
 
 impl<T: Scalar> Curve<T> {
+    /// The arguments at which a table must hold its values, rising from about 1e-30 to 1e12.
     pub fn knots() -> impl Iterator<Item = f64> {
         (FIRST..=LAST + 1).map(|interval| f32::from_bits(interval << PLACE_BITS).into())
     }

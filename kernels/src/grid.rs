@@ -4,30 +4,37 @@
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Region {
+    /// The lowest cell.
     pub start: [usize; 3],
+    /// In cells, along each axis.
     pub size: [usize; 3],
 }
 
 impl Region {
+    /// From cell zero.
     pub fn whole(size: [usize; 3]) -> Self {
         Self { start: [0; 3], size }
     }
 
+    /// How many it holds.
     #[inline(always)]
     pub fn cells(&self) -> usize {
         self.size[0] * self.size[1] * self.size[2]
     }
 
+    /// One past its last cell along an axis.
     #[inline(always)]
     pub fn end(&self, axis: usize) -> usize {
         self.start[axis] + self.size[axis]
     }
 
+    /// The places of its cells along an axis.
     #[inline]
     pub fn range(&self, axis: usize) -> core::ops::Range<usize> {
         self.start[axis]..self.end(axis)
     }
 
+    /// The cell must be counted from where `start` is.
     #[inline]
     pub fn contains(&self, cell: [usize; 3]) -> bool {
         (0..3).all(|axis| self.range(axis).contains(&cell[axis]))
@@ -105,14 +112,18 @@ pub struct Layout {
     pub size: [usize; 3],
     /// The index of the first cell in the first array.
     pub origin: usize,
+    /// In values, from a cell to the next along y.
     pub row_stride: usize,
+    /// The same along z.
     pub plane_stride: usize,
+    /// The same from one array to the next.
     pub array_stride: usize,
     /// Values in the whole allocation.
     pub length: usize,
 }
 
 impl Layout {
+    /// Of a cell of the block, in the first array.
     #[inline(always)]
     pub fn index(&self, cell: [usize; 3]) -> usize {
         self.origin + cell[0] + cell[1] * self.row_stride + cell[2] * self.plane_stride
@@ -139,17 +150,22 @@ impl Layout {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Samples {
+    /// Counted from the block's first cell.
     pub first: [usize; 3],
+    /// Along each axis.
     pub count: [usize; 3],
+    /// The same along every axis.
     pub stride: usize,
 }
 
 impl Samples {
+    /// How many there are.
     #[inline(always)]
     pub fn total(&self) -> usize {
         self.count[0] * self.count[1] * self.count[2]
     }
 
+    /// That of sample number `index`, counting along x first.
     #[inline(always)]
     pub fn cell(&self, index: usize) -> [usize; 3] {
         let place = unflatten(index, self.count);
@@ -174,6 +190,7 @@ pub struct Cells<T> {
 }
 
 impl<T> Cells<T> {
+    /// Stands for an array that a case does not have.
     pub const NONE: Self = Self { first: core::ptr::null_mut(), strides: [0; 2] };
 
     /// With no gaps, for a box of `size`.
@@ -181,11 +198,13 @@ impl<T> Cells<T> {
         Self { first, strides: [size[0] as isize, (size[0] * size[1]) as isize] }
     }
 
+    /// Whether it is not [`Self::NONE`].
     #[inline(always)]
     pub fn exists(&self) -> bool {
         !self.first.is_null()
     }
 
+    /// A cell's address, which is not checked. Ghosts below the box have negative places.
     #[inline(always)]
     pub fn at(&self, [x, y, z]: [i32; 3]) -> *mut T {
         self.first.wrapping_offset(x as isize + y as isize * self.strides[0] + z as isize * self.strides[1])

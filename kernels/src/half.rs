@@ -21,6 +21,7 @@ pub struct Dither {
 }
 
 impl Dither {
+    /// A hash of the step's number.
     pub fn seed(step: u64) -> u32 {
         scrambled(step as u32 ^ scrambled((step >> 32) as u32 + 1))
     }
@@ -54,6 +55,7 @@ fn scrambled(key: u32) -> u32 {
 pub struct Draw([u32; MOST_LANES]);
 
 impl Draw {
+    /// `key` is the first cell's, from [`Dither::key`].
     #[inline(always)]
     pub fn new<R: Real>(key: u32) -> Self {
         let mut numbers = [0; MOST_LANES];

@@ -9,7 +9,9 @@ use crate::{Kernel, Scalar};
 pub struct Patch {
     /// The index of the box's first value in the block's allocation.
     pub start: usize,
+    /// In cells, along each axis.
     pub size: [usize; 3],
+    /// The index of its first value in the messages.
     pub packed: usize,
 }
 
@@ -17,12 +19,17 @@ pub struct Patch {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Pack<T> {
+    /// The block's allocation.
     pub values: *mut T,
+    /// Of `values`.
     pub layout: Layout,
     /// In packed order.
     pub patches: *const Patch,
+    /// The length of `patches`.
     pub patch_count: usize,
+    /// Those for all neighbours, end to end.
     pub messages: *mut T,
+    /// Whether the messages are read, and the block written.
     pub unpack: bool,
 }
 

@@ -41,13 +41,16 @@ impl<T> Copy for Array<T> {}
 
 #[expect(clippy::missing_safety_doc, reason = "the type's documentation has it")]
 impl<T: Copy> Array<T> {
+    /// Stands for an optional argument that is left out.
     pub const ABSENT: Self = Self(core::ptr::null_mut());
 
+    /// Whether it is not [`Self::ABSENT`].
     #[inline(always)]
     pub fn exists(self) -> bool {
         !self.0.is_null()
     }
 
+    /// A value's address. Any index will do.
     #[inline(always)]
     pub fn at(self, index: usize) -> *mut T {
         self.0.wrapping_add(index)
@@ -59,12 +62,14 @@ impl<T: Copy> Array<T> {
         crate::strides::prefetch_line::<false, T>(self.at(index));
     }
 
+    /// Reads a value, with no check of bounds.
     #[inline(always)]
     pub unsafe fn get(self, index: usize) -> T {
         // SAFETY: the caller's promise.
         unsafe { *self.0.add(index) }
     }
 
+    /// Writes a value, with no check of bounds.
     #[inline(always)]
     pub unsafe fn set(self, index: usize, value: T) {
         // SAFETY: the caller's promise.
@@ -75,8 +80,11 @@ impl<T: Copy> Array<T> {
 /// The one parameter of every PTX entry point.
 #[repr(C)]
 pub struct Launch<K> {
+    /// Its arguments.
     pub kernel: K,
+    /// The item of the launch's first thread.
     pub first: usize,
+    /// Threads from this item on do nothing.
     pub end: usize,
 }
 
@@ -96,7 +104,9 @@ pub const AHEAD: usize = 72;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Put<T> {
+    /// From the next step on.
     pub values: [T; AHEAD],
+    /// In the device's memory.
     pub to: *mut [T; AHEAD],
 }
 

@@ -11,6 +11,7 @@ pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output
     /// The first lane's is the lowest.
     fn bits(self) -> u32;
 
+    /// Whether some lane is true.
     #[inline(always)]
     fn any(self) -> bool {
         self.bits() != 0
@@ -28,30 +29,41 @@ impl Mask for bool {
 pub trait Real:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
 {
+    /// The number in each lane.
     type Scalar: Scalar;
+    /// What comparing two of them gives.
     type Mask: Mask;
+    /// At most [`MOST_LANES`].
     const LANES: usize;
 
+    /// The same value in every lane.
     fn splat(value: Self::Scalar) -> Self;
 
     /// `self * factor + term`, rounded once.
     fn mul_add(self, factor: Self, term: Self) -> Self;
 
+    /// Correctly rounded, on either device.
     fn sqrt(self) -> Self;
 
+    /// Each lane without its sign.
     fn abs(self) -> Self;
 
     /// The lesser of two numbers, neither of which is NaN.
     fn lesser(self, other: Self) -> Self;
 
+    /// The greater, likewise.
     fn greater(self, other: Self) -> Self;
 
+    /// `<` in each lane.
     fn below(self, other: Self) -> Self::Mask;
 
+    /// `<=` in each lane.
     fn at_most(self, other: Self) -> Self::Mask;
 
+    /// `==` in each lane.
     fn equals(self, other: Self) -> Self::Mask;
 
+    /// In each lane, `yes` where the mask is true and else `no`.
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
 
     /// `value` where this is above zero, and zero elsewhere, even if `value` is not a number.
@@ -124,6 +136,7 @@ pub trait Real:
         lanes
     }
 
+    /// Calls `lane` with each lane's number, for its value.
     #[inline(always)]
     fn from_lanes(lane: impl Fn(usize) -> Self::Scalar) -> Self {
         let mut lanes = [Real::of(0.); MOST_LANES];
@@ -157,17 +170,23 @@ pub trait Real:
 
 /// `f32` or `f64`.
 pub trait Scalar: Real<Scalar = Self, Mask = bool> + PartialOrd + From<i8> + Send + Sync + 'static {
+    /// Its word in the names of PTX entry points.
     const NAME: &str;
+    /// The gap from 1 to the next number.
     const EPSILON: f64;
     /// The least that is not subnormal.
     const MIN_POSITIVE: Self;
 
+    /// Rounds to the nearest.
     fn from_f64(value: f64) -> Self;
 
+    /// Exact.
     fn to_f64(self) -> f64;
 
+    /// Its IEEE 754 form; an `f32`'s is in the lower half.
     fn bits(self) -> u64;
 
+    /// The inverse of [`Self::bits`].
     fn with_bits(bits: u64) -> Self;
 }
 

@@ -4,8 +4,10 @@ use crate::Kernel;
 
 /// A summary of some cells, which can take in that of others. The default summarises none.
 pub trait Summary: Copy + Default {
+    /// Its word in the name of its [`Fold`]'s PTX entry point.
     const NAME: &str;
 
+    /// The summary of the cells of both.
     fn merge(self, other: Self) -> Self;
 }
 
@@ -13,8 +15,11 @@ pub trait Summary: Copy + Default {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Fold<S> {
+    /// The level below.
     pub inputs: *const S,
+    /// One more than there are items.
     pub bounds: *const usize,
+    /// One for each item.
     pub outputs: *mut S,
 }
 

@@ -5,6 +5,7 @@ use crate::{Kernel, Real, Scalar};
 
 /// A kernel whose items are the cells of a block.
 pub trait Rowwise: Kernel {
+    /// The block's cells along each axis.
     fn size(&self) -> [usize; 3];
 
     /// Does a row's items.
@@ -16,7 +17,9 @@ pub trait Rowwise: Kernel {
 
 /// Work on plain arrays.
 pub trait ArrayWork: Copy {
+    /// The precision that it computes in.
     type Scalar: Scalar;
+    /// The first word of its PTX entry point's name.
     const NAME: &str;
 
     /// Does `R::LANES` cells along a row. Those past its end may write to the padding of arrays.
@@ -26,10 +29,13 @@ pub trait ArrayWork: Copy {
     unsafe fn cells<R: Real<Scalar = Self::Scalar>>(&self, first: [i32; 3], size: [i32; 3]);
 }
 
+/// Makes a kernel of some [`ArrayWork`]. An item is a cell.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Over<W> {
+    /// The block's cells along each axis.
     pub size: [usize; 3],
+    /// Done once on every cell.
     pub work: W,
 }
 

@@ -10,12 +10,16 @@ pub const CHUNK: usize = 128;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Columns {
+    /// `rows * columns` of them, whose total must fit in 32 bits.
     pub values: Array<u32>,
+    /// The length of a column.
     pub rows: usize,
+    /// 1 for a plain array.
     pub columns: usize,
 }
 
 impl Columns {
+    /// How many items [`Total`] and [`Spread`] have.
     pub fn chunks(&self) -> usize {
         (self.rows * self.columns).div_ceil(CHUNK)
     }
@@ -36,7 +40,9 @@ impl Columns {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Total {
+    /// Only read.
     pub table: Columns,
+    /// One for each chunk.
     pub totals: Array<u32>,
 }
 
@@ -56,7 +62,9 @@ impl Kernel for Total {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Spread {
+    /// Each value becomes the sum of those before it.
     pub table: Columns,
+    /// For each chunk, the sum of all before it.
     pub starts: Array<u32>,
 }
 

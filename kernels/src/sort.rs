@@ -8,10 +8,15 @@ const TEAM: usize = if cfg!(target_arch = "nvptx64") { WARP } else { 1 };
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Pass {
+    /// Only read.
     pub values: Array<u64>,
+    /// The length of `values`.
     pub count: usize,
+    /// The values that one team takes.
     pub chunk: usize,
+    /// The digit's lowest bit.
     pub shift: u32,
+    /// The digit's width.
     pub bits: u32,
     /// For each chunk, one for each digit.
     pub counters: Array<u32>,
@@ -78,7 +83,9 @@ impl Kernel for Tally {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Scatter {
+    /// The same as was tallied.
     pub pass: Pass,
+    /// As long as the values, and apart from them.
     pub sorted: Array<u64>,
 }
 

@@ -4,6 +4,7 @@ use crate::BadInput;
 use anyhow::{Result, anyhow};
 use rheon_comm::World;
 
+/// Collective ways to share an outcome, so that no rank is left waiting for one that has failed.
 pub trait Agreement {
     /// Every rank's own result if all succeeded, and else the first failure on all of them. Collective.
     fn agree<R>(&self, result: Result<R>) -> Result<R>;

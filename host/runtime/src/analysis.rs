@@ -30,5 +30,6 @@ pub trait Analysis: Send + Sync {
     /// Between its points, by their ids.
     fn triangles(&self) -> &[[u32; 3]];
 
+    /// Makes this rank's analyst, which a run calls for each frame.
     fn start<'a>(&'a self, place: Place<'a>) -> Analyst<'a>;
 }

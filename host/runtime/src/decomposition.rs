@@ -8,6 +8,7 @@ use std::array::from_fn;
 /// In a thinner block, most rows lie too near another rank to run ahead in a time tile.
 const THINNEST_TILED: usize = 8;
 
+/// The grid, cut by planes into a block for each rank. Ranks count along x first.
 #[derive(Clone, Debug)]
 pub struct Decomposition {
     /// For each axis, where its blocks start, and then its end.
@@ -22,11 +23,13 @@ pub struct Decomposition {
 /// One rank's part of the grid.
 #[derive(Clone, Copy, Debug)]
 pub struct Block {
+    /// In cells of the whole grid.
     pub region: Region,
     /// What lies beyond the lower and upper face along each axis.
     pub sides: [[Side; 2]; 3],
 }
 
+/// What lies beyond a face of a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     /// A face of the domain that is not periodic.
@@ -86,6 +89,7 @@ impl Decomposition {
         Self::with_parts(grid, [1; 3]).block(0)
     }
 
+    /// How many blocks there are.
     pub fn ranks(&self) -> usize {
         self.parts.iter().product()
     }
@@ -110,6 +114,7 @@ impl Decomposition {
         (0..self.ranks()).map(|rank| self.block(rank))
     }
 
+    /// The part of the grid that a rank owns.
     pub fn block(&self, rank: usize) -> Block {
         let place = unflatten(rank, self.parts);
         let cut = |axis: usize, part: usize| self.cuts[axis][part];
@@ -142,6 +147,7 @@ impl Decomposition {
 }
 
 impl Block {
+    /// Whether another rank lies beyond either face along an axis.
     pub fn is_split_along(&self, axis: usize) -> bool {
         self.sides[axis].contains(&Side::Remote)
     }

@@ -9,9 +9,13 @@ use rheon_comm::World;
 use std::sync::Mutex;
 use std::time::Duration;
 
+/// What a rank computes with, before any grid is split.
 pub struct Machine<'a> {
+    /// All the ranks that work together.
     pub world: &'a World,
+    /// This rank's.
     pub device: Device,
+    /// The user's choices for speed.
     pub tuning: Tuning,
     /// Spent in halo messages, and not yet counted.
     pub exchange_time: Mutex<Duration>,
@@ -20,10 +24,14 @@ pub struct Machine<'a> {
 /// A machine with a grid spread over it.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
+    /// All the ranks that have a block.
     pub world: &'a World,
+    /// This rank's.
     pub device: &'a Device,
+    /// Every rank's block.
     pub decomposition: &'a Decomposition,
     pub(crate) exchange_time: &'a Mutex<Duration>,
+    /// The user's choices for speed.
     pub tuning: Tuning,
 }
 
@@ -46,6 +54,7 @@ impl Machine<'_> {
         }
     }
 
+    /// The decomposition must have a block for each rank.
     pub fn place<'a>(&'a self, decomposition: &'a Decomposition) -> Place<'a> {
         Place {
             world: self.world,
@@ -63,6 +72,7 @@ impl Place<'_> {
         std::mem::take(&mut self.exchange_time.lock().expect("no holder panics"))
     }
 
+    /// This rank's.
     pub fn block(&self) -> Block {
         self.decomposition.block(self.world.rank())
     }

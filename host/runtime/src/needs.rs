@@ -18,11 +18,14 @@ const BLOCKS_COMPARED: usize = 256;
 /// One rank's bytes of memory.
 #[derive(Clone, Copy, Debug)]
 pub struct Needs {
+    /// 0 in a run on the CPU.
     pub gpu: u64,
+    /// Frames on their way to the disk; and the state, in a run on the CPU.
     pub host: u64,
 }
 
 impl Needs {
+    /// For stepping one block, with its outputs and analyses.
     pub fn of(plan: &Plan, block: &Block, on_gpu: bool) -> Self {
         let state = plan.problem.memory(block, on_gpu, &plan.fields());
         let frames =

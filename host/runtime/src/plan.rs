@@ -5,10 +5,15 @@ use crate::case::{CheckpointTable, Checkpoints, Output, OutputTable, PointOutput
 use rheon_case::{CaseError, Invalid, Source};
 use serde_json::Value;
 
+/// All that a run needs to know of its case.
 pub struct Plan {
+    /// The solver's part.
     pub problem: Box<dyn Problem>,
+    /// Of fields on the grid.
     pub outputs: Vec<Output>,
+    /// Of the problem's sets of points, and of analyses.
     pub point_outputs: Vec<PointOutput>,
+    /// When the state is saved.
     pub checkpoints: Checkpoints,
     /// Whether its state is a farm's, from which no ordinary run can go on.
     pub is_farmed: bool,
@@ -18,6 +23,7 @@ impl Plan {
     /// The top-level tables that every solver has.
     pub const TABLES: [&str; 7] = ["domain", "time", "output", "checkpoint", "cluster", "sample", "spectrum"];
 
+    /// Checks the case's `[[output]]` and `[checkpoint]` against the problem. Analyses are added later.
     pub fn new(source: &Source, problem: Box<dyn Problem>) -> Result<Self, CaseError> {
         let tables: Vec<OutputTable> = source.optional("output")?.unwrap_or_default();
         let (outputs, point_outputs) =

@@ -9,8 +9,10 @@ use rheon_kernels::grid::{Region, Samples};
 
 /// A checked case. It allocates nothing of the grid's size.
 pub trait Problem: Sync {
+    /// The whole domain's cells.
     fn grid(&self) -> &Grid;
 
+    /// The time step, the end, and when to sample.
     fn clock(&self) -> &Clock;
 
     /// What outputs can hold. The first is what a picture shows by default, and the last is the cell type.
@@ -49,6 +51,7 @@ pub type CellCosts<'a> = Box<dyn Fn(&[usize], usize) -> Vec<u8> + Sync + 'a>;
 
 /// One rank's block of a running case. Every method is collective, and only `collect` and `points` wait for the device.
 pub trait Solver {
+    /// Takes so many more steps, which a GPU may only queue.
     fn advance(&mut self, steps: u64) -> Result<()>;
 
     /// How far it has got, if it chooses the lengths of its steps. Not collective.
@@ -75,6 +78,7 @@ pub trait Solver {
     /// This rank's points of one of the problem's sets, in any order.
     fn points(&mut self, set: &str) -> Result<Points>;
 
+    /// The form of what `export` and `import` copy.
     fn state(&self) -> StateShape;
 
     /// Copies the state of some of the block's cells into plain arrays, on the main queue. Not collective.
@@ -100,11 +104,14 @@ pub trait Solver {
 /// The state that every cell has.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct StateShape {
+    /// How many values a cell has.
     pub arrays: usize,
+    /// The size of each.
     pub value_bytes: usize,
 }
 
 impl StateShape {
+    /// Of all its values, in a checkpoint.
     pub fn cell_bytes(self) -> usize {
         self.arrays * self.value_bytes
     }
@@ -118,6 +125,7 @@ pub struct Record {
     pub cell: u64,
     /// The solver's own name for what the values are.
     pub kind: u64,
+    /// Only the solver knows their meaning.
     pub values: [f64; 3],
 }
 
@@ -126,11 +134,16 @@ impl Record {
     pub const EVERYWHERE: u64 = u64::MAX;
 }
 
+/// A quantity that outputs can hold, at each cell or point.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
+    /// As a case names it. Its arrays add a suffix for each component.
     pub name: String,
+    /// SI, as pictures print it; empty for a pure number.
     pub unit: String,
+    /// Which components it has.
     pub shape: Shape,
+    /// The type of each component's values.
     pub element: Element,
     /// Whether an output that names no fields holds it.
     pub by_default: bool,
@@ -138,9 +151,12 @@ pub struct Field {
     pub on_walls: bool,
 }
 
+/// The components of a field.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
+    /// One, with no suffix.
     Scalar,
+    /// x, y and z, whatever the grid's dimensions.
     Vector,
     /// A vector of rotation. A picture shows its part normal to the plane.
     Axial,
@@ -152,10 +168,12 @@ impl Field {
     /// The name of the field that tells fluid (0) from solid cells. Every output holds it.
     pub const CELL_TYPE: &str = "cell_type";
 
+    /// One that every cell has, and not only those on walls.
     pub fn new(name: &str, unit: &str, shape: Shape, element: Element, by_default: bool) -> Self {
         Self { name: name.into(), unit: unit.into(), shape, element, by_default, on_walls: false }
     }
 
+    /// 1, 3 or 6.
     pub fn components(&self) -> usize {
         self.suffixes().len()
     }
@@ -182,7 +200,9 @@ impl Field {
 /// Points that move freely through the grid, each with a value of every field.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PointSet {
+    /// As a case names it.
     pub name: &'static str,
+    /// In the order of each point's values.
     pub fields: Vec<Field>,
     /// Whether its first and last states are written if no output names it.
     pub by_default: bool,
@@ -193,6 +213,7 @@ pub struct PointSet {
 pub struct Points {
     /// No two points of a set have the same, on any rank.
     pub ids: Vec<u64>,
+    /// In metres, one for each id.
     pub positions: Vec<[f64; 3]>,
     /// Point after point, every component of the set's fields.
     pub values: Vec<f64>,
@@ -200,8 +221,11 @@ pub struct Points {
 
 /// Where one component of a field goes.
 pub struct Target<'a> {
+    /// The field's name.
     pub field: &'a str,
+    /// From 0, in the order of [`Field::arrays`].
     pub component: usize,
+    /// Device memory for an element at each sample.
     pub values: *mut u8,
 }
 
@@ -215,9 +239,11 @@ impl Target<'_> {
 
 /// `NAME.csv`. Its rows start with the time, and then the step or a label.
 pub struct Table {
+    /// Without the extension.
     pub name: &'static str,
     /// The heading of the label, as in "body".
     pub label: Option<&'static str>,
+    /// The headings after the time and the step or label.
     pub columns: Vec<String>,
     /// How many rows a sample adds.
     pub rows: usize,
@@ -227,21 +253,32 @@ pub struct Table {
     pub plotted_after: f64,
 }
 
+/// What a solver measured of one state, over all ranks.
 pub struct Sample {
+    /// How many steps had been taken.
     pub step: u64,
+    /// For each table, as many as it declares, and always in the same order.
     pub rows: Vec<Row>,
+    /// What must settle for the run to count as steady; always in the same order.
     pub signals: Vec<Signal>,
+    /// Whether the run can go on.
     pub verdict: Verdict,
 }
 
+/// A line of a [`Table`].
 pub struct Row {
+    /// That table's name.
     pub table: &'static str,
+    /// Only in a table that has labels; otherwise the step takes its place.
     pub label: Option<String>,
+    /// One for each column, in SI units.
     pub values: Vec<f64>,
 }
 
+/// What a sample says of a run's health.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
+    /// Nothing calls for stopping.
     Healthy,
     /// Where and why the run went wrong, and what to set.
     Diverged(String),
@@ -251,16 +288,19 @@ pub enum Verdict {
 pub struct Fact {
     /// Its name in JSON.
     pub key: &'static str,
+    /// What programs see of it.
     pub value: serde_json::Value,
     /// What people see of it: headings and their texts.
     pub lines: Vec<(&'static str, String)>,
 }
 
 impl Fact {
+    /// One that only JSON shows, until it is given a line.
     pub fn new(key: &'static str, value: impl Into<serde_json::Value>) -> Self {
         Self { key, value: value.into(), lines: Vec::new() }
     }
 
+    /// Adds a line for people.
     pub fn shown(mut self, heading: &'static str, text: impl Into<String>) -> Self {
         self.lines.push((heading, text.into()));
         self

@@ -14,7 +14,9 @@ pub struct Steady {
 /// A number that is constant in a steady state, and the size against which its changes count.
 #[derive(Clone, Copy, Debug)]
 pub struct Signal {
+    /// In this sample.
     pub value: f64,
+    /// In the value's units.
     pub scale: f64,
     /// The share of the scale by which rounding alone moves it. If there is any, the tolerance holds for its mean.
     pub noise: f64,

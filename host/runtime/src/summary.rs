@@ -8,20 +8,28 @@ use std::time::Instant;
 
 pub const FILE: &str = "summary.json";
 
+/// Where a run stands.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
+    /// Under way; or killed before it could say otherwise.
     Running,
+    /// At its end, or at a steady state.
     Finished,
     /// Early, with a checkpoint.
     Stopped,
+    /// The solver found its state unsound.
     Diverged,
+    /// By an error, such as a full disk.
     Failed,
 }
 
+/// A run so far, as the root rank sees it.
 #[derive(Debug, Serialize)]
 pub struct Summary {
+    /// Of this file's layout.
     pub format_version: u32,
+    /// Where the run stands.
     pub status: Status,
     /// Why the run did not finish.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,31 +40,43 @@ pub struct Summary {
     /// The step of the checkpoint that this job began at.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resumed_from: Option<u64>,
+    /// Taken so far, by all its jobs.
     pub steps: u64,
+    /// Simulated so far, in seconds.
     pub time: f64,
+    /// In seconds; the latest, if the solver chooses it.
     pub dt: f64,
+    /// In the whole grid, solid ones too.
     pub cells: usize,
+    /// The cells along each of the case's axes.
     pub grid: Vec<usize>,
+    /// Of this job.
     pub ranks: usize,
     /// Along x, y and z.
     pub blocks: [usize; 3],
     /// The heaviest rank's work over the mean, as estimated for the split.
     pub imbalance: f64,
+    /// Of the root rank.
     pub threads: usize,
     /// "cpu" or "gpu".
     pub device: &'static str,
+    /// The model of the root's GPU or processor.
     pub device_name: String,
     /// Million cell updates a second, over the time in `seconds.stepping`.
     pub mlups: f64,
+    /// Where the wall time went.
     pub seconds: Seconds,
     /// The solver's own.
     #[serde(flatten)]
     pub findings: serde_json::Map<String, Value>,
+    /// As [`versions`] gives them.
     pub versions: Value,
+    /// With every default filled in.
     pub case: Value,
 }
 
 impl Summary {
+    /// Its name in the output folder.
     pub const FILE: &str = FILE;
 
     pub(crate) fn new(plan: &Plan, place: Place, progress: &Progress) -> Self {
@@ -102,15 +122,21 @@ impl Summary {
 /// The root rank's wall time by phase, over all the jobs of a run.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Seconds {
+    /// From the start of each job, so more than the phases' sum.
     pub total: f64,
+    /// Before the first step.
     pub setup: f64,
     /// Steps and samples, with the exchange.
     pub stepping: f64,
     /// The part of that in which MPI moved halos, or waited for a slower rank.
     pub exchange: f64,
+    /// Deriving frames and analyses, and handing them to the writer.
     pub snapshot: f64,
+    /// Held up because the writer had no room, or had yet to finish.
     pub waiting_for_writer: f64,
+    /// Saving the state, and waiting for the disk.
     pub checkpoints: f64,
+    /// Drawing the last state and the plots.
     pub pictures: f64,
 }
 

@@ -8,7 +8,9 @@ use crate::Real;
 #[derive(Clone, Copy)]
 pub struct Bgk<const TWO_RATES: bool>;
 
+/// One rate for every moment: the collision of Bhatnagar, Gross and Krook.
 pub type Srt = Bgk<false>;
+/// One rate for the even moments, and another for the odd.
 pub type Trt = Bgk<true>;
 
 #[derive(Clone, Copy)]

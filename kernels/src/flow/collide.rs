@@ -14,9 +14,11 @@ const BATCH: usize = 8;
 /// A collision has two halves. The first is one long chain of dependent operations, which a CPU can only overlap
 /// by taking several vectors through it before it starts on the second.
 pub trait Collision: Copy + Send + Sync + 'static {
+    /// Its word in the names of PTX entry points.
     const NAME: &str;
     /// Whether it does so little that a CPU gains from a second loop, which looks for no force in the cells.
     const IS_LIGHT: bool = false;
+    /// What the first half hands to the second.
     type Relaxed<R: Real>: Copy;
 
     /// `force` is the cell's acceleration.
@@ -41,14 +43,21 @@ pub trait Collision: Copy + Send + Sync + 'static {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Collide<L, C, T> {
+    /// Updated in place.
     pub populations: Populations<T>,
+    /// Of the block's populations.
     pub layout: Layout,
+    /// Counted from the block's first cell.
     pub region: Region,
     /// Where the rows of the region really end.
     pub row_end: usize,
+    /// What all cells share.
     pub physics: Physics<T>,
+    /// Rates and forces that differ from cell to cell.
     pub locals: Locals<T>,
+    /// The stretches of each row that have fluid; the rest are skipped.
     pub occupancy: Occupancy,
+    /// Picks the lattice and the collision.
     pub method: PhantomData<(L, C)>,
 }
 

@@ -7,7 +7,9 @@ use crate::{Kernel, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct DrivenLink {
+    /// The cell that it arrives at.
     pub site: Site,
+    /// Its direction.
     pub arriving: usize,
 }
 
@@ -16,8 +18,11 @@ pub struct DrivenLink {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Drive<T> {
+    /// Of the step that is about to be taken.
     pub populations: Populations<T>,
+    /// One for each item.
     pub links: *const DrivenLink,
+    /// One for each link.
     pub shape: *const T,
     /// In device memory, so that a recorded launch can serve any step.
     pub amplitude: *const T,

@@ -8,6 +8,7 @@ use crate::{Real, Scalar};
 /// Third cumulants much larger than this relax at rate 1, which keeps a coarse grid stable.
 const LIMITER: f64 = 0.01;
 
+/// The cumulant collision with the rates and corrections of [`Tuned`].
 #[derive(Clone, Copy)]
 pub struct FourthOrder;
 
@@ -22,6 +23,7 @@ pub struct Tuned<T> {
 }
 
 impl<T: Scalar> Tuned<T> {
+    /// `w` is 1 / tau, and must not be 1 or 0.4, where the gains have poles.
     pub fn for_rate(w: f64) -> Self {
         let rates = [
             8. * (w - 2.) * (-2. * w - 1.) / (8. + w * (14. - 7. * w)),

@@ -6,9 +6,11 @@ use crate::grid::signed;
 use crate::reduce::Sums;
 use crate::{Kernel, Scalar};
 
+/// One term of a gauge's sums.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct GaugeCell {
+    /// Counted from the block's first.
     pub cell: [usize; 3],
     /// Its share of the density and the velocity.
     pub weight: f64,
@@ -18,8 +20,11 @@ pub struct GaugeCell {
 
 /// What a gauge's sums mean.
 pub struct Reading {
+    /// The weighted sum of density minus 1.
     pub excess: f64,
+    /// Weighted likewise, in cells a step.
     pub velocity: [f64; 3],
+    /// The mass that comes into the domain in a step, rest weights aside.
     pub flow: f64,
 }
 
@@ -33,9 +38,13 @@ impl From<Sums> for Reading {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Gauges<L, T> {
+    /// The flow that is read.
     pub view: View<L, T>,
+    /// Of all gauges, one gauge after another.
     pub cells: *const GaugeCell,
+    /// One more than there are items.
     pub bounds: *const usize,
+    /// One for each item, to be taken as a [`Reading`].
     pub sums: *mut Sums,
 }
 

@@ -13,6 +13,7 @@ pub struct WallPatch<T> {
     pub cell: usize,
     /// Into the fluid.
     pub normal: [T; 3],
+    /// From the cell's centre, in cells.
     pub distance: T,
 }
 
@@ -20,8 +21,11 @@ pub struct WallPatch<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Motion<T> {
+    /// The velocity's three arrays; then the stress's xx, yy, zz, yz, xz and xy.
     pub values: *mut T,
+    /// Of `values`, with a layer of ghosts.
     pub layout: Layout,
+    /// 3 or 9.
     pub arrays: usize,
     /// Whether the block is its own neighbour along each axis.
     pub wrapped: [bool; 3],
@@ -29,6 +33,7 @@ pub struct Motion<T> {
     pub blocked: *const u8,
     /// In the order of their cells.
     pub patches: *const WallPatch<T>,
+    /// The length of `patches`.
     pub patch_count: usize,
 }
 
@@ -115,7 +120,9 @@ const fn stress_array(a: usize, b: usize) -> usize {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Derive<L, T> {
+    /// The flow that is read.
     pub view: View<L, T>,
+    /// Its ghosts are left to the exchange.
     pub motion: Motion<T>,
 }
 

@@ -9,8 +9,11 @@ use crate::{Kernel, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Initialise<L, T> {
+    /// Overwritten within the region.
     pub state: State<L, T>,
+    /// For rounding to 16 bits.
     pub dither: Dither,
+    /// Counted from the block's first cell.
     pub region: Region,
     /// For each cell, density minus 1 and then momentum over density.
     pub states: *const [T; 4],

@@ -4,9 +4,13 @@
 /// compiler removes.
 pub const MAX_Q: usize = 27;
 
+/// A set of velocities and their weights, known at compile time.
 pub trait Lattice: Copy + Send + Sync + 'static {
+    /// Its word in the names of PTX entry points.
     const NAME: &str;
+    /// 2 or 3.
     const DIMENSIONS: usize;
+    /// How many directions it has, rest included.
     const Q: usize;
     /// The velocity of each direction.
     const C: [[isize; 3]; MAX_Q];
@@ -16,12 +20,15 @@ pub trait Lattice: Copy + Send + Sync + 'static {
     const W: [f64; MAX_Q] = weights::<Self>();
 }
 
+/// Rest, and the eight neighbours in a plane.
 #[derive(Clone, Copy)]
 pub struct D2Q9;
 
+/// Rest, and the neighbours across a cell's faces and edges.
 #[derive(Clone, Copy)]
 pub struct D3Q19;
 
+/// Rest, and all 26 neighbours.
 #[derive(Clone, Copy)]
 pub struct D3Q27;
 
@@ -54,6 +61,7 @@ impl Lattice for D3Q27 {
     const SHELL_WEIGHTS: [f64; 4] = [8. / 27., 2. / 27., 1. / 54., 1. / 216.];
 }
 
+/// The direction with the negated velocity, in any lattice.
 #[inline(always)]
 pub const fn opposite(direction: usize) -> usize {
     if direction == 0 { 0 } else { ((direction - 1) ^ 1) + 1 }

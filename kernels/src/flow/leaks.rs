@@ -13,7 +13,9 @@ use crate::{Kernel, Scalar};
 #[derive(Clone, Copy, Debug, Default)]
 #[cfg_attr(not(target_arch = "nvptx64"), derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct Leak {
+    /// The mass that cells have gained, in quanta.
     pub net: i64,
+    /// The same with each cell's sign dropped.
     pub gross: i64,
 }
 
@@ -30,6 +32,7 @@ impl Summary for Leak {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Allow<T> {
+    /// One for each item. The second pass settles them.
     pub masses: *mut WallMass<T>,
     /// Each cell's, in the first pass.
     pub leaks: *mut Leak,

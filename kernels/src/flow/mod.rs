@@ -69,6 +69,7 @@ pub use view::{BodyMotion, View};
 pub use wall_function::{ModelWalls, ModelledCell, Slide, SlidingLink};
 pub use walls::{Capture, LoadedLink, Loads, Reflect, WallCell, WallLink, WallMass, Walls};
 
+/// The right-handed vector product.
 #[inline(always)]
 pub fn cross(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
     triple!(N => a[(N + 1) % 3] * b[(N + 2) % 3] - a[(N + 2) % 3] * b[(N + 1) % 3])

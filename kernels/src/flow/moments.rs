@@ -23,6 +23,7 @@ pub struct Moments<R> {
 }
 
 impl<R: Real> Moments<R> {
+    /// With no stress.
     #[inline(always)]
     pub fn equilibrium(excess: R, velocity: [R; 3]) -> Self {
         Self { excess, velocity, normal: [R::of(0.); 3], shear: [R::of(0.); 3] }
@@ -42,11 +43,13 @@ impl<R: Real> Moments<R> {
         }
     }
 
+    /// Its part `ab`, for any two axes.
     #[inline(always)]
     pub fn stress(&self, a: usize, b: usize) -> R {
         if a == b { self.normal[a] } else { self.shear[3 - a - b] }
     }
 
+    /// Of populations that are stored minus their rest weights.
     #[inline(always)]
     pub fn of<L: Lattice>(f: &[R; MAX_Q]) -> Self {
         Self::from_raw::<L>(&raw_moments::<L, R>(f))

@@ -16,7 +16,9 @@ use crate::{Real, Scalar};
 #[derive(Clone, Copy)]
 pub struct MultiRate<const CENTRAL: bool>;
 
+/// Multiple relaxation times, for moments taken at rest.
 pub type Mrt = MultiRate<false>;
+/// Multiple relaxation times, for moments taken about the fluid's velocity.
 pub type Central = MultiRate<true>;
 
 /// One minus each rate that the viscosity leaves free.

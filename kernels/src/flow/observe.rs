@@ -9,11 +9,15 @@ use crate::{Kernel, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Scales<T> {
+    /// dx / dt, in m/s.
     pub velocity: T,
+    /// 1 / dt, in 1/s.
     pub frequency: T,
     /// Pressure, per excess density.
     pub pressure: T,
+    /// In Pa, where the excess density is zero.
     pub ambient_pressure: f64,
+    /// Of the fluid at rest, in kg/m^3.
     pub density: T,
     /// Dynamic, per unit of the relaxation time.
     pub viscosity: T,
@@ -23,22 +27,33 @@ pub struct Scales<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Observe<L, T> {
+    /// The flow that is read.
     pub view: View<L, T>,
     /// Up to date if the vorticity, the Q-criterion or the wall shear stress is wanted; else its values are null.
     pub motion: Motion<T>,
+    /// The cells to show.
     pub samples: Samples,
+    /// The case's units.
     pub scales: Scales<T>,
+    /// In m/s. A solid cell shows its wall's.
     pub velocity: [*mut T; 3],
     /// Without the ambient pressure.
     pub pressure: *mut T,
     /// With it, which would leave `f32` no digits for the flow.
     pub wide_pressure: *mut f64,
+    /// In kg/m^3.
     pub density: *mut T,
+    /// In 1/s.
     pub vorticity: [*mut T; 3],
+    /// Minus half the trace of the velocity's gradient squared, in 1/s^2.
     pub q_criterion: *mut T,
+    /// sqrt(2 S:S), in 1/s.
     pub strain_rate: *mut T,
+    /// Dynamic, eddies included, in Pa s; 0 in a solid.
     pub viscosity: *mut T,
+    /// In Pa; 0 away from walls.
     pub wall_shear_stress: [*mut T; 3],
+    /// 0 in the fluid, and else the body's number, from 1.
     pub cell_type: *mut i32,
 }
 

@@ -19,6 +19,7 @@ use core::marker::PhantomData;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct OutletCell<T> {
+    /// Where its slots are.
     pub site: Site,
     /// The directions that leave through an outlet, as a mask.
     pub leaving: u32,
@@ -34,6 +35,7 @@ pub struct OutletCell<T> {
     pub convection: T,
 }
 
+/// What an outlet's cell keeps from step to step.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct OutletMemory<T> {
@@ -45,12 +47,17 @@ pub struct OutletMemory<T> {
     pub sound: T,
 }
 
+/// The arguments that [`Listen`] and [`Outflow`] share.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Outlets<L, T> {
+    /// The block's, or a skin's.
     pub populations: Populations<T>,
+    /// One for each item.
     pub cells: *const OutletCell<T>,
+    /// One for each cell.
     pub memories: *mut OutletMemory<T>,
+    /// Picks the velocity set.
     pub lattice: PhantomData<L>,
 }
 
@@ -93,6 +100,7 @@ impl<T: Scalar> OutletCell<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Listen<L, T> {
+    /// Their memories are updated.
     pub outlets: Outlets<L, T>,
     /// The moments of a skin's cells; or null, to take them from the populations.
     pub copies: MomentRow<T>,

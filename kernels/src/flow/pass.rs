@@ -5,7 +5,9 @@ use crate::grid::unflatten;
 use crate::rows::Rowwise;
 use crate::{Kernel, Real, Scalar};
 
+/// What a [`Pass`] does with the moments of each cell.
 pub trait CellWork<T>: Copy {
+    /// The first word of its PTX entry point's name.
     const NAME: &str;
 
     /// Whether it reads only the momentum, which it then gets as the velocity of a fluid of density 1.
@@ -25,7 +27,9 @@ pub trait CellWork<T>: Copy {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Pass<L, T, W> {
+    /// The flow that is read.
     pub view: View<L, T>,
+    /// Done once on every cell, solid ones too.
     pub work: W,
 }
 

@@ -5,6 +5,7 @@ use crate::grid::Cells;
 use crate::strides::prefetch_line;
 use crate::{Real, Scalar};
 
+/// The parameters of a collision that all cells share, in lattice units.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct Physics<T> {
@@ -14,6 +15,7 @@ pub struct Physics<T> {
     pub magic: T,
     /// Smagorinsky's constant, or 0.
     pub smagorinsky: T,
+    /// The body force over the density.
     pub acceleration: [T; 3],
     /// For [`FourthOrder`](super::FourthOrder).
     pub tuned: Tuned<T>,
@@ -38,8 +40,10 @@ pub struct Locals<T> {
 }
 
 impl<T: Scalar> Locals<T> {
+    /// For cells that are all alike.
     pub const NONE: Self = Self { rates: Cells::NONE, forces: [Cells::NONE; 3], forced: false };
 
+    /// Whether there is any array.
     #[inline(always)]
     pub fn exist(&self) -> bool {
         self.rates.exists() || self.forced
@@ -90,6 +94,7 @@ impl<T: Scalar> Physics<T> {
         triple!(A => R::splat(self.acceleration[A]))
     }
 
+    /// Whether Smagorinsky's model is on.
     #[inline(always)]
     pub fn has_eddies(&self) -> bool {
         self.smagorinsky > T::of(0.)

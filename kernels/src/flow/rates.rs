@@ -15,9 +15,11 @@ const SPONGE_TAU: f64 = 1.;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Sponge {
+    /// The whole grid's cells along each axis.
     pub grid: [usize; 3],
     /// In cells, for the lower and upper face along each axis; 0 for none.
     pub depths: [[f64; 2]; 3],
+    /// Whether any depth is above 0.
     pub exists: bool,
 }
 
@@ -41,9 +43,11 @@ impl Sponge {
 pub struct SetRates<T> {
     /// A non-Newtonian fluid's relaxation time, by the square of the shear rate.
     pub rheology: Curve<T>,
+    /// It only ever raises the viscosity.
     pub sponge: Sponge,
     /// WALE's constant, or 0 to leave `motion` unread.
     pub wale: T,
+    /// The stored velocity, whose gradient WALE needs.
     pub motion: Motion<T>,
 }
 

@@ -8,20 +8,28 @@ use crate::{Kernel, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Show<T> {
+    /// The values outside bodies, in lattice units.
     pub field: Carried<T>,
+    /// This rank's cells, in the whole grid.
     pub block: Region,
     /// As a `View`'s.
     pub owners: *const u16,
+    /// As a `View`'s.
     pub motions: *const BodyMotion,
     /// For each body, the value in its cells, or not a number if they have their own. If this is null, their
     /// value is the part of their velocity along `direction`.
     pub in_bodies: *const f64,
+    /// A unit vector, or zero to show zero in bodies.
     pub direction: [f64; 3],
+    /// The cells to show.
     pub samples: Samples,
+    /// From lattice units to SI.
     pub scale: f64,
+    /// Added after scaling.
     pub level: f64,
     /// Of `f64` if `wide`, and else of `T`.
     pub array: *mut u8,
+    /// For a level that would leave `f32` no digits.
     pub wide: bool,
 }
 

@@ -28,12 +28,14 @@ pub const SLOT_TABLE: &core::ffi::CStr = c"slot_table";
 pub struct Site(usize);
 
 impl Site {
+    /// For a cell of the block, classed by the faces that it touches.
     #[inline(always)]
     pub fn new(layout: &Layout, cell: [usize; 3]) -> Self {
         let [x, y, z] = triple!(A => usize::from(cell[A] == 0) + 2 * usize::from(cell[A] + 1 == layout.size[A]));
         Self::of_class(layout.index(cell), x + 4 * y + 16 * z)
     }
 
+    /// For a class that is not that of a block's faces, as in a skin.
     #[inline(always)]
     pub fn of_class(index: usize, class: usize) -> Self {
         Self(index << CLASS_BITS | class)
@@ -50,11 +52,13 @@ impl Site {
         Self(self.0 & !3)
     }
 
+    /// Its place in the first array, from which its slots' offsets count.
     #[inline(always)]
     pub fn index(self) -> usize {
         self.0 >> CLASS_BITS
     }
 
+    /// Which offsets it takes in an odd step.
     #[inline(always)]
     pub fn class(self) -> usize {
         self.0 % (1 << CLASS_BITS)
@@ -65,9 +69,11 @@ impl Site {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Populations<T> {
+    /// The allocation that sites index; null if there are only moments.
     pub values: *mut T,
     /// The offsets in an even step, and then those of each class in an odd one.
     pub table: *const Offsets,
+    /// 0 in an even step, and 1 in an odd one.
     pub parity: usize,
 }
 

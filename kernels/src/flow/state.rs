@@ -11,22 +11,27 @@ use core::marker::PhantomData;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct State<L, T> {
+    /// [`Populations::NONE`] in moment storage.
     pub populations: Populations<T>,
+    /// [`MomentGrid::NONE`] in population storage.
     pub moments: MomentGrid<T>,
     /// Of the populations. Its size is the block's in either storage.
     pub layout: Layout,
+    /// Picks the velocity set.
     pub lattice: PhantomData<L>,
 }
 
 /// A row, for a CPU to read a vector at a time.
 pub enum StateRow<T> {
+    /// The first cell's slot for each direction.
     Populations([*mut T; MAX_Q]),
+    /// In moment storage.
     Moments(MomentRow<T>),
 }
 
 impl<L: Lattice, T: Scalar> State<L, T> {
     #[inline(always)]
-    pub fn has_moments(&self) -> bool {
+    pub(crate) fn has_moments(&self) -> bool {
         self.populations.values.is_null()
     }
 

@@ -9,7 +9,9 @@ use crate::{Real, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Means<T> {
+    /// The first mean's array.
     pub first: Cells<T>,
+    /// In values, from one array to the next.
     pub array_stride: isize,
     /// 1 over the number of samples, this one included.
     pub weight: T,
@@ -21,7 +23,9 @@ impl<T: Scalar> Means<T> {
 
     /// The numbers of the flow's means; part of the checkpoint format. Two dimensions have the first six.
     pub const DENSITY: usize = 0;
+    /// Those of the velocity along each axis.
     pub const VELOCITY: [usize; 3] = [1, 2, 6];
+    /// Those of the covariance of each two of its components.
     pub const COVARIANCE: [[usize; 3]; 3] = [[3, 5, 8], [5, 4, 9], [8, 9, 7]];
 
     /// Returns the sample less the mean so far.
@@ -43,6 +47,7 @@ impl<T: Scalar> Means<T> {
     }
 }
 
+/// Takes each cell's density and velocity into their means and covariances.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct AverageFlow<T>(pub Means<T>);
@@ -67,11 +72,15 @@ impl<T: Scalar> CellWork<T> for AverageFlow<T> {
     }
 }
 
+/// Takes each cell's value of a scalar into its mean.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct AverageScalar<T> {
+    /// The present sample.
     pub scalar: Carried<T>,
+    /// All of the block's, the flow's too.
     pub means: Means<T>,
+    /// Which of them is this scalar's.
     pub number: usize,
 }
 

@@ -10,12 +10,15 @@ use crate::{Kernel, Real, Scalar};
 #[derive(Clone, Copy, Debug, Default)]
 #[cfg_attr(not(target_arch = "nvptx64"), derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct Survey {
+    /// How many were taken in.
     pub cells: f64,
     /// The sum of density minus 1.
     pub excess: f64,
+    /// The sum of the squares of density minus 1.
     pub excess_squared: f64,
     /// The sum of density times speed squared.
     pub twice_energy: f64,
+    /// Summed over the cells.
     pub velocity: [f64; 3],
     /// Infinite if any cell's is not a number, or its density is infinite.
     pub top_speed_squared: f64,
@@ -24,6 +27,7 @@ pub struct Survey {
 }
 
 impl Survey {
+    /// Not fused, so that vectors and single cells agree.
     #[inline(always)]
     pub fn speed_squared<R: Real>([x, y, z]: [R; 3]) -> R {
         x * x + y * y + z * z
@@ -68,9 +72,11 @@ impl Summary for Survey {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Inspect<L, T> {
+    /// The flow that is read.
     pub view: View<L, T>,
     /// The size of the whole grid.
     pub grid: [usize; 3],
+    /// How many items there are.
     pub shares: usize,
     /// One for each share.
     pub surveys: *mut Survey,

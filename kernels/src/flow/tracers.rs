@@ -11,10 +11,12 @@ const CORRECTIONS: usize = 3;
 /// A corrected place stays this near the predicted one, and so among the cells that its rank has ghosts of.
 const MOST_CORRECTION: f64 = 0.49;
 
+/// A massless point, as it lies on a device and in a checkpoint.
 #[repr(C)]
 #[derive(Clone, Copy)]
 #[cfg_attr(not(target_arch = "nvptx64"), derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct Tracer {
+    /// The same on every rank that it visits; or [`Self::GONE`].
     pub id: u64,
     /// At its last step.
     pub place: [f64; 3],
@@ -37,7 +39,9 @@ impl Tracer {
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
 pub enum Barrier {
+    /// They come back in through the opposite face.
     Periodic,
+    /// They leave for good.
     Open,
     /// The velocity across it vanishes.
     Sliding,
@@ -74,15 +78,21 @@ impl<T: Scalar> CellWork<T> for StoreVelocity<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Advect<T> {
+    /// One for each item, moved in place.
     pub tracers: *mut Tracer,
     /// Those from this slot on have just been released, and take no step yet.
     pub released: usize,
+    /// With room for all that may leave.
     pub leavers: *mut Tracer,
+    /// How many `leavers` there are; it is only raised.
     pub leaver_count: *mut u32,
     /// With ghosts. Two dimensions have no third.
     pub velocity: [Cells<T>; 3],
+    /// This rank's cells, in the whole grid.
     pub block: Region,
+    /// The whole grid's cells along each axis.
     pub grid: [i32; 3],
+    /// The lower and upper face along each axis.
     pub barriers: [[Barrier; 2]; 3],
 }
 

@@ -9,9 +9,13 @@ use crate::{Kernel, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Transfer<L, T> {
+    /// Its values are copied bit for bit.
     pub state: State<L, T>,
+    /// Counted from the block's first cell.
     pub region: Region,
+    /// One after another, each with the region's cells and no gaps.
     pub arrays: *mut T,
+    /// Whether the arrays are read, and the state written.
     pub import: bool,
 }
 

@@ -10,6 +10,7 @@ pub type Tensor<T> = [[T; 3]; 3];
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct View<L, T> {
+    /// Populations or moments.
     pub state: State<L, T>,
     /// The block's first cell in the whole grid.
     pub start: [usize; 3],
@@ -17,7 +18,9 @@ pub struct View<L, T> {
     pub owners: *const u16,
     /// For each solid: a body, or a periodic image of one.
     pub motions: *const BodyMotion,
+    /// What all cells share.
     pub physics: Physics<T>,
+    /// Rates and forces that differ from cell to cell.
     pub locals: Locals<T>,
 }
 
@@ -95,13 +98,16 @@ impl<L: Lattice, T: Scalar> View<L, T> {
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct BodyMotion {
+    /// In cells a step.
     pub velocity: [f64; 3],
+    /// The angular velocity, in radians a step.
     pub spin: [f64; 3],
     /// The body's number in the case, from 1.
     pub body: i32,
 }
 
 impl BodyMotion {
+    /// The velocity at a place, which is in cells of the whole grid.
     #[inline(always)]
     pub fn at(&self, place: [f64; 3]) -> [f64; 3] {
         let turning = cross(self.spin, place);

@@ -9,15 +9,19 @@ use crate::curve::Curve;
 use crate::grid::signed;
 use crate::{Kernel, Scalar};
 
+/// A fluid cell whose wall follows the law of the wall.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ModelledCell<T> {
+    /// Counted from the block's first.
     pub cell: [usize; 3],
+    /// The wall's, of length 1.
     pub normal: [T; 3],
     /// From the wall to where the law is applied.
     pub distance: T,
     /// The share of that by which the cell is nearer.
     pub shortfall: T,
+    /// Before any sliding, in cells a step.
     pub wall_velocity: [T; 3],
 }
 
@@ -25,9 +29,13 @@ pub struct ModelledCell<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ModelWalls<L, T> {
+    /// Its rates are written.
     pub view: View<L, T>,
+    /// One for each item.
     pub cells: *const ModelledCell<T>,
+    /// For each cell, what is added to its wall's velocity.
     pub slides: *mut [T; 3],
+    /// The fluid's own: kinematic, in lattice units.
     pub viscosity: T,
     /// By the Reynolds number of the cell's speed and distance: the slope, over the speed per distance.
     pub steepness: Curve<T>,
@@ -82,7 +90,9 @@ pub struct SlidingLink<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Slide<T> {
+    /// One for each item.
     pub links: *const SlidingLink<T>,
+    /// As [`ModelWalls`] leaves them.
     pub slides: *const [T; 3],
 }
 

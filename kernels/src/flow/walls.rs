@@ -12,7 +12,9 @@ use crate::{Kernel, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct WallCell {
+    /// Where its slots are.
     pub site: Site,
+    /// Where its links start among the `WallLink`s.
     pub first_link: usize,
     /// The directions that arrive from a wall, as a mask.
     pub cut: u32,
@@ -51,13 +53,17 @@ pub struct WallMass<T> {
     pub allowed: T,
 }
 
+/// The arguments that the kernels of bodies' walls share.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Walls<T> {
+    /// The block's, or a skin's.
     pub populations: Populations<T>,
+    /// One for each item.
     pub cells: *const WallCell,
     /// Each cell's links, in the order of their directions.
     pub links: *mut WallLink<T>,
+    /// One for each cell.
     pub masses: *mut WallMass<T>,
 }
 
@@ -65,6 +71,7 @@ pub struct Walls<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Capture<T> {
+    /// Their links' `towards` and `away` are written.
     pub walls: Walls<T>,
     /// Whether the cells have collided, so that each slot holds the opposite direction. The first state has not.
     pub collided: bool,
@@ -133,14 +140,17 @@ impl<T: Scalar> Kernel for Reflect<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct LoadedLink<T> {
+    /// Its fluid cell.
     pub site: Site,
     /// Its place among the `WallLink`s.
     pub link: usize,
+    /// The direction that comes back from the wall.
     pub arriving: u8,
     /// The velocity that leaves towards the wall.
     pub velocity: [i8; 3],
     /// From the body's centre to where the link meets the wall.
     pub arm: [T; 3],
+    /// Where the link meets it, in cells a step.
     pub wall_velocity: [T; 3],
 }
 
@@ -150,9 +160,13 @@ pub struct LoadedLink<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Loads<T> {
+    /// After [`Reflect`] has set what comes back.
     pub walls: Walls<T>,
+    /// Of all items, one item after another.
     pub links: *const LoadedLink<T>,
+    /// One more than there are items.
     pub bounds: *const usize,
+    /// For each item the force and then the torque, in lattice units.
     pub sums: *mut Sums,
 }
 

@@ -4,15 +4,19 @@ use super::state::{Pencils, VALUES};
 use super::sweep::GHOSTS;
 use crate::{Array, Kernel, Scalar};
 
+/// What fills the ghosts beyond one end of a block.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Face {
+    /// Another rank does.
     Remote,
+    /// The cells at the block's other end.
     Wrapped,
     /// The mirror image.
     Wall,
     /// Copies of the last cell.
     Outflow,
+    /// Given values.
     Inlet,
 }
 
@@ -20,7 +24,9 @@ pub enum Face {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FillGhosts<T> {
+    /// The state, along the axis whose ghosts are filled.
     pub pencils: Pencils<T>,
+    /// The lower and the upper end.
     pub faces: [Face; 2],
     /// For each pencil, an inlet's conserved values in the pencils' order.
     pub inlets: [Array<[T; VALUES]>; 2],

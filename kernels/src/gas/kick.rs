@@ -15,7 +15,9 @@ pub const ROW_TERMS: usize = 1 + 2 * MOST_WAVES;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Mode {
+    /// How many fit in the domain along each axis.
     pub waves: [i32; 3],
+    /// For each component of the velocity, the real and the imaginary part.
     pub amplitudes: [[f64; 2]; 3],
 }
 
@@ -28,11 +30,15 @@ fn times([a, b]: [f64; 2], [c, d]: [f64; 2]) -> [f64; 2] {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct StirRows<T> {
+    /// All that are summed.
     pub modes: Array<Mode>,
+    /// The length of `modes`.
     pub count: usize,
     /// For each cell along y, and along z: exp(i k x), for each number of waves from `-MOST_WAVES`.
     pub phases: [Array<[[f64; 2]; ROW_TERMS]>; 2],
+    /// The block's cells along y.
     pub rows_in_plane: usize,
+    /// For each row, the change of velocity in each term, which [`Kick`] reads.
     pub terms: Array<[[T; 3]; ROW_TERMS]>,
 }
 
@@ -72,9 +78,11 @@ impl<T: Scalar> Kernel for StirRows<T> {
     }
 }
 
+/// Adds to each cell's velocity, and the work that this takes to its energy.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Kick<T> {
+    /// Updated in place.
     pub state: State<T>,
     /// The same in every cell.
     pub change: [T; 3],

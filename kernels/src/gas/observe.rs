@@ -8,22 +8,34 @@ use crate::{Array, Kernel, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Observe<T> {
+    /// The gas that is read.
     pub state: State<T>,
+    /// The cells to show.
     pub samples: Samples,
+    /// 1, 2 or 3. Nothing varies along the other axes.
     pub dimensions: usize,
     /// The state's units of density and speed, and that speed over twice the cell size.
     pub units: [f64; 3],
+    /// In kg/m^3.
     pub density: Array<T>,
+    /// In m/s.
     pub velocity: [Array<T>; 3],
+    /// In Pa.
     pub pressure: Array<T>,
+    /// Its share of the mass.
     pub material: Array<T>,
+    /// The speed over the cell's own speed of sound.
     pub mach: Array<T>,
+    /// Always 0, as a gas has no bodies.
     pub cell_type: Array<i32>,
+    /// In 1/s, by central differences.
     pub vorticity: [Array<T>; 3],
+    /// Minus half the trace of the velocity's gradient squared, in 1/s^2.
     pub q_criterion: Array<T>,
 }
 
 impl<T: Scalar> Observe<T> {
+    /// Whether any array that is wanted takes differences.
     #[inline(always)]
     pub fn needs_ghosts(&self) -> bool {
         self.vorticity[0].exists() || self.q_criterion.exists()

@@ -3,7 +3,9 @@
 use crate::grid::Cells;
 use crate::{Array, Real, Scalar};
 
+/// In a cell: the density, three of momentum or velocity, the energy or pressure, and the material.
 pub const VALUES: usize = 6;
+/// Its place among conserved and primitive values alike.
 pub const DENSITY: usize = 0;
 /// Among conserved values, after the momentum.
 pub const ENERGY: usize = 4;
@@ -12,18 +14,21 @@ pub const PRESSURE: usize = 4;
 /// Its density, or its share of the mass.
 pub const MATERIAL: usize = 5;
 
+/// Those of a cell, or of a vector of cells; conserved or primitive.
 pub type Values<R> = [R; VALUES];
 
 /// The equation of state p = (γ - 1) ρ e.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Ideal<T> {
+    /// The ratio of specific heats.
     pub gamma: T,
     pressure_per_energy: T,
     energy_per_pressure: T,
 }
 
 impl<T: Scalar> Ideal<T> {
+    /// `gamma` must be above 1.
     pub fn new(gamma: f64) -> Self {
         Self {
             gamma: T::of(gamma),
@@ -42,6 +47,7 @@ impl<T: Scalar> Ideal<T> {
         [cell[DENSITY], cell[1] * volume, cell[2] * volume, cell[3] * volume, pressure, cell[MATERIAL] * volume]
     }
 
+    /// The inverse of [`Self::primitive`].
     #[inline(always)]
     pub fn conserved<R: Real<Scalar = T>>(self, cell: Values<R>) -> Values<R> {
         let density = cell[DENSITY];
@@ -80,8 +86,11 @@ pub(super) fn is_positive<R: Real>(cell: Values<R>) -> R::Mask {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct State<T> {
+    /// In the order of [`VALUES`], with the same strides.
     pub arrays: [Cells<T>; VALUES],
+    /// The block's cells along each axis, ghosts aside.
     pub size: [usize; 3],
+    /// What turns its energy into pressure.
     pub gas: Ideal<T>,
 }
 
@@ -113,12 +122,16 @@ impl<T: Scalar> State<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Pencils<T> {
+    /// Each starts at the block's first cell.
     pub arrays: [Array<T>; VALUES],
+    /// In values, along each of those axes.
     pub strides: [isize; 3],
+    /// In cells, ghosts aside.
     pub size: [usize; 3],
 }
 
 impl<T> Pencils<T> {
+    /// How many lines there are.
     #[inline(always)]
     pub fn count(&self) -> usize {
         self.size[1] * self.size[2]

@@ -5,17 +5,24 @@ use crate::grid::{signed, unflatten};
 use crate::reduce::Summary;
 use crate::{Array, Kernel, Real, Scalar};
 
+/// A summary of cells, in the state's units.
 #[repr(C)]
 #[derive(Clone, Copy)]
 #[cfg_attr(not(target_arch = "nvptx64"), derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct Survey {
     /// Of each conserved value.
     pub totals: [f64; VALUES],
+    /// The sum of half the density times the speed squared.
     pub kinetic_energy: f64,
+    /// The sum of the cells' Mach numbers squared.
     pub squared_machs: f64,
+    /// Infinite if there is no cell.
     pub least_density: f64,
+    /// Likewise.
     pub least_pressure: f64,
+    /// The greatest of any cell.
     pub squared_speed: f64,
+    /// The speed of the fastest wave along any axis; infinite if any cell is not sound.
     pub signal: f64,
 }
 
@@ -57,9 +64,13 @@ impl Summary for Survey {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Inspect<T> {
+    /// The gas that is read.
     pub state: State<T>,
+    /// How many items there are.
     pub shares: usize,
+    /// In cells: a row's length, or 1.
     pub stretch: usize,
+    /// One for each item.
     pub surveys: Array<Survey>,
 }
 

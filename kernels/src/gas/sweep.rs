@@ -26,6 +26,7 @@ pub struct Sweep<T, const HAS_MATERIAL: bool> {
     pub to: [Array<T>; VALUES],
     /// The cells in a segment, at most a pencil's.
     pub segment: usize,
+    /// The equation of state.
     pub gas: Ideal<T>,
     /// dt / dx.
     pub ratio: T,
@@ -36,6 +37,7 @@ pub struct Sweep<T, const HAS_MATERIAL: bool> {
 }
 
 impl<T: Scalar, const HAS_MATERIAL: bool> Sweep<T, HAS_MATERIAL> {
+    /// How many there are to run: every segment of every pencil.
     pub fn items(&self) -> usize {
         self.from.count() * self.from.size[0].div_ceil(self.segment)
     }

@@ -2,6 +2,7 @@
 
 use core::arch::asm;
 
+/// From the bits of an `f16`, exactly.
 #[inline(always)]
 pub fn widen(half: u16) -> f32 {
     let value;
@@ -10,6 +11,7 @@ pub fn widen(half: u16) -> f32 {
     value
 }
 
+/// The bits of two `f16`, each rounded to the nearest.
 #[inline(always)]
 pub fn narrow(low: f32, high: f32) -> u32 {
     let pair;

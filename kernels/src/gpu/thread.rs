@@ -89,6 +89,7 @@ pub unsafe fn sync_warp() {
     unsafe { asm!("bar.warp.sync 0xffffffff;", options(nostack)) };
 }
 
+/// Aborts the launch, which the host then sees fail.
 #[inline(always)]
 pub fn trap() -> ! {
     // SAFETY: ends the launch with an error.

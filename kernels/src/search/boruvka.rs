@@ -16,11 +16,13 @@ use core::ops::{ControlFlow, Range};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Forest<T> {
+    /// The points to span.
     pub cloud: Cloud<T>,
     /// HDBSCAN's squared core distances, below which no edge of a point weighs; or absent.
     pub cores: Array<T>,
     /// `width` positions for each point, the nearest first.
     pub shortlists: Array<u32>,
+    /// From 1 to [`MOST_NEIGHBOURS`].
     pub width: usize,
     /// No point that is not on the shortlist is nearer.
     pub floors: Array<T>,
@@ -28,7 +30,9 @@ pub struct Forest<T> {
     pub targets: Array<u32>,
     /// That edge's weight, or a lower bound of it.
     pub weights: Array<T>,
+    /// Each point's, as the round began.
     pub components: Array<u32>,
+    /// The sets that unite components during a round.
     pub parents: Array<u32>,
     /// The bits of a component's lightest weight so far. Once it has joined another, that of the edge that it took.
     pub lightest: Array<u64>,
@@ -79,7 +83,9 @@ impl<T: Scalar> Forest<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Shortlist<T> {
+    /// Need not be initialised.
     pub forest: Forest<T>,
+    /// Counted from 1, the point itself included; or 0 for none.
     pub core_rank: usize,
 }
 

@@ -8,17 +8,23 @@ use crate::{Array, Kernel, Scalar, atomic};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Split {
+    /// For each node. New children are added at the end.
     pub links: Array<Links>,
+    /// The sorted entries, each with its key in the upper half.
     pub order: Array<u64>,
     /// The nodes are those of these runs, or if they are absent those from `first` on.
     pub sorted: Array<Run>,
+    /// The level's first node.
     pub first: usize,
+    /// How many nodes there are to look at.
     pub count: usize,
+    /// The nodes of one item.
     pub batch: usize,
     /// Larger nodes are split if their keys differ.
     pub leaf: u32,
     /// Larger nodes that have only one key go to `unsorted`. It is the same on every device, and so is the order.
     pub largest_leaf: u32,
+    /// Those nodes, which are to get new keys.
     pub unsorted: Array<Run>,
     /// How many nodes there are; and how many unsorted runs, in the upper half, with how many shapes.
     pub counters: Array<u64>,
@@ -75,9 +81,13 @@ impl Kernel for Split {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Arrange<S> {
+    /// By index.
     pub given: Array<S>,
+    /// The sorted entries, each with an index in the lower half.
     pub order: Array<u64>,
+    /// By position; written.
     pub indices: Array<u32>,
+    /// By position; written.
     pub shapes: Array<S>,
 }
 
@@ -100,7 +110,9 @@ impl<S: Shape> Kernel for Arrange<S> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Fit<S, V> {
+    /// Its nodes are written. An item is a node's number.
     pub tree: Tree<S, V>,
+    /// For each node, as [`Split`] leaves them.
     pub links: Array<Links>,
 }
 

@@ -17,12 +17,15 @@ const LARGE_NODE: u32 = 128;
 /// In an anchor.
 const TIGHT: u32 = 1 << 31;
 
+/// How crowded a point's surroundings are.
 #[repr(u8)]
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
+    /// It has no neighbour.
     Alone,
     /// It has neighbours, but too few.
     Sparse,
+    /// It has enough neighbours to carry a cluster.
     Core,
 }
 
@@ -37,6 +40,7 @@ pub struct Reach<T> {
 }
 
 impl<T: Scalar> Reach<T> {
+    /// `sides` are the period's, and infinite along an axis that does not wrap.
     pub fn new(radius: f64, sides: Vector) -> Self {
         let longest = sides.into_iter().filter(|side| side.is_finite()).fold(0., f64::max);
         let doubt = 4. * T::EPSILON * (radius + longest);
@@ -51,9 +55,13 @@ impl<T: Scalar> Reach<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Dbscan<T> {
+    /// The points to cluster.
     pub cloud: Cloud<T>,
+    /// How near a neighbour is.
     pub reach: Reach<T>,
+    /// Each point's, which [`FindCores`] sets.
     pub kinds: Array<Kind>,
+    /// The sets that unite core points.
     pub parents: Array<u32>,
     /// For each node, one of its core points and whether it is tight; or [`NONE`].
     pub anchors: Array<u32>,
@@ -121,6 +129,7 @@ impl<'a, R: Real> Lookout<'a, R> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct FindCores<T> {
+    /// Its `kinds` and `parents` are written.
     pub shared: Dbscan<T>,
     /// A core point has this many within reach, itself included.
     pub min_points: T,
@@ -303,7 +312,9 @@ impl<R: Real> Visitor<Aabb<R::Scalar>> for Linker<'_, R> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Attach<T> {
+    /// After [`Link`] has united the core points.
     pub shared: Dbscan<T>,
+    /// By position. Those of core points are read, and those of sparse ones written.
     pub keys: Array<u32>,
 }
 

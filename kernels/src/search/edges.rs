@@ -7,7 +7,9 @@ use crate::{Array, Kernel, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct KeyEdges<T> {
+    /// After its last round.
     pub forest: Forest<T>,
+    /// One for each point.
     pub entries: Array<u64>,
     /// The lowest of those bits. At 0, the entries are new.
     pub shift: u32,
@@ -33,9 +35,13 @@ impl<T: Scalar> Kernel for KeyEdges<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ListEdges<T> {
+    /// After its last round.
     pub forest: Forest<T>,
+    /// Sorted by weight.
     pub entries: Array<u64>,
+    /// The indices of each edge's ends.
     pub edges: Array<[u32; 2]>,
+    /// Each edge's, no longer squared.
     pub weights: Array<T>,
 }
 

@@ -12,8 +12,11 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Members {
+    /// Only core points count towards a key.
     pub kinds: Array<Kind>,
+    /// The sets that unite core points.
     pub parents: Array<u32>,
+    /// Each point's place in the caller's order.
     pub indices: Array<u32>,
     /// For each root the complement of its key, so that zero is none yet.
     pub elected: Array<u32>,
@@ -47,8 +50,11 @@ impl Kernel for Elect {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Follow {
+    /// After [`Elect`].
     pub members: Members,
+    /// By position.
     pub keys: Array<u32>,
+    /// By index.
     pub marks: Array<u32>,
 }
 
@@ -74,9 +80,13 @@ impl Kernel for Follow {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Number {
+    /// By position; [`NONE`] for noise.
     pub keys: Array<u32>,
+    /// By key: how many keys are lower.
     pub ranks: Array<u32>,
+    /// Each position's place in the caller's order.
     pub indices: Array<u32>,
+    /// By index; [`NONE`] for noise.
     pub labels: Array<u32>,
 }
 

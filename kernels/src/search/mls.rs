@@ -55,8 +55,11 @@ fn solve(mut matrix: [Terms; MOST_TERMS], mut values: Terms, terms: usize) -> Te
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Stencils {
+    /// `width` for each query, the nearest first.
     pub neighbours: Array<u32>,
+    /// One for each neighbour.
     pub shares: Array<f64>,
+    /// The neighbours of one query.
     pub width: usize,
 }
 
@@ -64,10 +67,15 @@ pub struct Stencils {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Weigh<T> {
+    /// The points that have values.
     pub cloud: Cloud<T>,
+    /// By position; one for each item.
     pub queries: Array<[T; 3]>,
+    /// The cloud's, in double precision.
     pub period: Period<f64>,
+    /// Its shares are written.
     pub stencils: Stencils,
+    /// One of [`TERMS`], which sets the degree.
     pub terms: usize,
 }
 
@@ -116,11 +124,15 @@ impl<T: Scalar> Kernel for Weigh<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Apply {
+    /// As [`Weigh`] leaves them.
     pub stencils: Stencils,
     /// The index of each query.
     pub rows: Array<u32>,
+    /// The values at one point.
     pub columns: usize,
+    /// At the cloud's points.
     pub values: Array<f64>,
+    /// At the queries.
     pub results: Array<f64>,
 }
 

@@ -101,7 +101,9 @@ impl<R: Real> Visitor<Aabb<R::Scalar>> for Neighbours<'_, R> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Nearest<T> {
+    /// The points that are found.
     pub cloud: Cloud<T>,
+    /// In a tree of their own, so that a packet's lanes lie close together.
     pub queries: Cloud<T>,
     /// Their width is at most [`MOST_NEIGHBOURS`].
     pub answers: Answers<T>,

@@ -15,6 +15,7 @@ const BITS_PER_AXIS: u32 = 11;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Run {
+    /// Its number in the tree.
     pub node: u32,
     /// How many shapes the runs before it have.
     pub offset: u32,
@@ -24,10 +25,15 @@ pub struct Run {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Runs {
+    /// By rising offset.
     pub list: Array<Run>,
+    /// The length of `list`.
     pub count: usize,
+    /// How many all the runs have together.
     pub shapes: usize,
+    /// The shapes of one item.
     pub batch: usize,
+    /// For each node; they give a run's positions.
     pub links: Array<Links>,
     /// Absent before the first sorting.
     pub order: Array<u64>,
@@ -96,7 +102,9 @@ fn unordered(bits: u64) -> f64 {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Enclose<S> {
+    /// The nodes that are about to be sorted.
     pub runs: Runs,
+    /// By index.
     pub shapes: Array<S>,
     /// Six for each run, zero at first: along each axis the greatest negated coordinate, and the greatest.
     pub boxes: Array<u64>,
@@ -126,7 +134,9 @@ impl<S: Shape> Kernel for Enclose<S> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Encode<S> {
+    /// After it has run.
     pub enclosed: Enclose<S>,
+    /// One for each shape of the runs, one run after another.
     pub entries: Array<u64>,
 }
 
@@ -168,7 +178,9 @@ impl<S: Shape> Kernel for Encode<S> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct PutBack {
+    /// Their `order` is written.
     pub runs: Runs,
+    /// As [`Encode`] wrote them, and then sorted.
     pub entries: Array<u64>,
 }
 

@@ -14,11 +14,14 @@ pub const MOST_SHAPES: usize = 2_000_000_000;
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Period<T> {
+    /// In the points' units.
     pub sides: [T; 3],
+    /// Whether any side is finite.
     pub wraps: bool,
 }
 
 impl<T: Scalar> Period<T> {
+    /// An infinite side leaves its axis open.
     pub fn new(sides: Vector) -> Self {
         Self { sides: sides.map(T::from_f64), wraps: sides.iter().any(|side| side.is_finite()) }
     }
@@ -54,7 +57,9 @@ impl Period<f64> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Cloud<T> {
+    /// In boxes, with many points to a leaf.
     pub tree: Tree<[T; 3], Aabb<T>>,
+    /// Distances are the shortest that it allows.
     pub period: Period<T>,
 }
 

@@ -7,7 +7,9 @@ use core::ops::{ControlFlow, Range};
 
 /// One item's query.
 pub struct Query<P> {
+    /// What it looks for.
     pub predicate: P,
+    /// Where its answer goes.
     pub row: usize,
     /// It wants only the shapes whose positions are below this.
     pub before: usize,
@@ -15,6 +17,7 @@ pub struct Query<P> {
 
 /// Where queries come from.
 pub trait Queries<T: Scalar>: Copy {
+    /// The kind of all of them.
     type Predicate: Predicate<T>;
 
     /// # Safety
@@ -26,7 +29,9 @@ pub trait Queries<T: Scalar>: Copy {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Listed<P> {
+    /// By row.
     pub predicates: Array<P>,
+    /// For each item, the row that it answers.
     pub rows: Array<u32>,
 }
 
@@ -47,8 +52,11 @@ impl<T: Scalar, P: Predicate<T>> Queries<T> for Listed<P> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Around<T> {
+    /// An item is a position in it, and answers the row of its index.
     pub centres: Tree<[T; 3], Aabb<T>>,
+    /// A point at exactly this distance is within.
     pub radius: f64,
+    /// Distances are the shortest that it allows.
     pub period: Period<f64>,
     /// If the tree is the one that is searched, this finds each pair only from its later point.
     pub halved: bool,
@@ -69,7 +77,9 @@ impl<T: Scalar> Queries<T> for Around<T> {
 /// A sphere that may wrap around a periodic box. It sees only the boxes of shapes.
 #[derive(Clone, Copy)]
 pub struct Ball {
+    /// Its centre must lie within one period.
     pub sphere: Sphere,
+    /// Distances are the shortest that it allows.
     pub period: Period<f64>,
 }
 
@@ -101,7 +111,9 @@ impl<T: Scalar> Predicate<T> for Ball {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Count<S, V, Q> {
+    /// The shapes that are searched.
     pub tree: Tree<S, V>,
+    /// One for each item.
     pub queries: Q,
     /// By row.
     pub counts: Array<u32>,
@@ -156,9 +168,13 @@ impl<S: Shape, V: Volume<Scalar = S::Scalar>, P: Predicate<S::Scalar>> Visitor<V
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Answers<T> {
+    /// Of the shapes that were found, row after row.
     pub indices: Array<u32>,
+    /// One for each index.
     pub distances: Array<T>,
+    /// One more than there are rows; or absent.
     pub offsets: Array<u64>,
+    /// Unused if there are `offsets`.
     pub width: usize,
     /// Whether to leave measures in place of distances. They rank shapes that a square root would tie.
     pub as_measured: bool,
@@ -168,8 +184,11 @@ pub struct Answers<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Collect<S: Shape, V, Q> {
+    /// The shapes that are searched.
     pub tree: Tree<S, V>,
+    /// One for each item.
     pub queries: Q,
+    /// With `offsets`, each row must have the room that [`Count`] found.
     pub answers: Answers<S::Scalar>,
 }
 

@@ -3,6 +3,7 @@
 use crate::Scalar;
 pub use crate::flow::cross;
 
+/// A point or a step, along x, y and z.
 pub type Vector = [f64; 3];
 
 /// A point with up to three coordinates, the missing ones being zero.
@@ -12,11 +13,13 @@ pub fn in_space<T: Scalar, const D: usize>(point: [T; D]) -> [T; 3] {
     triple!(AXIS => point.get(AXIS).copied().unwrap_or(T::of(0.)))
 }
 
+/// The same point in double precision, exactly.
 #[inline(always)]
 pub fn wide<T: Scalar>(point: [T; 3]) -> Vector {
     triple!(AXIS => point[AXIS].to_f64())
 }
 
+/// The step from `b` to `a`.
 #[inline(always)]
 pub fn minus(a: Vector, b: Vector) -> Vector {
     triple!(AXIS => a[AXIS] - b[AXIS])
@@ -34,6 +37,7 @@ pub fn dot(a: Vector, b: Vector) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
+/// The square of its length.
 #[inline(always)]
 pub fn squared(a: Vector) -> f64 {
     dot(a, a)

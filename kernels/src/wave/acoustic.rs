@@ -19,9 +19,11 @@ const STAGGERED: [f64; 2] = [9. / 8., -1. / 24.];
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Pressure<T, const AXES: usize> {
+    /// Two fields: the present one, and the one before.
     pub volume: Volume<T>,
     /// Which of the two fields is the present one.
     pub present: usize,
+    /// Whether the medium has `V`, as the density varies.
     pub has_potential: bool,
 }
 

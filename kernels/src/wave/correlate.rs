@@ -7,12 +7,17 @@ use crate::{Array, Real, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Correlate<T> {
+    /// The source's field.
     pub forward: Array<T>,
+    /// The receivers' field, at the same moment.
     pub adjoint: Array<T>,
+    /// From [`Self::SQUARES`] on; added to.
     pub sums: Array<T>,
     /// Of all three: between rows, between planes, and between arrays.
     pub strides: [usize; 3],
+    /// How many of the fields are normal stresses.
     pub normals: usize,
+    /// How many fields there are in all.
     pub stresses: usize,
 }
 

@@ -17,8 +17,11 @@ pub struct Slots(pub usize);
 impl Slots {
     /// Of the medium: the density, Lamé's first parameter, one over the rigidity, and perhaps the loss.
     pub const DENSITY: usize = 0;
+    /// The place of the first parameter, lambda.
     pub const LAME: usize = 1;
+    /// That of one over the rigidity, which is infinite in a fluid.
     pub const COMPLIANCE: usize = 2;
+    /// That of about 1 / Q.
     pub const LOSS: usize = 3;
 
     /// How many there are. They come first.
@@ -26,10 +29,12 @@ impl Slots {
         self.0 * (self.0 + 1) / 2
     }
 
+    /// The field of the normal stress along an axis.
     pub const fn normal(self, axis: usize) -> usize {
         if axis == DEPTH { self.0 - 1 } else { axis }
     }
 
+    /// The field of stress `ab`, with the axes in either order.
     pub const fn stress(self, a: usize, b: usize) -> usize {
         match self.0 {
             _ if a == b => self.normal(a),
@@ -38,6 +43,7 @@ impl Slots {
         }
     }
 
+    /// The field of the velocity along an axis.
     pub const fn velocity(self, axis: usize) -> usize {
         self.stresses() + self.normal(axis)
     }
@@ -57,8 +63,11 @@ pub struct Velocities<T, const AXES: usize>(pub Volume<T>);
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Stresses<T, const AXES: usize> {
+    /// Its velocities are read, and its stresses updated.
     pub volume: Volume<T>,
+    /// Unused unless it `relaxes`.
     pub mechanisms: [Mechanism<T>; MECHANISMS],
+    /// Whether the medium has a loss, and the fields have memories of it.
     pub relaxes: bool,
 }
 

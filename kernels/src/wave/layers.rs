@@ -15,6 +15,7 @@ pub struct Layer<T> {
     pub skipped: usize,
     /// Along the axis: the gain and the decay at the cells, and then both at half a cell further.
     pub profiles: [Array<T>; 4],
+    /// The arrays of `m`, for the cells in the layers.
     pub memory: Array<T>,
     /// As a field's.
     pub strides: [usize; 3],

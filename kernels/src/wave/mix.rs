@@ -2,6 +2,7 @@
 
 use crate::{Array, Kernel, Scalar};
 
+/// One weighted sum of a [`Mix`].
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Sum {
@@ -15,11 +16,15 @@ pub struct Sum {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Mix<T> {
+    /// What the terms index: a field, or a source's samples.
     pub from: Array<T>,
+    /// What the sums' places index.
     pub to: Array<T>,
+    /// One for each item, no two with the same place.
     pub sums: Array<Sum>,
     /// Of each term, in `from`.
     pub indices: Array<usize>,
+    /// One for each term.
     pub weights: Array<T>,
     /// Whether a sum adds to what is in its place.
     pub adds: bool,

@@ -2,6 +2,7 @@
 
 use crate::{Real, Scalar};
 
+/// How many each stress has.
 pub const MECHANISMS: usize = 3;
 
 /// It takes a share of a stress's elastic rate, with a lag.

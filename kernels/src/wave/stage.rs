@@ -11,12 +11,16 @@ use core::ops::Range;
 /// [`Kernel::run`]. Without `LAYERS` no cell may be in an absorbing layer, and without `SURFACE` none near a free surface.
 #[expect(clippy::missing_safety_doc, reason = "the trait's documentation has it")]
 pub trait Stage: Copy {
+    /// The precision that it computes in.
     type Scalar: Scalar;
+    /// The first word of its PTX entry points' names.
     const NAME: &str;
+    /// 2, for x and the depth; or 3.
     const AXES: usize;
     /// How many independent parts it has, up to four. A CPU takes them in turn, so that it follows few arrays at once.
     const PARTS: usize;
 
+    /// The arrays that it reads and writes.
     fn volume(&self) -> &Volume<Self::Scalar>;
 
     /// `damping` is what a sponge leaves of these cells' waves.
@@ -104,6 +108,7 @@ impl<S: Stage, const LAYERS: bool> Columns<S, LAYERS> {
     const PATCH: [u32; 2] = if S::AXES == 3 { [8, 16] } else { [32, 1] };
     const LANES: u32 = 16 / size_of::<S::Scalar>() as u32;
 
+    /// For a block of `size` cells. Columns are short where that is needed to fill the GPU.
     pub fn new(stage: S, size: [usize; 3]) -> Self {
         let length = (size.iter().product::<usize>() / Self::LANES as usize / THREADS).clamp(1, LONGEST);
         let length = size[2].div_ceil(size[2].div_ceil(length)) as u32;
@@ -112,6 +117,7 @@ impl<S: Stage, const LAYERS: bool> Columns<S, LAYERS> {
         Self { stage, size, patches, length }
     }
 
+    /// How many to launch, some of which lie beyond the block and do nothing.
     pub fn items(&self) -> usize {
         let (patch, patches) = (Self::PATCH, self.patches);
         [patch[0], patch[1], patches[0], patches[1], self.size[2].div_ceil(self.length)]

@@ -15,10 +15,13 @@ pub const DEPTH: usize = 2;
 pub struct Volume<T> {
     /// Between rows, between planes, and between arrays.
     pub strides: [usize; 3],
+    /// The wave's arrays, one after another.
     pub fields: Array<T>,
+    /// The earth's, with the same strides.
     pub medium: Array<T>,
     /// Along each axis, what a sponge leaves of a wave in a step.
     pub sponge: [Array<T>; 3],
+    /// The perfectly matched ones, along each axis.
     pub layers: [Layer<T>; 3],
     /// Whether the first plane is a free surface.
     pub has_surface: bool,

@@ -38,6 +38,7 @@ impl<'a> Balance<'a> {
         Self { grid, ranks, workload: costs.and_then(|costs| Workload::measure(grid.cells, &costs, cpu, world)) }
     }
 
+    /// Into blocks of equal size, with the imbalance of work that this leaves.
     pub fn even(&self, on_gpu: bool) -> Result<Decomposition, BadInput> {
         Decomposition::even(self.grid, self.ranks, on_gpu).map(|split| self.weighed(split))
     }

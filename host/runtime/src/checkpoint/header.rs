@@ -41,7 +41,9 @@ pub struct Progress {
 /// How far an output has got.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Series {
+    /// The one that it was begun in.
     pub format: Format,
+    /// How many have been written.
     pub frames: u64,
     /// That of the last frame.
     pub step: Option<u64>,

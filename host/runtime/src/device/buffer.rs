@@ -61,26 +61,31 @@ impl<T: Copy> Buffer<T> {
         Ok(Self { _allocation: allocation, start, length, element: PhantomData })
     }
 
+    /// A copy of `values`, which is complete when this returns.
     pub fn from_slice(device: &Device, values: &[T]) -> Result<Self> {
         let buffer = Self::zeroed(device, values.len())?;
         buffer.write(device, values)?;
         Ok(buffer)
     }
 
+    /// The device's address of the first value, which the host cannot follow on a GPU.
     #[inline(always)]
     pub fn pointer(&self) -> *mut T {
         self.start.cast()
     }
 
+    /// The same address, as a kernel's argument. It does not keep the buffer alive.
     #[inline(always)]
     pub fn array(&self) -> Array<T> {
         Array(self.pointer())
     }
 
+    /// In values.
     pub fn len(&self) -> usize {
         self.length
     }
 
+    /// Whether it holds no value; its pointer is still not null.
     pub fn is_empty(&self) -> bool {
         self.length == 0
     }
@@ -149,10 +154,12 @@ pub struct Lent<'a, T> {
 }
 
 impl<'a, T: Copy> Lent<'a, T> {
+    /// A GPU's copy is complete when this returns.
     pub fn new(device: &Device, values: &'a [T]) -> Result<Self> {
         Ok(Self { values, copy: device.is_gpu().then(|| Buffer::from_slice(device, values)).transpose()? })
     }
 
+    /// As a kernel's argument, which must not be written through.
     pub fn array(&self) -> Array<T> {
         self.copy.as_ref().map_or(Array(self.values.as_ptr().cast_mut()), Buffer::array)
     }
@@ -165,6 +172,7 @@ pub struct HostBuffer {
 }
 
 impl HostBuffer {
+    /// Zeroed.
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
         let allocation = match device {
             Device::Cpu(_) => Allocation::Mapped(map(bytes.max(1))?.into()),
@@ -173,6 +181,7 @@ impl HostBuffer {
         Ok(Self { allocation, bytes })
     }
 
+    /// The host's address of the first byte.
     pub fn pointer(&self) -> *mut u8 {
         self.allocation.start()
     }

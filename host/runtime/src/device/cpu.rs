@@ -9,6 +9,7 @@ use std::ops::{Deref, Range};
 
 const CELLS_PER_JOB: usize = 8192;
 
+/// The threads that a rank computes on.
 pub struct Cpu {
     /// Without one, it uses whichever pool calls it.
     pub(super) pool: Option<rayon::ThreadPool>,
@@ -52,10 +53,12 @@ impl Cpu {
         Ok(Self { pool: Some(pool.with_context(|| format!("cannot start {threads} threads"))?) })
     }
 
+    /// How many there are.
     pub fn threads(&self) -> usize {
         self.pool.as_ref().map_or_else(rayon::current_num_threads, rayon::ThreadPool::current_num_threads)
     }
 
+    /// The processor's brand, and the widest vectors that are used on it.
     pub fn name(&self) -> String {
         let cpus = sysinfo::RefreshKind::nothing().with_cpu(sysinfo::CpuRefreshKind::nothing());
         let system = sysinfo::System::new_with_specifics(cpus);

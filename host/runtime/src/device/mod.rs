@@ -38,11 +38,15 @@ pub enum Choice {
     /// The GPU if there is one.
     #[default]
     Auto,
+    /// Even if there is a GPU.
     Cpu,
+    /// It is bad input if there is none.
     Gpu,
 }
 
+/// Where a rank's buffers lie and its kernels run.
 pub enum Device {
+    /// Kernels run on the cores, in vectors.
     Cpu(Cpu),
     /// Set-up uses the cores whichever device steps.
     Gpu(Gpu, Cpu),
@@ -51,6 +55,7 @@ pub enum Device {
 /// Work on one queue is done in order; work on different queues may overlap.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Queue {
+    /// Steps, and all that has no queue of its own.
     Main,
     /// The cells next to other ranks, and their messages. It has priority.
     Halo,
@@ -62,6 +67,7 @@ pub enum Queue {
 pub struct Fence(Option<gpu::Event>);
 
 impl Fence {
+    /// Holds this thread until that work is done, and reports any failure of it.
     pub fn wait(&self) -> Result<()> {
         self.0.as_ref().map_or(Ok(()), gpu::Event::wait)
     }
@@ -70,15 +76,18 @@ impl Fence {
 /// The shape of a `BlockKernel`'s launch.
 #[derive(Clone, Copy, Debug)]
 pub struct Blocks {
+    /// Of blocks, along the launch's x and y.
     pub count: [usize; 2],
     /// In each block, one after another along y.
     pub warps: usize,
+    /// The shared memory of each block.
     pub shared_bytes: usize,
 }
 
 /// What decides which shapes suit a GPU.
 #[derive(Clone, Copy, Debug)]
 pub struct Capacity {
+    /// How many it has; each runs whole blocks.
     pub multiprocessors: usize,
     /// The most for one block.
     pub shared_bytes: usize,
@@ -110,6 +119,7 @@ impl Device {
         }
     }
 
+    /// Whether its memory is apart from the host's, and its work is queued.
     pub fn is_gpu(&self) -> bool {
         matches!(self, Self::Gpu(..))
     }
@@ -125,6 +135,7 @@ impl Device {
         cpu
     }
 
+    /// The model of the GPU or the processor, for reports.
     pub fn name(&self) -> String {
         match self {
             Self::Cpu(cpu) => cpu.name(),
@@ -246,6 +257,7 @@ impl Device {
         }
     }
 
+    /// Marks what is now on a queue, without waiting for it.
     pub fn fence(&self, queue: Queue) -> Result<Fence> {
         match self {
             Self::Cpu(_) => Ok(Fence(None)),

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 const NOT_BUILT_IN: NoGpu = NoGpu("this build has no CUDA support (`./x build` or `--features cuda` gives it)");
 
+/// No value of it exists, so its methods are never called.
 pub enum Gpu {}
 pub type Event = Gpu;
 pub type Allocation = Gpu;

@@ -12,8 +12,10 @@ pub const WIDEST: usize = 64;
 /// Work that is generic over the vector type. `run`, and all that it calls, must be `#[inline(always)]`:
 /// only inlined code is compiled for the chosen instruction set.
 pub trait Task<T> {
+    /// What it returns, whatever the vectors.
     type Output;
 
+    /// Does the work in vectors of type `R`.
     fn run<R: Real<Scalar = T>>(self) -> Self::Output;
 }
 
@@ -53,7 +55,7 @@ fn dispatch<T: Float, K: Task<T>>(task: K) -> K::Output {
     task.run::<T>()
 }
 
-pub fn level_name() -> &'static str {
+pub(crate) fn level_name() -> &'static str {
     struct Width;
     impl Task<f32> for Width {
         type Output = usize;

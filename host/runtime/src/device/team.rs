@@ -14,7 +14,9 @@ struct Meeting {
     abandoned: AtomicBool,
 }
 
+/// One thread's place in a team of [`Cpu::in_team`].
 pub struct Member<'a> {
+    /// From 0, up to the team's size.
     pub number: usize,
     members: usize,
     meeting: &'a Meeting,

@@ -27,6 +27,7 @@ pub struct Folder {
 }
 
 impl Folder {
+    /// Reads the list of what Rheon wrote there, which is empty for a new folder. Writes nothing.
     pub fn open(path: &Path) -> Result<Self> {
         let file = path.join(MANIFEST);
         let mut manifest: Manifest = match fs::read(&file) {
@@ -39,6 +40,7 @@ impl Folder {
         Ok(Self { path: path.into(), manifest })
     }
 
+    /// As it was given.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -80,7 +82,7 @@ impl Folder {
         self.write_json(MANIFEST, &self.manifest)
     }
 
-    pub fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn write_json(&self, name: &str, value: &impl Serialize) -> Result<()> {
         replace_file(&self.path.join(name), (serde_json::to_string_pretty(value)? + "\n").as_bytes())
     }
 }

@@ -25,6 +25,7 @@ impl Observed {
         Ok(Self { bytes: buffer.into_host(device)?, arrays: arrays.ranges.into_iter().zip(elements).collect() })
     }
 
+    /// How many there are.
     pub fn arrays(&self) -> usize {
         self.arrays.len()
     }
@@ -34,6 +35,7 @@ impl Observed {
         self.arrays.iter().map(|(range, _)| &self.bytes[range.clone()]).collect()
     }
 
+    /// Widened from the array's own type.
     #[inline]
     pub fn value(&self, array: usize, sample: usize) -> f64 {
         let ((Range { start, .. }, element), mut value) = (&self.arrays[array], [0.]);

@@ -180,18 +180,24 @@ impl Records {
     }
 }
 
+/// One row of a table through a whole run, such as one body's forces.
 pub struct Series {
+    /// Empty if the table has no labels.
     pub label: String,
+    /// Of each sample, in seconds.
     pub times: Vec<f64>,
+    /// The headings of its columns.
     pub names: Vec<String>,
     columns: Vec<Vec<f64>>,
 }
 
 impl Series {
+    /// A value for each of `times`. Panics if the table has no such column.
     pub fn column(&self, name: &str) -> &[f64] {
         &self.columns[self.names.iter().position(|known| *known == name).expect("a declared column")]
     }
 
+    /// A column's value in the final sample.
     pub fn last(&self, name: &str) -> f64 {
         self.column(name)[self.times.len() - 1]
     }

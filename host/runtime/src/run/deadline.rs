@@ -15,10 +15,12 @@ const INTERRUPTED: i32 = 130;
 /// Kept in hand before a job ends, for the job script to requeue it.
 const JOB_MARGIN: Duration = Duration::from_secs(10);
 
+/// Tells when to stop early. Its copies see the same signals.
 #[derive(Clone)]
 pub struct Deadline {
     /// One more than the last signal's place in `SIGNALS`.
     signal: Arc<AtomicUsize>,
+    /// Its limits count from here.
     pub started: Instant,
     wall_time: Option<Duration>,
     job_time: Option<Duration>,
@@ -42,6 +44,7 @@ impl Deadline {
         })
     }
 
+    /// With no limit and deaf to signals. Only [`Self::trip`] makes it due.
     pub fn never() -> Self {
         Self { signal: Arc::default(), started: Instant::now(), wall_time: None, job_time: None }
     }

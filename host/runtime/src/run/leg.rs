@@ -7,11 +7,13 @@ use crate::{Machine, Plan, Solver, Summary};
 use anyhow::Result;
 use std::path::Path;
 
+/// The steps from a folder's last checkpoint to its next.
 pub struct Leg<'a> {
     /// The step at which it ends.
     pub until: u64,
     /// The solver has the whole grid, and is asked for a frame in these parts.
     pub pieces: &'a Decomposition,
+    /// Makes one that replays those steps.
     pub solver: &'a dyn Fn() -> Box<dyn Solver + 'a>,
     /// Adds what only the caller knows to the summary.
     pub amend: &'a dyn Fn(&mut Summary),

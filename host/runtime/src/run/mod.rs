@@ -31,10 +31,13 @@ const SHORTEST_STRETCH: u64 = 12;
 /// What a rank is assumed to write in a second, until a checkpoint has been timed.
 const ASSUMED_BYTES_PER_SECOND: f64 = 1e8;
 
+/// What the command line says about a run, which changes none of its numbers.
 pub struct Options {
+    /// Where the results go.
     pub folder: PathBuf,
     /// Whether to remove earlier results, in place of going on from them.
     pub fresh: bool,
+    /// When to stop early, with a checkpoint.
     pub deadline: Deadline,
 }
 

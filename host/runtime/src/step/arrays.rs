@@ -35,14 +35,19 @@ pub fn deep_layout(size: [usize; 3], ghosts: [usize; 3], arrays: usize, value_by
     Layout { size, origin, row_stride, plane_stride, array_stride, length: arrays * array_stride }
 }
 
+/// Arrays in one buffer, each with a value for every cell of a block and for a layer of ghosts.
 pub struct CellArrays<T> {
+    /// All of them, padding included.
     pub values: Buffer<T>,
+    /// Where each cell lies in `values`.
     pub layout: Layout,
+    /// How many arrays there are.
     pub count: usize,
     dimensions: usize,
 }
 
 impl<T: Float> CellArrays<T> {
+    /// For this rank's block. In two dimensions they have no ghosts along z.
     pub fn zeroed(place: Place, dimensions: usize, count: usize) -> Result<Self> {
         let layout = array_layout(place.block().region.size, dimensions, count, size_of::<T>());
         Ok(Self { values: Buffer::zeroed(place.device, layout.length)?, layout, count, dimensions })
@@ -59,6 +64,7 @@ impl<T: Float> CellArrays<T> {
         from_fn(|axis| self.get(axis))
     }
 
+    /// Each array in turn.
     pub fn all(&self) -> impl Iterator<Item = Cells<T>> {
         (0..self.count).map(|array| self.get(array))
     }

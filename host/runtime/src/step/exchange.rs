@@ -27,11 +27,13 @@ pub enum Route {
 }
 
 impl Route {
+    /// Whether MPI is to get device pointers.
     pub fn is_direct(self, world: &World) -> bool {
         self == Self::Device || (self == Self::Auto && world.is_cuda_aware())
     }
 }
 
+/// The direction of an exchange.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Way {
     /// From the cells that ranks own to their neighbours' ghosts of them.
@@ -40,6 +42,7 @@ pub enum Way {
     Return,
 }
 
+/// The halo messages of one allocation, with their buffers.
 pub struct Exchange<'a, T> {
     world: &'a World,
     device: &'a Device,
@@ -90,6 +93,7 @@ impl<'a, T: Float> Exchange<'a, T> {
         Ok(Self { world: place.world, device: place.device, time: place.exchange_time, values, layout, ghosts, owned })
     }
 
+    /// Whether it shares nothing with any other rank.
     pub fn is_empty(&self) -> bool {
         self.ghosts.parts.is_empty() && self.owned.parts.is_empty()
     }

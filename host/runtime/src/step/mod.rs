@@ -29,7 +29,9 @@ const ROW_END_DEPTH: usize = 32;
 pub struct Tuning {
     /// The steps in a CPU's time tile; 1 sweeps the grid once a step.
     pub tile_steps: Option<usize>,
+    /// How a GPU's halos reach MPI.
     pub route: Route,
+    /// If it is not given, the solver picks one.
     pub gpu_tile: Option<GpuTile>,
 }
 
@@ -38,6 +40,7 @@ pub struct Tuning {
 pub struct GpuTile {
     /// Those at its edges included.
     pub rows: usize,
+    /// How far it marches along z.
     pub planes: usize,
     /// The planes in one launch, if not those that the grid's size gives.
     pub slab: Option<usize>,
@@ -75,10 +78,12 @@ pub trait Stencil: Sync {
     fn way(&self, step: u64) -> Way;
 }
 
+/// The two parts of a block that a GPU steps apart, so that the halo travels meanwhile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     /// The cells next to other ranks.
     Shell,
+    /// All others.
     Interior,
 }
 
@@ -91,6 +96,7 @@ impl Part {
         inner.with_range(0, start..inner.end(0) - if remote_end { inner.end(0) % ROW_END_DEPTH } else { 0 })
     }
 
+    /// The one that its kernels must be launched on.
     pub fn queue(self) -> Queue {
         match self {
             Self::Shell => Queue::Halo,
@@ -99,9 +105,11 @@ impl Part {
     }
 }
 
+/// Takes a block through the steps of a [`Stencil`], on either device.
 pub struct Stepper<'a, T> {
     device: &'a Device,
     block: Block,
+    /// It follows each step.
     pub exchange: Exchange<'a, T>,
     tiling: Tiling,
 }
@@ -114,6 +122,7 @@ impl<'a, T: Float> Stepper<'a, T> {
         Self { device: place.device, block, exchange, tiling }
     }
 
+    /// The steps' numbers go to the stencil. A GPU may only queue them. Collective.
     pub fn advance(&self, stencil: &impl Stencil, steps: Range<u64>) -> Result<()> {
         match self.device {
             Device::Cpu(cpu) => cpu.install(|| self.in_tiles(stencil, steps)),

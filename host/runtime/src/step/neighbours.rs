@@ -8,17 +8,22 @@ use std::collections::BTreeMap;
 /// A box of values in one array.
 #[derive(Clone, Copy, Debug)]
 pub struct Piece {
+    /// Its number in the allocation.
     pub array: usize,
     /// Counted from the block's first cell, so ghosts lie at -1 and at its size.
     pub start: [isize; 3],
+    /// In cells, along each axis.
     pub size: [usize; 3],
 }
 
 /// What a rank shares with another. Each one's `ghosts` are the other's `owned`, in the same order.
 #[derive(Debug)]
 pub struct Neighbour {
+    /// The other's.
     pub rank: usize,
+    /// This rank's copies of the other's values.
     pub ghosts: Vec<Piece>,
+    /// This rank's values, of which the other has copies.
     pub owned: Vec<Piece>,
 }
 

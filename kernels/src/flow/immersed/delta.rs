@@ -3,6 +3,7 @@
 use crate::Scalar;
 use crate::grid::{Region, floor};
 
+/// The smoothed delta function that ties a marker to cells.
 #[repr(u32)]
 #[derive(Clone, Copy)]
 pub enum Delta {
@@ -60,8 +61,11 @@ pub struct Reach<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Surroundings {
+    /// The same for every marker.
     pub delta: Delta,
+    /// 2 or 3.
     pub dimensions: usize,
+    /// This rank's cells, in the whole grid.
     pub block: Region,
     /// The cells along each periodic axis, and 0 for any other.
     pub periods: [i32; 3],

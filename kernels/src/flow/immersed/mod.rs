@@ -23,10 +23,13 @@ pub const WHOLE_WEIGHT: f64 = (1 << 22) as f64;
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct Pose {
+    /// In cells of the whole grid.
     pub centre: [f64; 3],
     /// By rows.
     pub rotation: [[f64; 3]; 3],
+    /// Of the centre.
     pub velocity: [f64; 3],
+    /// The angular velocity, in radians a step.
     pub spin: [f64; 3],
 }
 
@@ -37,6 +40,7 @@ impl Pose {
         triple!(A => self.rotation[A][0] * x + self.rotation[A][1] * y + self.rotation[A][2] * z)
     }
 
+    /// Of the point that lies `arm` from the centre.
     #[inline(always)]
     pub fn velocity_at(&self, arm: [f64; 3]) -> [f64; 3] {
         let turning = cross(self.spin, arm);
@@ -44,11 +48,13 @@ impl Pose {
     }
 }
 
+/// A point that is fixed in an immersed body.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Marker {
     /// From its body's centre, before any rotation.
     pub offset: [f64; 3],
+    /// Its body's place among the poses.
     pub body: usize,
 }
 
@@ -59,7 +65,9 @@ pub struct Marker {
 pub struct Sensed {
     /// In quanta.
     pub momentum: [i64; 3],
+    /// Of the density; in units of which 1 has [`WHOLE_WEIGHT`].
     pub mass: i64,
+    /// Of 1, likewise.
     pub weight: i64,
     /// Of all markers' weights: the sum of its row.
     pub crowding: i64,
@@ -70,6 +78,7 @@ pub struct Sensed {
 }
 
 impl Sensed {
+    /// Buoyancy is weak, so it is summed in quanta that are this many times smaller.
     pub const FINER: f64 = 256.;
 
     /// What the fluid lacks of a velocity, in quanta, of which a unit has `quanta`.
@@ -89,19 +98,27 @@ impl Sensed {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Markers<T> {
+    /// One for each item.
     pub markers: *const Marker,
+    /// How many of the first items lie on surfaces.
     pub on_surfaces: usize,
+    /// One for each body.
     pub poses: *const Pose,
+    /// The block that they act on.
     pub around: Surroundings,
+    /// One for each marker, which [`Locate`] sets.
     pub reaches: *mut Reach<T>,
+    /// One for each marker, which [`Sense`] sets.
     pub sensed: *mut Sensed,
     /// In quanta: x, and I S x.
     pub corrections: *mut [f64; 3],
+    /// I S x for each marker, in quanta, which [`Feel`] sets.
     pub felt: *mut [i64; 3],
     /// For each cell, S x and then the markers' weights. It is all zero between steps.
     pub spread: *mut [i32; 4],
     /// As a `View`'s.
     pub owners: *const u16,
+    /// In one lattice unit of momentum.
     pub quanta: f64,
 }
 

@@ -22,6 +22,7 @@ const HALF_SCALE: f64 = 16384.;
 /// A cell's words, and then unused places.
 pub type Words<R> = [R; 10];
 
+/// How many words a cell has: one for each moment, or for each two if they are in 16 bits.
 pub const fn stored_words(dimensions: usize, half: bool) -> usize {
     (if dimensions == 2 { 6 } else { 10 }) >> half as usize
 }
@@ -46,6 +47,7 @@ pub const fn group(word: usize, words: usize, widest: usize) -> (usize, usize) {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct MomentRow<T> {
+    /// The first word of the first cell.
     pub start: *mut T,
     /// From one word of a cell to the next, if groups are one word wide.
     pub pitch: isize,
@@ -54,6 +56,7 @@ pub struct MomentRow<T> {
 }
 
 impl<T: Scalar> MomentRow<T> {
+    /// Of a state that has no moments.
     pub const NONE: Self = Self { start: core::ptr::null_mut(), pitch: 0, half: false };
     const WIDEST: usize = widest_group(size_of::<T>(), cfg!(target_arch = "nvptx64"));
 
@@ -74,6 +77,7 @@ impl<T: Scalar> MomentRow<T> {
         Self { start: self.start.wrapping_offset(words), ..self }
     }
 
+    /// The address of one of the `words` of cell `x`.
     #[inline(always)]
     pub fn word(&self, word: usize, words: usize, x: isize) -> *mut T {
         let (first, width) = group(word, words, Self::WIDEST);
@@ -254,14 +258,17 @@ fn times<R: Real>(raw: &Cube<R>, factor: f64) -> Cube<R> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct MomentGrid<T> {
+    /// The row at y = 0 and z = 0.
     pub first: MomentRow<T>,
     /// In words, between rows and between planes.
     pub strides: [isize; 2],
 }
 
 impl<T: Scalar> MomentGrid<T> {
+    /// Of a state that has no moments.
     pub const NONE: Self = Self { first: MomentRow::NONE, strides: [0; 2] };
 
+    /// Counted from the block's first; ghost rows too.
     #[inline(always)]
     pub fn row(&self, y: i32, z: i32) -> MomentRow<T> {
         self.first.shifted(y as isize * self.strides[0] + z as isize * self.strides[1])

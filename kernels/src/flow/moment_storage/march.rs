@@ -29,6 +29,7 @@ impl Marches {
 pub const PERIODIC: u8 = 0;
 /// The cumulant at one rate.
 pub const BOUNDED: u8 = 1;
+/// Any case: with eddies, regularisation, and rates or forces that differ from cell to cell.
 pub const GENERAL: u8 = 2;
 
 /// Steps some planes into a place that none of its blocks reads. Every `KIND` that fits a case takes the same
@@ -36,8 +37,11 @@ pub const GENERAL: u8 = 2;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct March<L, T, const HALF: bool, const KIND: u8> {
+    /// The block, before and after.
     pub step: MomentStep<T>,
+    /// How the launch's blocks share the planes.
     pub marches: Marches,
+    /// Picks the velocity set.
     pub lattice: PhantomData<L>,
 }
 

@@ -28,6 +28,7 @@ pub enum Beyond {
     Ghosts,
     /// From the block's opposite face.
     Wrap,
+    /// The image of what leaves, as at a slip wall.
     Mirror,
     /// The skin adds it later.
     Nothing,
@@ -37,15 +38,21 @@ pub enum Beyond {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct MomentStep<T> {
+    /// The moments before the step.
     pub from: MomentGrid<T>,
     /// The same on a CPU.
     pub to: MomentGrid<T>,
+    /// The block's cells along each axis, ghosts aside.
     pub size: [i32; 3],
     /// The lower and upper face along each axis.
     pub beyond: [[Beyond; 2]; 3],
+    /// What all cells share.
     pub physics: Physics<T>,
+    /// Rates and forces that differ from cell to cell.
     pub locals: Locals<T>,
+    /// The stretches of each row that have fluid; the rest may be skipped.
     pub occupancy: Occupancy,
+    /// For rounding to 16 bits.
     pub dither: Dither,
 }
 

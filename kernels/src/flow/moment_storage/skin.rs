@@ -15,6 +15,7 @@ use core::marker::PhantomData;
 /// A cell's second rounding in a step must not repeat the random numbers of its first.
 const SECOND_ROUNDING: u32 = 0x8000_0000;
 
+/// A cell, some of whose populations come from a boundary.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct SkinCell {
@@ -25,16 +26,19 @@ pub struct SkinCell {
     pub owned: u32,
 }
 
+/// A list of the cells next to boundaries, with their moments and populations.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Skin<L, T> {
     /// A whole number of vectors.
     pub cells: *const SkinCell,
+    /// Each cell's raw moments, in the list's order and never in 16 bits.
     pub copies: MomentRow<T>,
     /// In an odd step. Without them, every owned direction bounces off a flat wall at rest.
     pub slots: Populations<T>,
     /// Of each cell's slots.
     pub classes: *const u32,
+    /// Picks the velocity set.
     pub lattice: PhantomData<L>,
 }
 
@@ -42,8 +46,11 @@ pub struct Skin<L, T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Emit<L, T> {
+    /// Its copies are read, and its slots written.
     pub skin: Skin<L, T>,
+    /// What all cells share.
     pub physics: Physics<T>,
+    /// Rates and forces that differ from cell to cell.
     pub locals: Locals<T>,
     /// Otherwise the slots get what has arrived, as the first state's do in population storage.
     pub collide: bool,
@@ -112,7 +119,9 @@ impl<L: Lattice, T: Scalar> Kernel for Emit<L, T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Recall<L, T> {
+    /// Its copies are overwritten.
     pub skin: Skin<L, T>,
+    /// The block's present moments.
     pub grid: MomentGrid<T>,
 }
 
@@ -174,7 +183,9 @@ impl<L: Lattice, T: Scalar> Kernel for Receive<L, T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Mend<L, T> {
+    /// The skin, and the grid that has just been stepped.
     pub recall: Recall<L, T>,
+    /// For rounding to 16 bits.
     pub dither: Dither,
 }
 

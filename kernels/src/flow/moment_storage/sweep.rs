@@ -62,13 +62,16 @@ struct Turn<T> {
     mask: u64,
 }
 
+/// One thread's step of a [`Patch`].
 #[derive(Clone, Copy)]
 pub struct Sweep<L, T> {
+    /// The whole block's arguments.
     pub step: MomentStep<T>,
     /// Those next to the patch count too.
     pub strip_rows: usize,
     /// [`Self::scratch_length`] values, aligned for any vector.
     pub scratch: *mut T,
+    /// Picks the velocity set.
     pub lattice: PhantomData<L>,
 }
 

@@ -19,9 +19,13 @@ const INERTIA: f64 = 0.8;
 #[repr(i8)]
 #[derive(Clone, Copy)]
 pub enum Gate {
+    /// The domain's face, at a given velocity.
     Inlet = -2,
+    /// A wall or a solid, which lets nothing through.
     Shut = 0,
+    /// More fluid.
     Cell = 1,
+    /// The domain's face, at a given pressure.
     Outlet = 2,
 }
 
@@ -31,6 +35,7 @@ pub enum Gate {
 pub struct Foresee<T> {
     /// As it was the last time.
     pub last: [Cells<T>; 3],
+    /// Where the extrapolated momentum goes.
     pub ahead: [Cells<T>; 3],
     /// Whether there was no last time.
     pub first: bool,
@@ -72,9 +77,11 @@ impl<T: Scalar> CellWork<T> for Foresee<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Faces<T> {
+    /// At the cells' centres, as [`Foresee`] leaves it.
     pub momentum: [Cells<T>; 3],
     /// Of each cell's lower face.
     pub gates: [Cells<Gate>; 3],
+    /// Its rise across a face is taken off the current there.
     pub potential: Cells<T>,
 }
 

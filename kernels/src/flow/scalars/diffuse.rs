@@ -16,16 +16,21 @@ use crate::{Real, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Lift<T> {
+    /// The flow's accelerations; absent along an axis without buoyancy.
     pub forces: [Cells<T>; 3],
+    /// Per unit of the scalar, in lattice units.
     pub slopes: [T; 3],
+    /// Where the stored value is zero.
     pub offsets: [T; 3],
     /// Whether it adds to the forces, or replaces them.
     pub adds: bool,
 }
 
+/// Collides a scalar in place, and writes its buoyancy.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Diffuse<T> {
+    /// What has arrived, which becomes what leaves.
     pub scalar: Carried<T>,
     /// Through each cell's lower faces. They have the scalar's strides.
     pub currents: [*mut T; 3],
@@ -33,10 +38,13 @@ pub struct Diffuse<T> {
     pub weight: T,
     /// Each cell's relaxation time, if they differ; and else `tau`.
     pub taus: Cells<T>,
+    /// In steps, where there are no `taus`.
     pub tau: T,
     /// What eddies add to the flow's relaxation time, and what each unit of that adds to the scalar's.
     pub eddies: Cells<T>,
+    /// 1 / (6 w Sc), for the turbulent Schmidt number Sc.
     pub mixing: T,
+    /// How the scalar pushes the flow.
     pub lift: Lift<T>,
     /// Whether this makes the first state, an equilibrium, from amounts that all rest.
     pub first: bool,

@@ -2,6 +2,7 @@
 
 use crate::{Kernel, Scalar};
 
+/// A link on which a scalar meets a boundary, and what it keeps from step to step.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ScalarLink<T> {
@@ -12,6 +13,7 @@ pub struct ScalarLink<T> {
     /// The index of the current through this face and the one opposite. Each adds its gain times the cell's two
     /// populations, which undoes what the shares make of the equilibrium's flux.
     pub currents: [usize; 2],
+    /// One for each of `currents`.
     pub gains: [T; 2],
     /// Whether it is only watched: what arrives is what the next cell sends.
     pub open: bool,
@@ -27,9 +29,13 @@ pub struct ScalarLink<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Depart<T> {
+    /// The scalar's allocation, which the links' slots index.
     pub values: *const T,
+    /// The currents' allocation, which the links index too.
     pub currents: *const T,
+    /// One for each item; `sent` and `partial` are written.
     pub links: *mut ScalarLink<T>,
+    /// The step's number, of which only the lowest bit counts.
     pub parity: usize,
 }
 
@@ -55,9 +61,13 @@ impl<T: Scalar> Kernel for Depart<T> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Arrive<T> {
+    /// The scalar's allocation, which the links' slots index.
     pub values: *mut T,
+    /// One for each item; `balance` is written.
     pub links: *mut ScalarLink<T>,
+    /// For each link, what its boundary's value or flux adds.
     pub terms: *const T,
+    /// The step's number, of which only the lowest bit counts.
     pub parity: usize,
 }
 

@@ -21,14 +21,17 @@ use crate::{Real, Scalar};
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Carried<T> {
+    /// The population that stays in each cell.
     pub rest: Cells<T>,
     /// Along each axis, the slot of a cell's lower and upper link. They have the strides of `rest`.
     pub slots: [[*mut T; 2]; 3],
+    /// How many axes have slots; 0 for a plain array.
     pub dimensions: usize,
     /// 1 over the capacity, if cells differ. It is negated in a solid that conducts, and 0 in any other.
     pub volumes: Cells<T>,
     /// What a cell gains in a step, if cells differ; and else `source`.
     pub sources: Cells<T>,
+    /// The gain in a step, where there are no `sources`.
     pub source: T,
 }
 
@@ -39,6 +42,7 @@ impl<T: Scalar> Carried<T> {
         Self { rest: values, slots, dimensions: 0, volumes: none, sources: none, source: T::of(0.) }
     }
 
+    /// The populations on each cell's lower (0) or upper (1) link.
     #[inline(always)]
     pub fn slot(&self, axis: usize, side: usize) -> Cells<T> {
         Cells { first: self.slots[axis][side], ..self.rest }

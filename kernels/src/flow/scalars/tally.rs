@@ -10,9 +10,13 @@ use crate::{Kernel, Scalar};
 #[derive(Clone, Copy)]
 #[cfg_attr(not(target_arch = "nvptx64"), derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct Extent {
+    /// The sum of value times capacity.
     pub amount: f64,
+    /// The sum of the cells' capacities, which is 1 each in the fluid.
     pub capacity: f64,
+    /// The lowest stored value; infinite if there is no cell.
     pub least: f64,
+    /// The highest; minus infinity if there is none.
     pub most: f64,
 }
 
@@ -41,11 +45,15 @@ impl Summary for Extent {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct SurveyScalar<T> {
+    /// The populations that are read.
     pub scalar: Carried<T>,
     /// As a `View`'s.
     pub owners: *const u16,
+    /// The block's cells along each axis.
     pub size: [usize; 3],
+    /// How many items share a row.
     pub stride: usize,
+    /// One for each item.
     pub extents: *mut Extent,
 }
 
@@ -80,6 +88,7 @@ impl<T: Scalar> Kernel for SurveyScalar<T> {
     }
 }
 
+/// One term of a [`TallyScalar`]'s sum.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub enum ScalarEntry {
@@ -93,10 +102,15 @@ pub enum ScalarEntry {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct TallyScalar<T> {
+    /// What [`ScalarEntry::Cell`] reads.
     pub scalar: Carried<T>,
+    /// What [`ScalarEntry::Link`] indexes.
     pub links: *const ScalarLink<T>,
+    /// Of all items, one item after another.
     pub entries: *const ScalarEntry,
+    /// One more than there are items.
     pub bounds: *const usize,
+    /// One for each item.
     pub sums: *mut Sums,
 }
 

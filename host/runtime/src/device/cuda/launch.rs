@@ -19,6 +19,7 @@ const MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
 const USUAL_SHARED_BYTES: usize = 48 << 10;
 
 impl Gpu {
+    /// Asks the driver.
     pub fn capacity(&self) -> Result<Capacity> {
         let attribute = |name| {
             let mut value = 0;

@@ -17,6 +17,7 @@ use cust::stream::{Stream, StreamFlags, StreamWaitEventFlags};
 use std::ffi::{CStr, c_int};
 use std::sync::{Arc, Mutex, OnceLock};
 
+/// A CUDA context, with a stream for each [`Queue`] and the kernels that have been loaded.
 pub struct Gpu {
     // Dropped in this order, the context last.
     module: OnceLock<Module>,
@@ -108,6 +109,7 @@ impl Gpu {
         Ok(uuid)
     }
 
+    /// In bytes, at this moment.
     pub fn free_memory(&self) -> Result<u64> {
         Ok(memory::mem_get_info()?.0 as u64)
     }
