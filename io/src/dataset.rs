@@ -8,12 +8,16 @@ use std::ops::Range;
 /// The type of an array's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Element {
+    /// IEEE 754 single precision.
     F32,
+    /// IEEE 754 double precision.
     F64,
+    /// Signed whole numbers of 32 bits.
     I32,
 }
 
 impl Element {
+    /// Of one value.
     #[inline]
     pub fn bytes(self) -> usize {
         match self {
@@ -48,8 +52,11 @@ impl Element {
 /// One value at each point. A vector is three arrays: `NAME_x`, `NAME_y` and `NAME_z`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Array {
+    /// Unique in its dataset, and none of [`Self::RESERVED`].
     pub name: String,
+    /// Empty for a pure number.
     pub unit: String,
+    /// The type that it is stored in.
     pub element: Element,
 }
 
@@ -61,7 +68,9 @@ impl Array {
 /// A box of points that one rank holds. It may be empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Piece {
+    /// Its lowest point in the grid.
     pub start: [usize; 3],
+    /// In points, along each axis.
     pub size: [usize; 3],
 }
 
@@ -71,6 +80,7 @@ impl Piece {
         self.size.iter().product()
     }
 
+    /// Whether it has no point.
     pub fn is_empty(&self) -> bool {
         self.size.contains(&0)
     }
@@ -98,25 +108,32 @@ impl Piece {
 /// A series of frames on one uniform grid. Every rank gives the same description.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dataset {
+    /// Of its files, without an ending or a folder.
     pub name: String,
+    /// BP5, SST or VTK.
     pub format: Format,
     /// A 2-D grid has one point along z.
     pub points: [usize; 3],
     /// Where point (0, 0, 0) lies. Points are the centres of cells.
     pub origin: [f64; 3],
+    /// Between points along every axis, in metres.
     pub spacing: f64,
+    /// At least one, in the order in which a frame gives them.
     pub arrays: Vec<Array>,
     /// One for each rank, or any number for a lone process that writes a file. Together they tile the grid.
     pub pieces: Vec<Piece>,
     /// Names and texts, stored once.
     pub attributes: Vec<(String, String)>,
+    /// They must suit the format.
     pub settings: Settings,
 }
 
 /// One piece of one state.
 #[derive(Clone, Copy, Debug)]
 pub struct Frame<'a> {
+    /// How many the solver had taken.
     pub step: u64,
+    /// Simulated, in seconds.
     pub time: f64,
     /// That piece of each of the dataset's arrays, x fastest, in native byte order.
     pub arrays: &'a [&'a [u8]],

@@ -9,22 +9,47 @@ pub enum Error {
     #[error(
         "this build has no ADIOS2, which the formats \"bp5\" and \"sst\" need; \
          build with `./x build` or with `--features adios2`, or use the format \"vtk\""
+    /// BP5 or SST was asked of a build without ADIOS2.
     )]
     NotBuiltIn,
+    /// HDF5 was asked of a build without it.
     #[error("this build has no HDF5; build with `./x build` or with `--features hdf5`")]
     NoHdf5,
     /// Settings or a request that cannot be met.
     #[error("{0}")]
     Refused(String),
+    /// A file is missing, damaged, or not what was asked for.
     #[error("cannot read {}: {cause}", path.display())]
-    Read { path: PathBuf, cause: String },
+    Read {
+        /// The file or dataset at fault.
+        path: PathBuf,
+        /// What went wrong, without the path.
+        cause: String,
+    },
     /// The dataset is not what a checkpoint counted on. It was left as it was.
     #[error("cannot resume {}: {cause}", path.display())]
-    Resume { path: PathBuf, cause: String },
+    Resume {
+        /// The file or dataset at fault.
+        path: PathBuf,
+        /// What went wrong, without the path.
+        cause: String,
+    },
+    /// The disk or a library failed, or what was given does not fit the dataset.
     #[error("cannot write {}: {cause}", path.display())]
-    Write { path: PathBuf, cause: String },
+    Write {
+        /// The file or dataset at fault.
+        path: PathBuf,
+        /// What went wrong, without the path.
+        cause: String,
+    },
+    /// A collective call failed elsewhere, though not here.
     #[error("{message} (on rank {rank})")]
-    OnAnotherRank { rank: usize, message: String },
+    OnAnotherRank {
+        /// The lowest that failed.
+        rank: usize,
+        /// That rank's error.
+        message: String,
+    },
 }
 
 impl Error {

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 /// A series of frames, each with any number of points.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PointDataset {
+    /// Of its files, without an ending or a folder.
     pub name: String,
     /// What the points are, such as tracers. It names their table in HDF5.
     pub set: String,
@@ -19,6 +20,7 @@ pub struct PointDataset {
     pub arrays: Vec<Array>,
     /// Names and texts, stored once.
     pub attributes: Vec<(String, String)>,
+    /// Without loss.
     pub compress: bool,
     /// The same in every frame. Their corners count the points in the order of their ids. None for plain points.
     pub triangles: Vec<[u32; 3]>,
@@ -27,9 +29,13 @@ pub struct PointDataset {
 /// The points of one state, in any order.
 #[derive(Clone, Debug, Default)]
 pub struct PointFrame {
+    /// How many the solver had taken.
     pub step: u64,
+    /// Simulated, in seconds.
     pub time: f64,
+    /// One for each point, no two the same.
     pub ids: Vec<u64>,
+    /// In metres, one for each id.
     pub positions: Vec<[f64; 3]>,
     /// Point after point, its value of each of the dataset's arrays.
     pub values: Vec<f64>,

@@ -22,7 +22,9 @@ pub struct Reader {
 /// When a frame was taken.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stamp {
+    /// How many the solver had taken.
     pub step: u64,
+    /// Simulated, in seconds.
     pub time: f64,
 }
 
@@ -76,6 +78,7 @@ impl Reader {
         Ok(Self { path: path.to_owned(), contents, source, frame: None, next: 0 })
     }
 
+    /// How many the grid has along x, y and z.
     pub fn points(&self) -> [usize; 3] {
         self.contents.points
     }
@@ -85,6 +88,7 @@ impl Reader {
         self.contents.origin
     }
 
+    /// Between points along every axis, in metres.
     pub fn spacing(&self) -> f64 {
         self.contents.spacing
     }

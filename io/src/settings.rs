@@ -3,8 +3,10 @@
 use crate::{Error, Format, adios};
 use std::path::PathBuf;
 
+/// By default nothing is compressed, and a stream waits for nobody.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
+    /// Only for files.
     pub compression: Option<Compression>,
     /// ADIOS2's own XML or YAML, in which an IO has its dataset's name. Its parameters win over Rheon's, but it
     /// cannot change the engine. VTK output refuses it.
@@ -13,13 +15,17 @@ pub struct Settings {
     pub every_step: bool,
 }
 
+/// How a dataset's arrays are made smaller.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Compression {
     /// BZip2 with ADIOS2, zlib with VTK.
     Lossless,
     /// ZFP, which moves no float by more than `tolerance`. Integers lose nothing. Nor does a rank's piece that is
     /// tiny, that is not finite, or whose floats are hardly finer than the tolerance.
-    Lossy { tolerance: f64 },
+    Lossy {
+        /// Absolute, in each array's own unit; above 0.
+        tolerance: f64,
+    },
 }
 
 /// Whether this build can write a format with these settings. Nothing is written, and no port is opened.

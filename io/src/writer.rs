@@ -69,6 +69,7 @@ impl Writer {
         self.sink.sync(&self.dataset)
     }
 
+    /// Finishes the file, or tells a stream's readers that it has ended.
     pub fn close(self) -> Result<(), Error> {
         self.sink.close()
     }

@@ -7,10 +7,13 @@ use core::ops::ControlFlow;
 use rheon_kernels::search::{Aabb, Shape, Sphere, Tree, vector};
 use rheon_kernels::{Array, Kernel};
 
+/// A shape of your own: a point with a mass.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Star {
+    /// Its position, in the radius's units.
     pub at: [f32; 3],
+    /// Rides along in the tree, which looks only at the bounds.
     pub mass: f32,
 }
 
@@ -28,10 +31,13 @@ impl Shape for Star {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Weigh {
+    /// An item is a position in it.
     pub tree: Tree<Star, Aabb<f32>>,
     /// As they were given.
     pub stars: Array<Star>,
+    /// A star at exactly this distance counts.
     pub radius: f64,
+    /// The results, in the order of `stars`.
     pub masses: Array<f32>,
 }
 

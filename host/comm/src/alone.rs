@@ -11,6 +11,7 @@ pub fn library_version() -> Option<String> {
 pub struct Session;
 
 impl Session {
+    /// Refuses a process that a launcher started as one of several.
     pub fn start() -> Result<Self, StartError> {
         match launcher::task_count() {
             Some(tasks @ 2..) => Err(StartError::NotBuiltIn(tasks)),
@@ -18,6 +19,7 @@ impl Session {
         }
     }
 
+    /// All the ranks, which is this one.
     pub fn world(&self) -> World {
         World
     }
@@ -37,10 +39,12 @@ impl World {
         Self
     }
 
+    /// Always 0.
     pub fn rank(&self) -> usize {
         0
     }
 
+    /// Always 1.
     pub fn size(&self) -> usize {
         1
     }
@@ -60,6 +64,7 @@ impl World {
         (count > 0).then_some(Self)
     }
 
+    /// Returns at once, as there is nobody to wait for.
     pub fn barrier(&self) {}
 
     /// A barrier that leaves the core to others.

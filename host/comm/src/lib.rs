@@ -17,13 +17,16 @@ pub enum StartError {
     #[error(
         "this is one of {0} processes, but this build has no MPI, so each would run the whole case alone; \
          build with `./x build`, or with `--features mpi`"
+    /// A launcher started so many processes of a build without MPI.
     )]
     NotBuiltIn(usize),
     #[error(
         "{0} tasks were started, but MPI sees each as a run of its own; \
          use `srun --mpi=pmix`, or the `mpirun` of the MPI library that Rheon was built with"
+    /// So many tasks were started, and each is alone in its MPI world.
     )]
     SeparateWorlds(usize),
+    /// MPI cannot be called from several threads at once.
     #[error("the MPI library lacks MPI_THREAD_MULTIPLE, which the writer thread needs; load one that has it")]
     NoThreads,
 }
@@ -31,8 +34,11 @@ pub enum StartError {
 /// One side of a point-to-point transfer. The memory may be a GPU's, so it is never made into a slice.
 #[derive(Clone, Copy, Debug)]
 pub struct Message {
+    /// The rank at the other side.
     pub peer: usize,
+    /// The first byte to send, or to overwrite.
     pub start: *mut u8,
+    /// The same on both sides.
     pub bytes: usize,
 }
 

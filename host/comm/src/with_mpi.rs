@@ -32,6 +32,7 @@ struct Running {
 }
 
 impl Session {
+    /// Starts MPI if a launcher started this process. A process can do so once.
     pub fn start() -> Result<Self, StartError> {
         let tasks = launcher::task_count();
         let ranked = ["PMIX_RANK", "PMI_RANK"].iter().any(|name| std::env::var_os(name).is_some());
@@ -46,6 +47,7 @@ impl Session {
         }
     }
 
+    /// All the ranks that were launched together.
     pub fn world(&self) -> World {
         World::of(self.0.as_ref().map(|running| running.universe.world()))
     }
@@ -119,10 +121,12 @@ impl World {
         Self::of(None)
     }
 
+    /// This process's number in the group, from 0.
     pub fn rank(&self) -> usize {
         self.ranks.as_ref().map_or(0, |ranks| ranks.rank() as usize)
     }
 
+    /// How many ranks the group has.
     pub fn size(&self) -> usize {
         self.ranks.as_ref().map_or(1, |ranks| ranks.size() as usize)
     }
@@ -157,6 +161,7 @@ impl World {
         }
     }
 
+    /// Returns once every rank has called it.
     pub fn barrier(&self) {
         if let Some(ranks) = &self.ranks {
             ranks.barrier();

@@ -20,6 +20,7 @@ impl Address {
         text.contains(":/") || text.contains("password=") || (text.contains(':') && text.contains('@'))
     }
 
+    /// Takes a `postgres://` URL, and refuses one that asks for TLS.
     pub fn parse(text: &str) -> Result<Self, BadInput> {
         let malformed = || {
             let form = "postgres://USER@HOST:PORT/DATABASE, with the password in PGPASSWORD or percent-encoded";

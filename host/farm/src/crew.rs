@@ -12,6 +12,7 @@ const MOST_FAILURES: u32 = 3;
 const MOST_KILLS: u32 = 100;
 const STOPPED: i32 = 75;
 
+/// Worker processes that are replaced when they fail.
 pub struct Crew(Vec<Place>);
 
 struct Place {
@@ -28,6 +29,7 @@ impl Place {
 }
 
 impl Crew {
+    /// One worker for each command. If any cannot start, none is left running.
     pub fn start(commands: impl Iterator<Item = Command>) -> Result<Self> {
         let mut crew = Self(commands.map(|command| Place { command, worker: None, losses: (0, 0) }).collect());
         let started = crew.0.iter_mut().try_for_each(Place::fill);

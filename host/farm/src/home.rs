@@ -15,6 +15,7 @@ const RECORD: &str = "farm.json";
 /// Of the record and the database together.
 pub(crate) const VERSION: u64 = 1;
 
+/// The record in `farm.json`, and the folder that holds it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Home {
     format_version: u64,
@@ -22,6 +23,7 @@ pub struct Home {
     pub(crate) id: String,
     /// PostgreSQL's URL without a password, or none for SQLite.
     pub(crate) database: Option<String>,
+    /// Where its files have a second copy.
     pub mirror: Option<Mirror>,
     /// Whether the database has been filled.
     pub is_ready: bool,
@@ -41,11 +43,13 @@ pub struct Mirror {
 }
 
 impl Mirror {
+    /// Makes a folder with a new name inside `parent`.
     pub fn create(parent: &Path) -> Result<Self> {
         let mirror = Self { parent: made(parent)?, id: new_id()? };
         mirror.make().map(|()| mirror)
     }
 
+    /// The farm's own folder there.
     pub fn path(&self) -> PathBuf {
         self.parent.join(format!("rheon_{}", self.id))
     }
@@ -77,6 +81,7 @@ impl Home {
         home.save().map(|()| home)
     }
 
+    /// None if the output folder has no farm.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(Self::ENTRY).join(RECORD);
         let damaged = || format!("{} is damaged; --fresh starts again", path.display());

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 const FILE: &str = ".rheon.results.lock";
 
+/// Held until it is dropped, or its process ends.
 pub struct ResultsLock {
     _file: File,
 }

@@ -7,6 +7,7 @@ const LEASES: [Duration; 2] = [Duration::from_millis(100), Duration::from_secs(8
 const LONGEST_LIMIT: Duration = Duration::from_secs(365 * 86_400);
 const MOST_RETRIES: u64 = 1000;
 
+/// A rule of a farm that can change while it runs, parsed from `KEY=VALUE`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Setting {
     /// How often a task is tried again after an error.

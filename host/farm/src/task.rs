@@ -16,6 +16,7 @@ pub struct Task {
     pub batch: String,
     /// The tasks that must be done first, each once. One that has been forgotten counts as done.
     pub needs: Vec<String>,
+    /// What an attempt at it is told; the farm does not look inside.
     pub input: Value,
     /// Whether it is left to a [`Role::Gatherer`](crate::Role) while one is alive.
     pub gathers: bool,
@@ -23,6 +24,7 @@ pub struct Task {
 
 /// A worker's hold on a task. Other attempts may run at the same time, so its files must have its number in their names.
 pub struct Attempt {
+    /// The task's.
     pub name: String,
     /// From 1.
     pub number: u64,
@@ -32,6 +34,7 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// The task's, as the job's own type.
     pub fn input<'a, I: Deserialize<'a>>(&'a self) -> Result<I> {
         I::deserialize(&self.input).with_context(|| format!("the input of {} is damaged", self.name))
     }
@@ -47,7 +50,9 @@ impl Attempt {
     }
 }
 
+/// How an attempt ended, if not with an error.
 pub enum Outcome {
+    /// The task is complete.
     Done(Done),
     /// It could not be done now, which is no failure.
     Later,
@@ -56,9 +61,11 @@ pub enum Outcome {
 /// All of this happens at once, and only if the attempt still holds its task.
 #[derive(Default)]
 pub struct Done {
+    /// For the tasks that need this one.
     pub output: Value,
     /// Batches to remove. Attempts at their tasks are lost, and no other task may be waiting for them.
     pub forget: Vec<String>,
+    /// New tasks, which are added after the forgetting.
     pub add: Vec<Task>,
     /// How far the job has got, in its own terms.
     pub note: Option<Value>,

@@ -15,19 +15,24 @@ const POLLS: [Duration; 2] = [Duration::from_millis(2), Duration::from_millis(40
 
 /// What a job does before and after a task is computed. An error fails the attempt, for good if it is `BadInput`.
 pub trait Work: Sync {
+    /// What the reading thread hands to the computing one.
     type Input: Send;
+    /// What that hands to the writing thread.
     type Output: Send;
 
     /// Whether a worker takes its next task while it is busy, which suits tasks that are short and read much.
     const READS_AHEAD: bool;
 
+    /// Reads what a task needs, perhaps while the one before is computed.
     fn load(&self, attempt: &Attempt) -> Result<Loaded<Self::Input>>;
 
     /// Whatever the outcome counts on must be on the disk when this returns.
     fn store(&self, attempt: &Attempt, output: Self::Output) -> Result<Outcome>;
 }
 
+/// What [`Work::load`] found.
 pub enum Loaded<I> {
+    /// To be computed.
     Input(I),
     /// There was nothing to compute.
     Already(Outcome),
@@ -36,6 +41,7 @@ pub enum Loaded<I> {
 /// Its number is stored.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
+    /// It takes any task that is not left to a gatherer.
     Worker = 0,
     /// It takes only the tasks that gather.
     Gatherer = 1,
@@ -46,9 +52,13 @@ pub enum Role {
 /// Why a worker left.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
+    /// Every task is done.
     Finished,
+    /// All that is left has failed for good, or needs what has.
     Failed,
+    /// It was told to, or the job was replaced.
     Drained,
+    /// For this signal or limit of time.
     Stopped(&'static str),
 }
 

@@ -3,10 +3,13 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+/// A file that cannot be read as a shape.
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
 pub struct Error {
+    /// The file or folder at fault.
     pub path: PathBuf,
+    /// What is wrong, without the path.
     pub cause: String,
 }
 

@@ -14,16 +14,24 @@ const GRAZING: f64 = 1e-7;
 /// A box with no thickness gets this much, so that it still blocks the flow.
 const THINNEST: f64 = 1e-6;
 
+/// A solid ball, its surface included.
 pub struct Sphere {
+    /// In cells, from the centre of the grid's first.
     pub centre: Point,
+    /// In cells.
     pub radius: f64,
 }
 
+/// A solid box along the axes. One with no thickness still blocks the links that cross it.
 pub struct Cuboid(pub Bounds);
 
+/// A solid cylinder with flat ends, along any direction.
 pub struct Cylinder {
+    /// The centre of one end, in cells.
     pub from: Point,
+    /// That of the other, which must differ.
     pub to: Point,
+    /// In cells.
     pub radius: f64,
 }
 

@@ -4,16 +4,20 @@ use crate::Markers;
 use rheon_kernels::grid::Region;
 use std::array::from_fn;
 
+/// x, y and z.
 pub type Point = [f64; 3];
 
 /// A closed box, which may be endless.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
+    /// The lowest corner.
     pub min: Point,
+    /// The highest corner.
     pub max: Point,
 }
 
 impl Bounds {
+    /// Endless along every axis.
     pub const EVERYWHERE: Self = Self { min: [f64::NEG_INFINITY; 3], max: [f64::INFINITY; 3] };
 
     /// The cells of `region` that are at most one cell from the box along every axis.
@@ -24,6 +28,7 @@ impl Bounds {
         })
     }
 
+    /// Not finite if the box is endless.
     pub fn centre(&self) -> Point {
         from_fn(|axis| 0.5 * (self.min[axis] + self.max[axis]))
     }

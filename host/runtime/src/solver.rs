@@ -139,7 +139,7 @@ impl Record {
 pub struct Field {
     /// As a case names it. Its arrays add a suffix for each component.
     pub name: String,
-    /// SI, as pictures print it; empty for a pure number.
+    /// As pictures print it; empty for a pure number.
     pub unit: String,
     /// Which components it has.
     pub shape: Shape,

@@ -40,6 +40,7 @@ pub enum Orientation {
 /// A field on a plane. Solid cells are drawn grey, and values that are not finite magenta.
 #[derive(Clone, Copy, Debug)]
 pub struct Heatmap<'a> {
+    /// Drawn above the field.
     pub title: &'a str,
     /// For the colour bar, with the unit.
     pub label: &'a str,
@@ -47,9 +48,11 @@ pub struct Heatmap<'a> {
     pub axes: [&'a str; 2],
     /// The outer edges, in metres.
     pub min: [f64; 2],
+    /// The edges opposite `min`, which must be greater.
     pub max: [f64; 2],
     /// The number of cells along each axis.
     pub size: [usize; 2],
+    /// Which way the second axis points, and whether both have one scale.
     pub orientation: Orientation,
     /// The first axis varies fastest.
     pub values: &'a [f32],

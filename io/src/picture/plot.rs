@@ -20,13 +20,16 @@ const LINE_WIDTH: f32 = 2.0;
 pub struct Series<'a> {
     /// For the legend, which leaves out an empty name.
     pub name: &'a str,
+    /// Across and up, in the order in which they are joined.
     pub points: Vec<(f64, f64)>,
 }
 
 /// Lines that share a vertical axis.
 #[derive(Clone, Debug)]
 pub struct Panel<'a> {
+    /// The axis's title, with the unit.
     pub label: &'a str,
+    /// Each gets the next of ten colours.
     pub series: Vec<Series<'a>>,
 }
 

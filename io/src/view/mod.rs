@@ -41,8 +41,10 @@ pub struct Request {
     pub fps: f64,
 }
 
+/// What [`draw`] has written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Drawn {
+    /// 1 for a picture.
     pub frames: u64,
 }
 
@@ -59,6 +61,7 @@ struct Subject {
     plane: Plane,
 }
 
+/// Reads the dataset, waiting for a stream, and writes the picture or the film.
 pub fn draw(request: &Request) -> Result<Drawn, Error> {
     let is_film = request.check().map_err(Error::Refused)?;
     let reader = Reader::open(&request.input)?;

@@ -24,7 +24,7 @@ pub struct Reading {
     pub excess: f64,
     /// Weighted likewise, in cells a step.
     pub velocity: [f64; 3],
-    /// The mass that comes into the domain in a step, rest weights aside.
+    /// The sum of the crossing populations: the mass that comes into the domain in a step.
     pub flow: f64,
 }
 

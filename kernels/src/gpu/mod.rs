@@ -1,7 +1,7 @@
 //! What only a GPU runs. A user's own kernel crate can build on it too: it then gets no entry point of Rheon's.
 
-pub mod extremes;
-pub mod half;
+pub(crate) mod extremes;
+pub(crate) mod half;
 pub mod memory;
 pub mod thread;
 

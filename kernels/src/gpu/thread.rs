@@ -5,6 +5,7 @@ use core::arch::{asm, nvptx};
 
 macro_rules! special_registers {
     ($($name:ident $intrinsic:ident),*) => {$(
+        /// The value of CUDA's built-in variable of this name, for the calling thread.
         #[inline(always)]
         pub fn $name() -> u32 {
             // SAFETY: reads a special register.

@@ -25,12 +25,17 @@ type Header = [u64; 2 + 27];
 /// What one attempt wrote of a brick.
 #[derive(Clone, Copy)]
 pub struct Version {
+    /// The round's serial number.
     pub round: u64,
+    /// Its number, counting along x first.
     pub brick: usize,
+    /// The attempt's number, which keeps rivals' files apart.
     pub attempt: u64,
 }
 
+/// Reads and writes the bricks of a grid, in every copy of a farm's files.
 pub struct BrickFiles {
+    /// How the grid is cut.
     pub bricks: Bricks,
     cell_bytes: usize,
     copies: Vec<PathBuf>,
@@ -51,6 +56,7 @@ impl Version {
 }
 
 impl BrickFiles {
+    /// `cell_bytes` is the size of all of one cell's values.
     pub fn new(home: &Home, bricks: Bricks, cell_bytes: usize) -> Self {
         Self { bricks, cell_bytes, copies: home.copies() }
     }

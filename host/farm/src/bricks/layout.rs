@@ -11,7 +11,9 @@ const MOST_BRICKS: usize = 16_384;
 /// A vector's worth of cells is wasted at the end of each row.
 const ROW_OVERHEAD: usize = 8;
 
+/// A grid cut into boxes, each small enough for one task.
 pub struct Bricks {
+    /// Each of its blocks is a brick.
     pub split: Decomposition,
     cells: [usize; 3],
     /// Of the ghosts. No brick is thinner.
@@ -35,6 +37,7 @@ pub(super) struct Source {
 }
 
 impl Bricks {
+    /// With so many `parts` along each axis, and ghosts `depth` cells deep.
     pub fn new(grid: &Grid, parts: [usize; 3], depth: usize) -> Self {
         Self { split: Decomposition::with_parts(grid, parts), cells: grid.cells, depth }
     }
@@ -74,10 +77,12 @@ impl Bricks {
         all.filter(|&parts| fits(size(parts, 0), size(parts, 2 * depth))).min_by_key(work)
     }
 
+    /// In the whole grid.
     pub fn count(&self) -> usize {
         self.split.ranks()
     }
 
+    /// Without ghosts, the block is just the brick's own cells.
     pub fn padded(&self, brick: usize, with_ghosts: bool) -> Padded {
         let Block { region, sides } = self.split.block(brick);
         let ghosts =

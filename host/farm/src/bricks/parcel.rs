@@ -4,6 +4,7 @@ use rheon_kernels::grid::Region;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::{Condvar, Mutex};
 
+/// Memory for the chunks of one brick, which is kept for the next.
 #[derive(Default)]
 pub struct Parcel {
     /// In words, so that any value is aligned.
@@ -31,10 +32,12 @@ impl Parcel {
         self.parts.last().map_or(0, |(_, bytes)| bytes.end)
     }
 
+    /// Those of all its parts, end to end.
     pub fn bytes(&self) -> &[u8] {
         &bytemuck::cast_slice(&self.words)[..self.length()]
     }
 
+    /// The same, to be filled.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         let length = self.length();
         &mut bytemuck::cast_slice_mut(&mut self.words)[..length]

@@ -11,6 +11,7 @@ pub(super) fn set(database: &mut Transaction, settings: &[Setting]) -> Result<()
 }
 
 impl Farm {
+    /// They hold for every worker, those that are running too.
     pub fn set(&self, settings: &[Setting]) -> Result<()> {
         self.transact(|database| set(database, settings))
     }

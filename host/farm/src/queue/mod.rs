@@ -47,7 +47,9 @@ const HICCUP: Duration = Duration::from_secs(3);
 /// What a worker is assumed to need to finish what it holds.
 const WINDING_DOWN: Duration = Duration::from_secs(30);
 
+/// A process's connection to a queue of tasks.
 pub struct Farm {
+    /// Where its files are.
     pub home: Home,
     link: Link,
     /// That of the job as it was when this was opened.
@@ -239,6 +241,7 @@ impl Farm {
         }
     }
 
+    /// As it was stored when this was opened, or last revised through it.
     pub fn job<J: DeserializeOwned>(&self) -> Result<J> {
         serde_json::from_str(&self.job).context("the farm's job is damaged, or is from another version of Rheon")
     }

@@ -10,12 +10,15 @@ use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
+/// Where a farm's tasks stand, as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     /// There are tasks to do, though perhaps no workers.
     Running,
+    /// There are tasks to do, and none may start.
     Paused,
+    /// Every task is done.
     Finished,
     /// All that is left has failed for good, or needs what has.
     Failed,
@@ -24,6 +27,7 @@ pub enum State {
 /// What can be read often, however large the farm.
 #[derive(Serialize)]
 pub struct Headway {
+    /// Whether there is more to do.
     pub state: State,
     /// Forgotten ones too.
     pub tasks_done: u64,
@@ -33,43 +37,63 @@ pub struct Headway {
     pub progress: Value,
 }
 
+/// What `rheon farm status` reports, all from one transaction.
 #[derive(Serialize)]
 pub struct Status {
+    /// Of this report as JSON.
     pub format_version: u64,
+    /// Its fields lie at the top of the JSON.
     #[serde(flatten)]
     pub headway: Headway,
+    /// The output folder.
     pub folder: PathBuf,
+    /// "SQLite", or a URL without its password.
     pub database: String,
+    /// As [`Setting::Retries`](crate::Setting::Retries).
     pub retries: u64,
+    /// As [`Setting::TimeLimit`](crate::Setting::TimeLimit).
     pub time_limit_seconds: f64,
+    /// As [`Setting::Lease`](crate::Setting::Lease).
     pub lease_seconds: f64,
     /// How many are in each state.
     pub tasks: BTreeMap<String, u64>,
+    /// Those that have not left or been given up, by name.
     pub workers: Vec<WorkerStatus>,
+    /// In the order in which the tasks were added.
     pub failures: Vec<Failure>,
     /// The process that is writing the results, which nothing else can meanwhile.
     pub results_held_by: Option<String>,
 }
 
+/// A worker, as its last heartbeat left it.
 #[derive(Serialize)]
 pub struct WorkerStatus {
+    /// What [`Farm::drain`] knows it by.
     pub name: String,
+    /// Its machine's name.
     pub host: String,
+    /// On that machine.
     pub pid: u32,
     /// "worker", "gatherer" or "watcher".
     pub role: &'static str,
+    /// Whether it has been told to drain.
     pub leaving: bool,
+    /// Since its last heartbeat.
     pub silent_seconds: f64,
+    /// The names of those that it holds.
     pub tasks: Vec<String>,
 }
 
 /// A task that has failed for good.
 #[derive(Serialize)]
 pub struct Failure {
+    /// Its name.
     pub task: String,
+    /// How many were started, lost ones too.
     pub attempts: u64,
     /// The last.
     pub error: String,
+    /// Whether the fault is the user's, so that it was not tried again.
     pub is_bad_input: bool,
 }
 
@@ -116,10 +140,12 @@ fn workers(database: &mut Transaction) -> Result<Vec<WorkerStatus>> {
 }
 
 impl Farm {
+    /// Reads no list of tasks or workers.
     pub fn headway(&self) -> Result<Headway> {
         self.transact(headway)
     }
 
+    /// Counts all tasks, so it takes longer on a large farm than [`Self::headway`].
     pub fn status(&self) -> Result<Status> {
         self.transact(|database| {
             let (retries, limit, lease) = database.row("SELECT retries, time_limit, lease FROM farm", ())?;

@@ -13,8 +13,11 @@ use std::time::{Duration, Instant};
 
 const LOG: &str = "log.txt";
 
+/// A sweep's [`Work`], which has nothing to load or store.
 pub struct Runs<'a> {
+    /// Its files hold each attempt's folder.
     pub farm: &'a Farm,
+    /// What gives each run its values.
     pub sweep: &'a Sweep,
 }
 

@@ -10,7 +10,9 @@ pub(super) const BATCH: &str = "runs";
 /// `KEY=VALUE,VALUE,...`, each value as for `--set`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
+    /// A dotted path into the case.
     pub key: String,
+    /// As they were typed; at least one.
     pub values: Vec<String>,
 }
 
@@ -47,6 +49,7 @@ impl std::str::FromStr for Parameter {
 pub struct Sweep(pub(super) Vec<Parameter>);
 
 impl Sweep {
+    /// Refuses a key that comes twice, and too many runs.
     pub fn new(parameters: Vec<Parameter>) -> Result<Self, BadInput> {
         let mut keys = std::collections::HashSet::new();
         if let Some(twice) = parameters.iter().find(|parameter| !keys.insert(&parameter.key)) {
@@ -57,6 +60,7 @@ impl Sweep {
         (sweep.runs() <= MOST_RUNS).then_some(sweep).ok_or_else(too_many)
     }
 
+    /// How many there are: every combination of the values.
     pub fn runs(&self) -> usize {
         self.0.iter().fold(1, |runs, parameter| runs.saturating_mul(parameter.values.len()))
     }
@@ -80,6 +84,7 @@ impl Sweep {
         format!("run-{run:0digits$}", digits = (self.runs() - 1).to_string().len())
     }
 
+    /// One for each run, none of which needs another.
     pub fn tasks(&self) -> Vec<Task> {
         let task = |run| Task { name: self.name(run), batch: BATCH.into(), input: run.into(), ..Task::default() };
         (0..self.runs()).map(task).collect()

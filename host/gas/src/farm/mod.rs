@@ -33,8 +33,11 @@ const DEPTH: usize = STEPS_PER_ROUND * GHOSTS;
 /// A case, and its grid's parts along each axis.
 #[derive(Clone, Copy)]
 pub struct Farmed<'a> {
+    /// The physics.
     pub gas: &'a Gas,
+    /// Its outputs and analyses.
     pub plan: &'a Plan,
+    /// How many bricks lie along x, y and z.
     pub parts: [usize; 3],
 }
 
@@ -72,6 +75,7 @@ impl<'a> Farmed<'a> {
         Planner::new(self.gas, self.plan, self.bricks(), ledger)
     }
 
+    /// Those that a new farm starts with. They plan all later ones.
     pub fn first_tasks(self) -> Vec<Task> {
         self.planner(Ledger::default()).begin().add
     }
@@ -91,6 +95,7 @@ impl<'a> Farmed<'a> {
         Ok(self.planner(ledger).extend().add)
     }
 
+    /// Works on the farm's tasks, as [`rheon_farm::serve`] does.
     pub fn serve(self, farm: &Farm, machine: &Machine, role: Role) -> Result<Ending> {
         let cell_bytes = self.gas.arrays() * self.gas.table.precision.element().bytes();
         let files = BrickFiles::new(&farm.home, self.bricks(), cell_bytes);

@@ -82,9 +82,13 @@ pub struct Gathering {
 /// The farm's note of what has been accepted.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Progress {
+    /// From the start of the run.
     pub steps: u64,
+    /// Simulated, in seconds.
     pub time: f64,
+    /// The latest step's length, in seconds.
     pub dt: f64,
+    /// How often a round had to be taken again.
     pub rollbacks: u64,
     /// How many legs have been ordered.
     pub gathers: u64,

@@ -15,7 +15,9 @@ const ENOUGH_BRICKS: [usize; 2] = [16, 1 << 17];
 /// For the program itself, its libraries and its database.
 const PROCESS_BYTES: usize = 24 << 20;
 
+/// What the user asks of the bricks' size.
 pub enum Budget {
+    /// Nothing, so the grid alone decides.
     Default,
     /// The most cells of a brick along each axis.
     Cells([usize; 3]),

@@ -17,6 +17,7 @@ pub struct Markers {
     pub surface: Vec<Point>,
     /// A quadrature of the volume: points two cells apart, or closer in a small body, each with its volume.
     pub interior: Vec<(Point, f64)>,
+    /// In cells.
     pub volume: f64,
     /// The middle of the bounds, if there is no volume.
     pub centroid: Point,

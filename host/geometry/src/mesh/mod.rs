@@ -60,11 +60,13 @@ impl Mesh {
         edges::Edges::of(&self.faces).iter().filter(|sides| sides.len() == 1).count()
     }
 
+    /// Of the vertices, in their present coordinates.
     pub fn bounds(&self) -> Bounds {
         let Aabb { min, max } = Aabb::around(self.vertices.iter().copied());
         Bounds { min, max }
     }
 
+    /// With every vertex moved by `transform`.
     pub fn transformed(mut self, transform: impl Fn(Point) -> Point + Sync) -> Self {
         self.vertices.par_iter_mut().for_each(|vertex| *vertex = transform(*vertex));
         self

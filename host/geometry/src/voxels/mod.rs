@@ -19,6 +19,7 @@ use std::path::Path;
 /// A centre on the face between two voxels belongs to the upper one, whichever way it was rounded.
 const ROUNDING: f64 = 1e-9;
 
+/// What a case may say about an image that its file does not.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct VoxelOptions {
     /// Voxels along x, y and z. Raw bytes need it, and other images must agree with it.

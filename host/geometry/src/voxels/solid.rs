@@ -8,8 +8,11 @@ const LISTED: usize = 8;
 /// `Above` and `Below` leave out the threshold itself.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Solid {
+    /// Exactly this one.
     Value(f64),
+    /// All that are greater.
     Above(f64),
+    /// All that are less.
     Below(f64),
 }
 

@@ -20,6 +20,7 @@ pub fn gpu_names() -> Result<Result<Vec<(String, u64)>, NoGpu>> {
 
 macro_rules! unreachable_methods {
     ($([$($prefix:tt)*] $name:ident$(<$generic:ident>)?($($type:ty),*) -> $output:ty;)*) => {$(
+        /// Cannot be called, as there is no GPU to call it on.
         $($prefix)* fn $name$(<$generic>)?(&self $(, _: $type)*) -> $output {
             match *self {}
         }

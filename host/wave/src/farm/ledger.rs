@@ -78,6 +78,7 @@ pub struct Ledger {
 pub struct Progress {
     /// Shots, or an inversion's iterations.
     pub(super) done: u64,
+    /// How many of those are planned.
     pub all: u64,
     /// The farm's tasks that were done by then.
     pub(super) tasks: u64,
