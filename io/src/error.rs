@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 /// Why output could not be written or read. The message includes the cause.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// BP5 or SST was asked of a build without ADIOS2.
     #[error(
         "this build has no ADIOS2, which the formats \"bp5\" and \"sst\" need; \
          build with `./x build` or with `--features adios2`, or use the format \"vtk\""
-    /// BP5 or SST was asked of a build without ADIOS2.
     )]
     NotBuiltIn,
     /// HDF5 was asked of a build without it.

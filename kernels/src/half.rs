@@ -26,7 +26,7 @@ impl Dither {
         scrambled(step as u32 ^ scrambled((step >> 32) as u32 + 1))
     }
 
-    /// What [`Draw::new`] takes for a cell of the block. The next cell's is one more.
+    /// What `Draw::new` takes for a cell of the block. The next cell's is one more.
     ///
     /// # Safety
     /// The seed must be live.
@@ -52,7 +52,7 @@ fn scrambled(key: u32) -> u32 {
 }
 
 /// A random number for each of some cells along a row.
-pub struct Draw([u32; MOST_LANES]);
+pub(crate) struct Draw([u32; MOST_LANES]);
 
 impl Draw {
     /// `key` is the first cell's, from [`Dither::key`].
@@ -79,7 +79,7 @@ impl Draw {
 
 /// [`Real::unpack_halves`], a lane at a time.
 #[inline(always)]
-pub fn unpack<R: Real>(pair: R) -> [R; 2] {
+pub(crate) fn unpack<R: Real>(pair: R) -> [R; 2] {
     let lanes = pair.lanes();
     let half = |shift: u32| R::from_lanes(|lane| Scalar::with_bits(widen((lanes[lane].bits() >> shift) as u16).bits()));
     [half(0), half(16)]
@@ -87,7 +87,7 @@ pub fn unpack<R: Real>(pair: R) -> [R; 2] {
 
 /// [`Real::pack_halves`], a lane at a time.
 #[inline(always)]
-pub fn pack<R: Real>([low, high]: [R; 2]) -> R {
+pub(crate) fn pack<R: Real>([low, high]: [R; 2]) -> R {
     let (low, high) = (low.lanes(), high.lanes());
     R::from_lanes(|lane| {
         Scalar::with_bits(narrow(f32::with_bits(low[lane].bits()), f32::with_bits(high[lane].bits())).into())

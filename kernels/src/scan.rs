@@ -4,7 +4,7 @@ use crate::{Array, Kernel};
 use core::ops::Range;
 
 /// The values that one item takes.
-pub const CHUNK: usize = 128;
+const CHUNK: usize = 128;
 
 /// A table that is stored row after row, and summed column after column.
 #[repr(C)]

@@ -14,16 +14,16 @@ pub use launcher::{launched_as_first, start_alone};
 /// Why the ranks could not start.
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
+    /// A launcher started so many processes of a build without MPI.
     #[error(
         "this is one of {0} processes, but this build has no MPI, so each would run the whole case alone; \
          build with `./x build`, or with `--features mpi`"
-    /// A launcher started so many processes of a build without MPI.
     )]
     NotBuiltIn(usize),
+    /// So many tasks were started, and each is alone in its MPI world.
     #[error(
         "{0} tasks were started, but MPI sees each as a run of its own; \
          use `srun --mpi=pmix`, or the `mpirun` of the MPI library that Rheon was built with"
-    /// So many tasks were started, and each is alone in its MPI world.
     )]
     SeparateWorlds(usize),
     /// MPI cannot be called from several threads at once.

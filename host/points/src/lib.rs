@@ -20,7 +20,6 @@ pub use error::Error;
 pub use npy::npy_header;
 pub use points::{Coordinates, Matrix, Points, Request};
 pub use rows::Rows;
-pub use share::MAX_ROWS;
 pub use surface::{Surface, read_surface, read_triangles};
 
 use format::Format;

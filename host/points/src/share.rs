@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 /// The most rows, vertices or cells that a file may claim to have.
-pub const MAX_ROWS: usize = 1 << 40;
+const MAX_ROWS: usize = 1 << 40;
 
 #[derive(Clone, Copy)]
 pub struct Share<'a> {
