@@ -1,4 +1,5 @@
+//! Rebuilds the binary when a case changes, as the cases are embedded in it.
+
 fn main() {
-    // The cases are embedded in the binary.
     println!("cargo::rerun-if-changed=../../cases");
 }

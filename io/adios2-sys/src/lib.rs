@@ -8,6 +8,7 @@
 
 #![cfg(feature = "link")]
 #![allow(non_camel_case_types, non_snake_case, non_upper_case_globals, rustdoc::all)]
+#![allow(missing_docs, reason = "generated, with such comments as the C headers have")]
 
 #[cfg(feature = "mpi")]
 pub use mpi::ffi::MPI_Comm;
