@@ -31,7 +31,7 @@ pub use error::Error;
 pub use format::Format;
 pub use points::{PointDataset, PointFrame, PointWriter};
 pub use reader::{Reader, Stamp};
-pub use settings::{Compression, Settings, check, check_output};
+pub use settings::{Compression, Settings, check_output};
 pub use tables::hdf5_version;
 pub use vtk::point_reader::PointReader;
 pub use writer::Writer;

@@ -28,17 +28,9 @@ pub enum Compression {
     },
 }
 
-/// Whether this build can write a format with these settings. Nothing is written, and no port is opened.
-pub fn check(format: Format, settings: &Settings) -> Result<(), Error> {
-    check_as(None, format, settings)
-}
-
-/// As [`check`], and also what ADIOS2's configuration says of the dataset of this name.
+/// Whether this build can write a format with these settings, and with what ADIOS2's configuration says of the
+/// dataset of this name. Nothing is written, and no port is opened.
 pub fn check_output(name: &str, format: Format, settings: &Settings) -> Result<(), Error> {
-    check_as(Some(name), format, settings)
-}
-
-fn check_as(name: Option<&str>, format: Format, settings: &Settings) -> Result<(), Error> {
     let refuse = |reason: &str| Err(Error::Refused(reason.into()));
     match (format, settings.compression) {
         (Format::Hdf5, _) => refuse("the format \"hdf5\" is for points; fields on the grid take \"bp5\" or \"vtk\""),

@@ -3,7 +3,7 @@
 mod common;
 
 use common::*;
-use rheon_io::{Compression, Format, Piece, Reader, Settings, check};
+use rheon_io::{Compression, Format, Piece, Reader, Settings, check_output};
 use std::fs;
 
 fn compressed(compression: Compression) -> Settings {
@@ -82,7 +82,7 @@ fn bad_files_are_named_with_their_fault() {
 
 #[test]
 fn impossible_settings_are_refused() {
-    let refusal = |format, settings| check(format, &settings).unwrap_err().to_string();
+    let refusal = |format, settings| check_output("volume", format, &settings).unwrap_err().to_string();
     let lossy = |tolerance| compressed(Compression::Lossy { tolerance });
     assert!(refusal(Format::Vtk, lossy(0.1)).contains("no lossy"));
     assert!(refusal(Format::Bp5, lossy(f64::NAN)).contains("positive"));
@@ -99,7 +99,7 @@ fn impossible_settings_are_refused() {
 mod adios2 {
     use super::*;
     use rheon_comm::World;
-    use rheon_io::{Dataset, Frame, Writer, check_output};
+    use rheon_io::{Dataset, Frame, Writer};
     use std::path::Path;
 
     fn configured(dir: &Path, io: &str) -> Settings {
@@ -199,7 +199,12 @@ mod adios2 {
         check_output("another", Format::Bp5, &settings).unwrap();
         let other = configured(dir.path(), r#"<engine type="HDF5"/>"#);
         assert!(extend(dir.path(), &dataset(Format::Bp5, other, 1), 0, 0..1).unwrap_err().is_bad_input());
-        assert!(check(Format::Bp5, &configured(dir.path(), "<engine")).unwrap_err().to_string().contains("adios2.xml"));
+        assert!(
+            check_output("volume", Format::Bp5, &configured(dir.path(), "<engine"))
+                .unwrap_err()
+                .to_string()
+                .contains("adios2.xml")
+        );
         assert_eq!(fs::read_dir(&dir).unwrap().count(), 1);
     }
 }

@@ -12,10 +12,6 @@ const BYTES_PER_CELL: u64 = 3 * (6 + 1 + 4 + 2) * size_of::<crate::Complex64>() 
 pub struct Plan {
     /// Along x, y and z, with the padding.
     pub cells: [usize; 3],
-    /// The nodes along x, y and z, in m.
-    pub nodes: [Vec<f64>; 3],
-    /// How many meshes are solved in turn: receivers near the source get finer ones.
-    pub meshes: usize,
     /// The memory of all ranks together if the earth is nowhere flat. Flat layers take far less.
     pub bytes: u64,
     /// The least skin depth around the source and the receivers, in m.
@@ -31,8 +27,6 @@ pub fn plan(earth: &Earth, dipole: &Dipole, frequency_hz: f64, receivers: &[[f64
     let zones::Zone { mesh, earth, .. } = &zones[0];
     Ok(Plan {
         cells: mesh.cells(),
-        nodes: mesh.nodes.clone(),
-        meshes: zones.len(),
         bytes: counts.fold(0, u64::max) * BYTES_PER_CELL,
         least_skin_depth: mesh.skin_depth,
         cells_per_skin_depth: mesh.skin_depth / earth.cell_size,

@@ -13,7 +13,7 @@ pub fn adios2_version() -> Option<String> {
     None
 }
 
-pub fn check(_name: Option<&str>, _format: Format, _settings: &Settings) -> Result<(), Error> {
+pub fn check(_name: &str, _format: Format, _settings: &Settings) -> Result<(), Error> {
     Err(Error::NotBuiltIn)
 }
 

@@ -26,7 +26,7 @@ fn engines(format: Format) -> &'static [&'static str] {
     if format == Format::Sst { &["SST"] } else { &["BP5", "BPFile", "FileStream", "BP"] }
 }
 
-pub fn check(name: Option<&str>, format: Format, settings: &Settings) -> Result<(), Error> {
+pub fn check(name: &str, format: Format, settings: &Settings) -> Result<(), Error> {
     let config = settings.adios2_config.as_deref();
     if let Some(path) = config {
         if !path.extension().is_some_and(|ending| ending == "xml" || ending == "yaml") {
@@ -38,11 +38,11 @@ pub fn check(name: Option<&str>, format: Format, settings: &Settings) -> Result<
         Some(path) => Error::Read { path: path.to_owned(), cause: failure.to_string() },
         None => Error::Refused(failure.to_string()),
     };
-    let mut group = Group::new(name.unwrap_or_default(), config, &World::alone()).map_err(refusal)?;
+    let mut group = Group::new(name, config, &World::alone()).map_err(refusal)?;
     let (chosen, allowed) = (group.engine().map_err(refusal)?, engines(format));
     // The first two are what an IO has when its engine is not given.
     let is_allowed = ["", "File"].iter().chain(allowed).any(|engine| engine.eq_ignore_ascii_case(&chosen));
-    if let (Some(name), Some(config), false) = (name, config, is_allowed) {
+    if let (Some(config), false) = (config, is_allowed) {
         return Err(Error::Refused(format!(
             "{} gives the output {name:?} the engine {chosen}, but its format needs {}; only the format chooses that",
             config.display(),
