@@ -7,7 +7,7 @@ use super::{Aabb, NONE, Node, Shape, Tree};
 use crate::{Array, Mask, Real, Scalar};
 use core::ops::Range;
 
-/// Of one tree. It leaves room for every index as a [`tag`].
+/// Of one tree. It leaves room for every index as a `tag`.
 pub const MOST_SHAPES: usize = 2_000_000_000;
 
 /// The sides of a periodic box, each infinite along an axis that does not wrap.

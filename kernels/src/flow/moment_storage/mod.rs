@@ -57,7 +57,7 @@ pub struct MomentStep<T> {
 }
 
 impl<T: Scalar> MomentStep<T> {
-    /// The place along an axis that stands in for `at`, which may lie beyond a face; and its sign for [`reflected`].
+    /// The place along an axis that stands in for `at`, which may lie beyond a face; and its sign for `reflected`.
     #[inline(always)]
     pub fn source<const AXIS: usize>(&self, at: i32) -> (i32, T) {
         let last = self.size[AXIS] - 1;
