@@ -13,6 +13,7 @@ mod faces;
 mod farm;
 mod farm_faults;
 mod farm_folders;
+mod fuzz;
 mod gas;
 mod geometry;
 mod gpu;

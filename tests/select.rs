@@ -140,6 +140,10 @@ fn expressions_have_their_documented_values() {
         ("id > time", "111100"),
         ("id + 1 > id and id > -1", "111111"),
         ("id & 0x3 = 3", "100001"),
+        ("evt & ~4", "112221"),
+        ("~(evt > 1)", "110000"),
+        ("case when evt < 2 then id end = id and floor(id) = id", "110000"),
+        ("if(sub = 0, 'a', null) is null", "010110"),
         ("rec.pid.best = id", "010000"),
         ("rec.pid.best = 1 or calE < 1", "100011"),
         ("rec.pid.best != 1", "111101"),
@@ -214,6 +218,48 @@ fn written_rows_keep_their_text_and_units() {
          assert file['rec.slc/dir.3d'][:].tolist() == [[10, 11]] and file['rec.slc/note'][0] == b'@x'\n\
          assert file.attrs['rheon_format_version'] == 1 and json.loads(file.attrs['rheon_report'])['exposure'] == 15e13",
     );
+}
+
+#[test]
+fn files_that_repeat_their_keys_or_have_untyped_empty_tables_are_skimmed_whole() {
+    let Some(scratch) = events() else { return };
+    fs::copy(scratch.path("events.h5"), scratch.path("twin.h5")).unwrap();
+    scratch.python(
+        "import h5py, shutil\nfile = h5py.File(shutil.copy('events.h5', 'bare.h5'), 'r+')\nfile['rec.slc/about'] = 'a scalar'\n\
+         for name in list(file['rec.vtx']):\n  del file['rec.vtx'][name]\n  file['rec.vtx'][name] = []",
+    );
+    let cut = ["--where", "evt = 1 and sub = 0 and (any(rec.vtx.n & 1) or count(rec.vtx) = 0)", "--json"];
+    let skim = words("select bare.h5 events.h5 twin.h5 --table rec.slc --keys evt,sub --also rec.vtx --out skim.h5");
+    let columns = ["--columns", "coalesce(max(rec.vtx.n), 7) as calE, coalesce(first(rec.pid.best), id) as id"];
+    assert_eq!(scratch.rheon(skim).args(cut).args(columns).succeed().json()["selected"], 3);
+    let again =
+        "select skim.h5 --table rec.slc --keys file.seq,evt,sub --columns calE,id,count(rec.vtx)_as_n --out again.csv";
+    scratch.rheon(words(again)).succeed();
+    let most = u64::MAX;
+    let rows = format!("file.seq,evt,sub,calE,id,n\n0,1,0,7,{most},0\n1,1,0,3,{most},2\n2,1,0,3,{most},2\n");
+    assert_eq!(fs::read_to_string(scratch.path("again.csv")).unwrap(), rows);
+    scratch.python("import h5py; assert not h5py.File('skim.h5')['rec.slc/calE'].attrs");
+}
+
+#[test]
+fn many_records_may_share_many_rows() {
+    let Some(scratch) = events() else { return };
+    scratch.python(
+        "import h5py, numpy as np\nfile, number = h5py.File('runs.h5', 'w'), np.arange(300_000)\n\
+         file['slc/run'], file['slc/t'], file['slc/x'] = number // 200_000, number, np.float32(number % 10 / 10)\n\
+         file['bad/run'], file['bad/t'] = np.repeat([0, 1], 50), 4000 * np.arange(100)\n\
+         name = h5py.h5t.C_S1.copy(); name.set_size(6); name.set_strpad(h5py.h5t.STR_SPACEPAD)\n\
+         file['runs/run'] = [0, 1]\n\
+         h5py.h5d.create(file['runs'].id, b'name', name, h5py.h5s.create_simple((2,))).write(h5py.h5s.ALL, h5py.h5s.ALL, np.array([b'muon  ', b'pi    ']), name)",
+    );
+    let select = |line: &str| {
+        scratch.rheon(words(&format!("select runs.h5 --table slc --keys run --json {line}"))).succeed().json()
+    };
+    assert_eq!(select("--where t=max(t)")["selected"], 2);
+    assert_eq!(select("--where any(bad.t=t) --also bad --threads 3 --out some.h5")["selected"], 75);
+    scratch.python("import h5py; assert list(h5py.File('some.h5')['bad/t']) == list(range(0, 400_000, 4000))");
+    let report = select("--where runs.name='muon'_and_x<=0.7 --histogram x,7,0,0.7");
+    assert_eq!(report["histograms"][0]["counts"], json!([20_000, 20_000, 20_000, 20_000, 20_000, 20_000, 40_000]));
 }
 
 const SMOKE: &str = "[domain]\nsize = [2, 1]\ncells = [32, 16]\n[flow]\nviscosity = 0.05\ndensity = 1\n[time]\nsteps = 40\n\

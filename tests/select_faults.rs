@@ -53,7 +53,12 @@ fn mistakes_in_requests_are_named_and_nothing_is_lost() {
         ("--table rec.slc --histogram calE,9,5,0", &["edges must be finite, and rise"]),
         ("--table rec.slc --histogram calE,99999999999,0,5", &["1000000 bins"]),
         ("--table rec.slc --histogram calE_as_\"../x\",9,0,5", &["becomes a file's"]),
-        ("--table rec.slc --exposure sum(spill.pot)", &["summed over its table anyway"]),
+        ("--table rec.slc --keys evt --exposure sum(spill.pot)/2", &["summed over its table anyway"]),
+        (
+            "--table rec.slc --set variables.calE=evt --set variables.evt=calE --where evt>0",
+            &["defined through itself"],
+        ),
+        ("--table rec.slc --set variables.margn=1", &["no expression uses `margn`"]),
         ("--table rec.slc --exposure calE", &["is NaN"]),
         ("--table rec.slc --keys evt,sub --columns rec.pid.best --out x.h5", &["has no value", "coalesce"]),
         ("--table rec.slc --columns calE,evt_as_calE --out x.h5", &["two columns"]),
@@ -68,6 +73,7 @@ fn mistakes_in_requests_are_named_and_nothing_is_lost() {
     ] {
         scratch.rheon(["select", "events.h5"]).args(words(line)).exit(2).mentions(parts);
     }
+    scratch.rheon(words("select . --table rec.slc --out x.h5")).exit(2).mentions(&["folder of inputs"]);
     assert_eq!(fs::read(scratch.path("events.h5")).unwrap(), fs::read(scratch.path("more.h5")).unwrap());
     assert_eq!(fs::read_dir(scratch.path("")).unwrap().count(), 5);
 }
@@ -121,7 +127,7 @@ fn a_damaged_file_is_named_and_leaves_the_earlier_result_alone() {
     let scratch = Scratch::new("");
     scratch.python(&format!(
         "{WRITE}\nimport struct\nwhole = open('good.h5', 'rb').read()\n\
-         for name in 'chunk index mask short ragged other'.split(): open(name + '.h5', 'wb').write(whole)\n\
+         for name in 'chunk index mask short ragged other virtual'.split(): open(name + '.h5', 'wb').write(whole)\n\
          chunk = h5py.File('good.h5')['b/x'].id.get_chunk_info(20)\n\
          entry = whole.index(struct.pack('<Q', chunk.byte_offset)) - 24\n\
          patch('chunk.h5', chunk.byte_offset + 900, b'spoilt')\npatch('index.h5', entry + 8, struct.pack('<Q', 4000))\n\
@@ -129,6 +135,8 @@ fn a_damaged_file_is_named_and_leaves_the_earlier_result_alone() {
          with h5py.File('ragged.h5', 'r+') as file: file['b/x'].resize((99_999,))\n\
          with h5py.File('other.h5', 'r+') as file: del file['b']\n\
          with h5py.File('huge.h5', 'w') as file: file.create_dataset('a/evt', (2**50,), 'i8', chunks=(9,)); file['a/x'] = file['a/evt']\n\
+         layout = h5py.VirtualLayout((100_000,), 'i8'); layout[:] = h5py.VirtualSource('gone.h5', 'x', (100_000,))\n\
+         with h5py.File('virtual.h5', 'r+') as file: del file['b/x']; file.create_virtual_dataset('b/x', layout)\n\
          write('sparse.h5')\n\
          with h5py.File('sparse.h5', 'r+') as file:\n  del file['b/x']\n  \
            file.create_dataset('b/x', (100_000,), 'i8', chunks=(4000,), compression='gzip', fillvalue=9000)[:5] = range(5)"
@@ -142,6 +150,7 @@ fn a_damaged_file_is_named_and_leaves_the_earlier_result_alone() {
         ("short.h5", "truncated"),
         ("ragged.h5", "`b.x` has 99999"),
         ("other.h5", "no table `b`"),
+        ("virtual.h5", "gone.h5 is gone"),
         ("huge.h5", "the limit is 2^44"),
     ] {
         let said =

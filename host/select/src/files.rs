@@ -20,7 +20,7 @@ pub struct Files {
     paths: Vec<PathBuf>,
     /// Where each starts, and then where the last ends.
     borders: Vec<u64>,
-    /// Their devices and inodes.
+    /// Their devices and inodes, and those of the folders that stand for some.
     identities: Vec<(u64, u64)>,
 }
 
@@ -64,6 +64,7 @@ impl Files {
             borders.push(borders[identities.len()] + metadata.len());
             identities.push(identity(&metadata));
         }
+        identities.extend(given.iter().flat_map(fs::metadata).filter(Metadata::is_dir).map(|folder| identity(&folder)));
         Ok(Self { paths, borders, identities })
     }
 

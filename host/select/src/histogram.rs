@@ -49,6 +49,8 @@ pub struct Histogram {
     /// In place of the selection's.
     pub weight: Option<Expression>,
     edges: Vec<f64>,
+    /// As a cut on a `float32` column would round them.
+    single_edges: Vec<f64>,
 }
 
 impl Histogram {
@@ -59,7 +61,7 @@ impl Histogram {
             bins <= room && earlier.len() < MOST_HISTOGRAMS,
             "the limits are {MOST_HISTOGRAMS} histograms and {MOST_BINS} bins in all"
         );
-        let edges = match (table.bins, table.range, table.edges) {
+        let edges: Vec<f64> = match (table.bins, table.range, table.edges) {
             // As numpy's `linspace` rounds them.
             (Some(bins), Some([min, max]), None) => {
                 (0..bins).map(|bin| bin as f64 * ((max - min) / bins as f64) + min).chain([max]).collect()
@@ -88,6 +90,7 @@ impl Histogram {
             name,
             value: Expression::parse(&table.value)?,
             weight: table.weight.as_deref().map(Expression::parse).transpose()?,
+            single_edges: edges.iter().map(|&edge| f64::from(edge as f32)).collect(),
             edges,
         })
     }
@@ -102,8 +105,8 @@ impl Histogram {
     }
 
     /// A bin holds its lower edge, and the last its upper one too, as in numpy.
-    pub fn slot(&self, value: f64) -> usize {
-        let (edges, bins) = (&self.edges, self.bins());
+    pub fn slot(&self, value: f64, is_single: bool) -> usize {
+        let (edges, bins) = (if is_single { &self.single_edges } else { &self.edges }, self.bins());
         let if_even = (((value - edges[0]) * bins as f64 / (edges[bins] - edges[0])) as usize).min(bins - 1);
         match value {
             _ if (edges[if_even]..edges[if_even + 1]).contains(&value) => if_even + 1,

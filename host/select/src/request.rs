@@ -116,7 +116,7 @@ impl Request {
         if flags.out.is_none() && !(flags.columns.is_empty() && flags.also.is_empty()) {
             bail!(bad_input("--columns and --also say what to write, so they need --out"));
         }
-        Ok(Self {
+        let request = Self {
             table: table_name(&table),
             keys,
             definitions,
@@ -128,7 +128,25 @@ impl Request {
             summary: flags.summary.clone().or_else(|| (!histograms.is_empty()).then(beside_us)),
             histograms,
             out: flags.out.clone(),
-        })
+        };
+        // A misspelt name would else leave the old value in force.
+        let set =
+            flags.overrides.iter().filter_map(|change| change.split_once('=')?.0.trim().strip_prefix("variables."));
+        match set.into_iter().find(|&name| request.definitions.contains_key(name) && !request.mentions(name)) {
+            Some(name) => {
+                Err(bad_input(format!("--set variables.{name} changes nothing, as no expression uses `{name}`")))
+            }
+            None => Ok(request),
+        }
+    }
+
+    fn mentions(&self, name: &str) -> bool {
+        let of_histograms =
+            self.histograms.iter().flat_map(|histogram| histogram.weight.iter().chain([&histogram.value]));
+        let of_columns = self.columns.iter().flatten().map(|(column, _)| column);
+        let expressions =
+            self.cuts.iter().chain(&self.weight).chain(&self.exposure).chain(of_histograms).chain(of_columns);
+        expressions.map(|expression| &expression.term).chain(self.definitions.values()).any(|term| term.mentions(name))
     }
 }
 

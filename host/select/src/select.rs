@@ -7,7 +7,7 @@ use crate::plan::Plan;
 use crate::scan::Block;
 use crate::store::with_file;
 use crate::tally::{Outcome, Sum, Tally};
-use crate::values::positions;
+use crate::values::{Values, positions};
 use crate::{Files, Progress, Request, bad_input};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -21,13 +21,13 @@ pub fn select(files: &Files, request: &Request, world: &World, progress: Progres
     let destination = request.out.as_deref().map(|path| Destination::new(path, "select", files, world)).transpose()?;
     world.on_root(|| check_summary(request))?;
     let format = destination.as_ref().map(|destination| destination.format);
-    let plan = world.agree(with_file(&files.paths()[0], |file| Plan::new(request, format, file)))?;
+    let plan = Plan::new(request, format, files, world)?;
     if world.is_root() {
         say_how_tables_match(&plan);
     }
 
     // Each border costs a chunk that both sides decompress. Threads with no share help with the others' chunks.
-    let (own, chunk_bytes) = (files.share_of(world), plan.chunk_fraction * files.bytes_of(0) as f64);
+    let (own, chunk_bytes) = (files.share_of(world), plan.chunk_fraction * files.bytes_of(plan.pattern) as f64);
     let count = (((own.end - own.start) as f64 / (2. * chunk_bytes)) as usize).clamp(1, rayon::current_num_threads());
     let job = Job {
         files,
@@ -54,7 +54,13 @@ pub fn select(files: &Files, request: &Request, world: &World, progress: Progres
     if let Some(destination) = destination {
         let mut report = serde_json::to_value(&outcome)?;
         report.as_object_mut().expect("a struct").shift_remove("histograms");
-        destination.write_selection(&plan.schemas, spools.into_iter().flatten().collect(), &report, files, world)?;
+        destination.write_selection(
+            &plan.schemas,
+            spools.into_iter().flatten().collect(),
+            &report,
+            &files.paths()[plan.pattern],
+            world,
+        )?;
         outcome.written.push(destination.path);
     }
     let saved = world.on_root(|| request.summary.as_ref().map(|folder| tally.save(request, folder)).transpose())?;
@@ -102,7 +108,7 @@ impl Job<'_> {
             let scanned = with_file(&self.files.paths()[number], |file| {
                 plan.scan.run(file, part.clone(), |block, done| {
                     self.advance(bytes * (done - std::mem::replace(&mut reached, done)));
-                    self.visit(block, &mut tally, spool.as_mut())
+                    self.visit(number, block, &mut tally, spool.as_mut())
                 })?;
                 let Some((scan, step)) = &plan.exposure else { return Ok(()) };
                 scan.run(file, part, |block, _| {
@@ -123,7 +129,7 @@ impl Job<'_> {
         }
     }
 
-    fn visit(&self, block: &mut Block, tally: &mut Tally, spool: Option<&mut Spool>) -> Result<()> {
+    fn visit(&self, file: usize, block: &mut Block, tally: &mut Tally, spool: Option<&mut Spool>) -> Result<()> {
         let (plan, results) = (self.plan, self.plan.scan.program.run(block)?);
         let weights = plan.weight.map(|step| floats(&results, step)).transpose()?;
         let mut passes = vec![true; block.records()];
@@ -151,8 +157,9 @@ impl Job<'_> {
                 .iter()
                 .filter(|_| histogram.weight.is_some())
                 .for_each(|weights| tally.unweighted.add(unweighted(weights)));
+            let is_single = results.with(value, |vector| Ok(matches!(vector.values, Values::F32(_))))?;
             for record in selected.iter().map(|&record| record as usize) {
-                slots[histogram.slot(values[record])]
+                slots[histogram.slot(values[record], is_single)]
                     .add(Sum::of(weights.as_ref().map_or(1., |weights| or_zero(weights[record]))));
             }
         }
@@ -160,7 +167,7 @@ impl Job<'_> {
         let computed = plan.tables[0].computed(&plan.schemas[0], &results, &selected)?;
         let mut computed = computed.into_iter();
         for (number, (output, schema)) in plan.tables.iter().zip(&plan.schemas).enumerate() {
-            spool.add(number, schema, &output.rows(schema, block, &selected, &mut computed)?)?;
+            spool.add(number, schema, &output.rows(schema, block, (file, &selected), &mut computed)?)?;
         }
         Ok(())
     }

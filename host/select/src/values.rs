@@ -39,10 +39,10 @@ macro_rules! each {
     (integer $($rest:tt)*) => { each!([U8 U16 U32 U64 I8 I16 I32 I64 Wide] $($rest)*) };
     (stored_number $($rest:tt)*) => { each!([U8 U16 U32 U64 I8 I16 I32 I64 F32 F64] $($rest)*) };
     (any $($rest:tt)*) => { each!([U8 U16 U32 U64 I8 I16 I32 I64 F32 F64 Text Bool Wide] $($rest)*) };
-    ([$($variant:ident)*] $items:ident in $values:expr => $body:expr $(, $pattern:pat => $other:expr)* $(,)?) => {
+    ([$($variant:ident)*] $items:ident in $values:expr => $body:expr $(, $pattern:pat $(if $guard:expr)? => $other:expr)* $(,)?) => {
         match $values {
             $($crate::values::Values::$variant($items) => $body,)*
-            $($pattern => $other,)*
+            $($pattern $(if $guard)? => $other,)*
         }
     };
 }

@@ -113,7 +113,7 @@ impl Job<'_> {
                 columns.retain(|(name, _)| name != self.sequence);
                 columns.push((self.sequence.into(), Kind { element: Element::I64, row_shape }));
             }
-            let schema = Schema { name: named.name.clone(), columns };
+            let schema = Schema { name: named.name.clone(), copies: vec![true; columns.len()], columns };
             // A chunk that two turns share is decompressed by both.
             let (batch, chunk) =
                 (rows_per_batch(&schema), table.columns.iter().map(|column| column.chunk_rows).max().unwrap_or(1));

@@ -23,6 +23,10 @@ pub enum Arithmetic {
 
 impl Arithmetic {
     pub fn apply(self, left: &Vector, right: &Vector) -> Result<Vector<'static>> {
+        let is_blank_float = |operand: &Vector| !operand.values.is_integer() && operand.is_blank();
+        if matches!(self, Self::BitAnd | Self::BitOr) && (is_blank_float(left) || is_blank_float(right)) {
+            return Self::Add.apply(left, right);
+        }
         let gives_floats = matches!(self, Self::Divide | Self::Power | Self::Atan2);
         if gives_floats || !left.values.is_integer() || !right.values.is_integer() {
             let is_single = are_single(&[left, right]);
@@ -79,7 +83,9 @@ impl Arithmetic {
             Self::Atan2 => zip(a, b, |&a, &b| libm::atan2(a, b)),
             Self::Least => zip(a, b, |&a, &b| if a < b || a.is_nan() { a } else { b }),
             Self::Greatest => zip(a, b, |&a, &b| if a > b || a.is_nan() { a } else { b }),
-            Self::BitAnd | Self::BitOr => bail!("`&` and `|` are for integers; join conditions with `and` and `or`"),
+            Self::BitAnd | Self::BitOr => {
+                bail!("`&`, `|` and `~` are for integers; join conditions with `and` and `or`")
+            }
         })
     }
 }

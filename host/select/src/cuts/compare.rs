@@ -2,7 +2,7 @@
 
 use super::vector::{Vector, gaps_of, zip};
 use crate::values::{Item, Values, each};
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use std::cmp::Ordering;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,13 +33,14 @@ impl Comparison {
     }
 
     fn between_values(self, left: &Vector, right: &Vector) -> Result<Vec<bool>> {
-        let (left_cast, right_cast) = (literal_like(left, right), literal_like(right, left));
-        let (a, b) = (left_cast.as_ref().unwrap_or(&left.values), right_cast.as_ref().unwrap_or(&right.values));
+        let (left_cast, right_cast) = (left.literal_like(right), right.literal_like(left));
+        let (a, b) = (&left_cast.as_ref().unwrap_or(left).values, &right_cast.as_ref().unwrap_or(right).values);
         if let Some(holds) = each!(any items in a => Item::of(b).map(|others| self.between(items, others))) {
             return Ok(holds);
         }
         if matches!((a, b), (Values::Text(_), _) | (_, Values::Text(_))) {
-            bail!("text cannot be compared with a number");
+            ensure!(left.is_blank() || right.is_blank(), "text cannot be compared with a number");
+            return Ok(zip(&left.missing(), &right.missing(), |_, _| false));
         }
         Ok(match (a.integers(), b.integers()) {
             (Some(a), Some(b)) => self.between(&a, &b),
@@ -66,21 +67,6 @@ impl Comparison {
             _ => order.is_eq(),
         })
     }
-}
-
-/// A literal in the type of what it is compared with, if that can hold it. So `x = 0.1` finds a float32's 0.1.
-fn literal_like(literal: &Vector, other: &Vector) -> Option<Values<'static>> {
-    fn narrowed<T: Item + TryFrom<i128>>(_like: &[T], whole: i128) -> Option<Values<'static>> {
-        Some(vec![T::try_from(whole).ok()?].into())
-    }
-    if !literal.is_literal || other.is_literal {
-        return None;
-    }
-    let (whole, float) = (literal.values.integers().map(|whole| whole[0]), literal.floats(false).ok()?[0]);
-    each!(integer items in &other.values => narrowed(items, whole?),
-        Values::F32(_) => Some(vec![float as f32].into()),
-        Values::F64(_) => whole.is_none_or(|whole| float as i128 == whole).then(|| vec![float].into()),
-        _ => None)
 }
 
 fn exactly(whole: i128, float: f64) -> Option<Ordering> {

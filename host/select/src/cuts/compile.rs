@@ -6,7 +6,7 @@ use super::reduce::Reduction;
 use super::syntax::{MOST_DEPTH, Name, Term};
 use crate::request::Expression;
 use crate::scan::{Scan, TableUse};
-use crate::store::{Table, column_names};
+use crate::store::{Table, list_table};
 use crate::values::Values;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use hdf5::File;
@@ -105,7 +105,13 @@ impl<'a> Compiler<'a> {
         let main = &mut self.scan.tables[0];
         if main.columns.is_empty() {
             // It takes one column to know the length.
-            let first = self.keys.first().cloned().or(column_names(self.file, &main.name)?.into_iter().next());
+            let first = match self.keys.first() {
+                Some(key) => Some(key.clone()),
+                None => list_table(self.file, &main.name)?
+                    .into_iter()
+                    .find(|column| column.kind.is_some())
+                    .map(|column| column.name),
+            };
             main.columns.push(first.with_context(|| format!("`{}` has no columns", main.name))?);
         }
         Ok(self.scan)
@@ -128,6 +134,7 @@ impl<'a> Compiler<'a> {
         ensure!(self.depth <= MOST_DEPTH, "operations and variables are nested more than {MOST_DEPTH} deep");
         let step = match term {
             Term::Literal(values) => self.literal(values.clone())?,
+            Term::Null => self.push(Action::Null, Vec::new(), Scope::Literal)?,
             Term::Name(name, item) => self.name(name, *item, within)?,
             Term::Apply(operation, operands) => {
                 let operands = self.compile_all(operands, within)?;
@@ -154,6 +161,9 @@ impl<'a> Compiler<'a> {
             }
             (Scope::Records, Scope::Records) => Scope::Records,
         });
+        if let Scope::Pairs(table) = common {
+            self.scan.tables[table].is_paired = true;
+        }
         let bring = |step: usize| match (self.scopes[step], common) {
             (Scope::Records, Scope::Pairs(table)) => self.push(Action::RecordsToPairs(table), vec![step], common),
             (Scope::Rows(_), Scope::Pairs(table)) => self.push(Action::RowsToPairs(table), vec![step], common),
@@ -187,7 +197,12 @@ impl<'a> Compiler<'a> {
 
     fn name(&mut self, name: &Name, item: Option<usize>, within: &mut Within) -> Result<usize> {
         // In its own definition, a name is the column that it hides.
-        let is_expanding = self.expanding.contains(&name.text.as_str());
+        let is_expanding = self.expanding.last() == Some(&name.text.as_str());
+        ensure!(
+            is_expanding || !self.expanding.contains(&name.text.as_str()),
+            "`{}` is defined through itself",
+            name.text
+        );
         let key = (name.text.clone(), name.table_length, item, *within);
         if let Some(&(step, after)) = self.met.get(&key).filter(|_| !is_expanding) {
             *within = after;

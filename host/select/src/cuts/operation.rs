@@ -11,7 +11,11 @@ pub enum Operation {
     Compare(Comparison),
     Arithmetic(Arithmetic),
     Function(fn(f64) -> f64),
+    /// It leaves integers as they are.
+    Round(fn(f64) -> f64),
     Abs,
+    /// `~`: of a condition its opposite, and of an integer its other bits.
+    Invert,
     And,
     Or,
     Not,
@@ -39,9 +43,9 @@ impl Operation {
         ("asin", 1, Self::Function(libm::asin)),
         ("acos", 1, Self::Function(libm::acos)),
         ("atan", 1, Self::Function(libm::atan)),
-        ("floor", 1, Self::Function(f64::floor)),
-        ("ceil", 1, Self::Function(f64::ceil)),
-        ("round", 1, Self::Function(f64::round_ties_even)),
+        ("floor", 1, Self::Round(f64::floor)),
+        ("ceil", 1, Self::Round(f64::ceil)),
+        ("round", 1, Self::Round(f64::round_ties_even)),
         ("isnan", 1, Self::IsMissing),
         ("atan2", 2, Self::Arithmetic(Arithmetic::Atan2)),
         ("pow", 2, Self::Arithmetic(Arithmetic::Power)),
@@ -63,7 +67,10 @@ impl Operation {
         let result = match self {
             Self::Compare(comparison) => comparison.apply(first, operands[1])?.into(),
             Self::Arithmetic(arithmetic) => arithmetic.apply(first, operands[1])?,
-            Self::Function(function) => map_floats(*function)?,
+            Self::Round(_) if first.values.is_integer() => first.owned(),
+            Self::Invert if !matches!(first.values, Values::Bool(_)) => Arithmetic::Subtract
+                .apply(&Values::from(vec![-1i128]).into(), &Arithmetic::BitOr.apply(first, first)?)?,
+            Self::Function(function) | Self::Round(function) => map_floats(*function)?,
             Self::Abs => match (&first.values, first.values.integers()) {
                 (_, Some(whole)) => {
                     Vector::with_gaps(whole.iter().map(|whole| whole.saturating_abs()).collect(), first.gaps.clone())
@@ -73,7 +80,7 @@ impl Operation {
             },
             Self::And => both(&first.truths()?, &operands[1].truths()?).into(),
             Self::Or => either(&first.truths()?, &operands[1].truths()?).into(),
-            Self::Not => first.truths()?.iter().map(|truth| !truth).collect::<Vec<_>>().into(),
+            Self::Not | Self::Invert => first.truths()?.iter().map(|truth| !truth).collect::<Vec<_>>().into(),
             Self::IsMissing => first.missing().into_owned().into(),
             Self::Between => {
                 both(&Comparison::AtLeast.apply(first, operands[1])?, &Comparison::AtMost.apply(first, operands[2])?)
@@ -106,6 +113,8 @@ fn choose(conditions: &[bool], then: &Vector, otherwise: &Vector) -> Result<Vect
         let chosen = zip(conditions, then, |&holds, item| holds.then(|| item.clone()));
         zip(&chosen, otherwise, |chosen, item| chosen.clone().unwrap_or_else(|| item.clone()))
     }
+    let (then_cast, otherwise_cast) = (then.literal_like(otherwise), otherwise.literal_like(then));
+    let (then, otherwise) = (then_cast.as_ref().unwrap_or(then), otherwise_cast.as_ref().unwrap_or(otherwise));
     let (a, b) = (&then.values, &otherwise.values);
     let alike = each!(any items in a => Item::of(b).map(|others| Values::from(pick(conditions, items, others))));
     if let Some(values) = alike.or_else(|| Some(pick(conditions, &a.integers()?, &b.integers()?).into())) {

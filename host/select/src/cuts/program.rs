@@ -12,6 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 #[derive(Debug)]
 pub enum Action {
     Literal(Values<'static>),
+    Null,
     Read {
         table: usize,
         column: usize,
@@ -68,6 +69,10 @@ impl Program {
         }
     }
 
+    pub fn reduces(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.action, Action::Reduce { .. }))
+    }
+
     pub fn run<'a>(&'a self, block: &'a Block) -> Result<Results<'a>> {
         let mut vectors: Vec<Option<Vector>> = vec![None; self.steps.len()];
         for (number, step) in self.steps.iter().enumerate().filter(|&(number, _)| self.last_uses[number].is_some()) {
@@ -96,6 +101,7 @@ impl Action {
     fn perform<'a>(&'a self, block: &'a Block, operands: &[&Vector]) -> Result<Vector<'a>> {
         Ok(match *self {
             Self::Literal(ref values) => Vector { values: values.slice(0..1), gaps: None, is_literal: true },
+            Self::Null => Vector { values: vec![0i128].into(), gaps: Some(vec![true]), is_literal: true },
             Self::Read { table, column, item } => read(block, table, column, item)?.into(),
             Self::Apply(ref operation) => operation.apply(operands)?,
             Self::LookUp(table) => match block.join(table).only_rows() {
@@ -107,12 +113,10 @@ impl Action {
                     block.describe(record)
                 ),
             },
-            Self::RowsToPairs(table) => operands[0].take(&block.join(table).pairs()?.rows),
-            Self::RecordsToPairs(table) => {
-                operands[0].spread(block.records()).take(&block.join(table).pairs()?.records)
-            }
+            Self::RowsToPairs(table) => operands[0].take(&block.join(table).pairs().rows),
+            Self::RecordsToPairs(table) => operands[0].spread(block.records()).take(&block.join(table).pairs().records),
             Self::Reduce { how, table, over_pairs } => {
-                let join = if over_pairs { &block.join(table).pairs()?.join } else { block.join(table) };
+                let join = if over_pairs { &block.join(table).pairs().join } else { block.join(table) };
                 how.apply(join, operands[0], operands.get(1).copied())?
             }
         })
@@ -123,6 +127,8 @@ fn read<'a>(block: &'a Block, table: usize, column: usize, item: Option<usize>) 
     let (column, mut values) = block.column(table, column);
     let (name, width) = (&column.name, column.kind.width());
     match item {
+        // An empty table's shapes are often arbitrary.
+        _ if column.rows == 0 => {}
         None => ensure!(width == 1, "`{name}` has {width} values in a row; name one, as in `{name}[0]`"),
         Some(item) => {
             ensure!(item < width, "`{name}` has {width} in a row, counted from 0, and so no value {item}");

@@ -54,12 +54,12 @@ impl Reduction {
                 let sum = |rows: std::ops::Range<usize>| {
                     rows.filter(|&row| present[row]).try_fold(0i128, |sum, row| sum.checked_add(wholes[row]))
                 };
-                join.ranges().map(sum).collect::<Option<Values>>().context("a sum passes 127 bits")?.into()
+                join.map(sum).collect::<Option<Values>>().context("a sum passes 127 bits")?.into()
             }
             Self::Sum | Self::Mean => {
                 let present = present();
                 let terms = zip(&operand.floats(false)?, &present, |&float, &counts| if counts { float } else { 0. });
-                let sums = join.ranges().map(|rows| terms[rows].iter().fold(0., |sum, term| sum + term));
+                let sums = join.map(|rows| terms[rows].iter().fold(0., |sum, term| sum + term));
                 match self {
                     Self::Sum => sums.collect::<Values>(),
                     _ => sums.zip(counts(join, &present)).map(|(sum, count)| sum / f64::from(count)).collect(),
@@ -74,7 +74,6 @@ impl Reduction {
                 let passes = filtered(&vec![true; join.rows], true);
                 operand.take(
                     &join
-                        .ranges()
                         .map(|mut rows| rows.find(|&row| passes[row]).map_or(NO_ROW, |row| row as u32))
                         .collect::<Vec<_>>(),
                 )
@@ -95,5 +94,5 @@ fn counts<'a>(join: &'a Join, counted: &[bool]) -> impl Iterator<Item = u32> + u
 
 fn extremes<T: PartialOrd>(join: &Join, items: &[T], present: &[bool], better: Ordering) -> Vec<u32> {
     let best = |best: usize, row: usize| if items[row].partial_cmp(&items[best]) == Some(better) { row } else { best };
-    join.ranges().map(|rows| rows.filter(|&row| present[row]).reduce(best).map_or(NO_ROW, |row| row as u32)).collect()
+    join.map(|rows| rows.filter(|&row| present[row]).reduce(best).map_or(NO_ROW, |row| row as u32)).collect()
 }

@@ -25,11 +25,22 @@ pub const MOST_DEPTH: usize = 1000;
 #[derive(Debug)]
 pub enum Term {
     Literal(Values<'static>),
+    Null,
     /// With the number of one of a row's values.
     Name(Name, Option<usize>),
     Apply(Operation, Vec<Term>),
     /// A value, and perhaps a condition on its rows.
     Reduce(Reduction, Vec<Term>),
+}
+
+impl Term {
+    pub fn mentions(&self, name: &str) -> bool {
+        match self {
+            Self::Literal(_) | Self::Null => false,
+            Self::Name(own, _) => own.text == name,
+            Self::Apply(_, terms) | Self::Reduce(_, terms) => terms.iter().any(|term| term.mentions(name)),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -168,14 +179,14 @@ fn term(expr: &Expr, depth: usize) -> Result<Term> {
     let not_if = |is_negated: bool, term| if is_negated { Term::Apply(Operation::Not, vec![term]) } else { term };
     match expr {
         Expr::Nested(expr) | Expr::UnaryOp { op: UnaryOperator::Plus, expr } => inner(expr),
+        Expr::Value(value) if value.value == Value::Null => Ok(Term::Null),
         Expr::Value(value) => literal(&value.value).map(Term::Literal),
         Expr::Identifier(part) => Ok(Term::Name(name(&[part]), None)),
         Expr::CompoundIdentifier(parts) => Ok(Term::Name(name(&parts.iter().collect::<Vec<_>>()), None)),
         Expr::CompoundFieldAccess { root, access_chain } => indexed(root, access_chain)
             .with_context(|| format!("`{expr}` is neither a column nor one of its values, such as `hits[0]`")),
-        Expr::UnaryOp { op: UnaryOperator::Not | UnaryOperator::BangNot | UnaryOperator::BitwiseNot, expr } => {
-            apply(Operation::Not, &[expr])
-        }
+        Expr::UnaryOp { op: UnaryOperator::BitwiseNot, expr } => apply(Operation::Invert, &[expr]),
+        Expr::UnaryOp { op: UnaryOperator::Not | UnaryOperator::BangNot, expr } => apply(Operation::Not, &[expr]),
         Expr::UnaryOp { op: UnaryOperator::Minus, expr } => Ok(match inner(expr)? {
             Term::Literal(Values::Wide(number)) => Term::Literal(vec![-number[0]].into()),
             term => {
@@ -205,7 +216,7 @@ fn term(expr: &Expr, depth: usize) -> Result<Term> {
         }
         Expr::Case { operand: None, conditions, else_result, .. } => {
             ensure!(depth + conditions.len() < MOST_DEPTH, "it has more than {MOST_DEPTH} cases");
-            let otherwise = else_result.as_deref().map_or_else(|| literal(&Value::Null).map(Term::Literal), inner)?;
+            let otherwise = else_result.as_deref().map_or(Ok(Term::Null), inner)?;
             conditions.iter().rev().try_fold(otherwise, |otherwise, when| {
                 Ok(Term::Apply(Operation::If, vec![inner(&when.condition)?, inner(&when.result)?, otherwise]))
             })
@@ -227,7 +238,6 @@ fn literal(value: &Value) -> Result<Values<'static>> {
         Value::HexStringLiteral(digits) => vec![i128::from(u64::from_str_radix(&digits.replace('_', ""), 16)?)].into(),
         Value::SingleQuotedString(text) => vec![CString::new(&**text)?].into(),
         Value::Boolean(truth) => vec![*truth].into(),
-        Value::Null => vec![f64::NAN].into(),
         _ => bail!("cuts have nothing like `{value}`"),
     })
 }

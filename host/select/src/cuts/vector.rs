@@ -1,5 +1,6 @@
 //! An expression's values over a block of rows, and the rules by which types mix.
 
+use crate::scan::NO_ROW;
 use crate::values::{Item, Values, each};
 use anyhow::{Result, bail};
 use std::borrow::Cow;
@@ -79,6 +80,33 @@ impl<'a> Vector<'a> {
         Vector::with_gaps(self.values.take(rows, 1), Some(gaps))
     }
 
+    pub fn owned(&self) -> Vector<'static> {
+        self.take(&(0..self.values.len() as u32).collect::<Vec<_>>())
+    }
+
+    /// A literal in the type of what it meets, if that can hold it. So `x = 0.1` finds a float32's 0.1.
+    pub fn literal_like(&self, other: &Vector) -> Option<Vector<'static>> {
+        fn narrowed<T: Item + TryFrom<i128>>(_like: &[T], whole: i128) -> Option<Values<'static>> {
+            Some(vec![T::try_from(whole).ok()?].into())
+        }
+        if !self.is_literal || (other.is_literal && self.gaps.is_none()) {
+            return None;
+        } else if self.gaps.is_some() {
+            return Some(other.take(&[NO_ROW]));
+        }
+        let (whole, float) = (self.values.integers().map(|whole| whole[0]), self.floats(false).ok()?[0]);
+        let values = each!(integer items in &other.values => narrowed(items, whole?),
+            Values::F32(_) => Some(vec![float as f32].into()),
+            Values::F64(_) => whole.is_none_or(|whole| float as i128 == whole).then(|| vec![float].into()),
+            _ => None);
+        values.map(Into::into)
+    }
+
+    /// Whether it has no value at all. Its type is then no fault, since an empty table's is often arbitrary.
+    pub fn is_blank(&self) -> bool {
+        !self.missing().contains(&false)
+    }
+
     /// With one value for each of so many rows.
     pub fn spread(&self, rows: usize) -> Cow<'_, Self> {
         if self.values.len() == rows { Cow::Borrowed(self) } else { Cow::Owned(self.take(&vec![0; rows])) }
@@ -97,6 +125,7 @@ impl<'a> Vector<'a> {
     pub fn truths(&self) -> Result<Cow<'_, [bool]>> {
         let truths = each!(integer items in &self.values => items.iter().map(|&item| item != 0).collect(),
             Values::Bool(items) => Cow::Borrowed(&**items),
+            _ if self.is_blank() => vec![false; self.values.len()].into(),
             Values::Text(_) => bail!("text is no condition; compare it with something"),
             _ => bail!("a floating-point number is no condition; compare it with something"));
         Ok(self

@@ -50,6 +50,11 @@ impl Destination {
         let destination = Self { path: path.into(), format, command };
         let check = || {
             ensure!(!inputs.include(path), "--out {shown} is one of the inputs");
+            let is_among_inputs = format == Format::Hdf5 && inputs.include(&destination.folder());
+            ensure!(
+                !is_among_inputs,
+                "--out {shown} is in a folder of inputs, and would count as one of them next time"
+            );
             ensure!(!path.is_dir(), "--out {shown} is a folder");
             // `--out *.h5` would else take the first of the data.
             let is_foreign = format == Format::Hdf5 && path.exists() && written_by(path).as_deref() != Some(command);
@@ -98,7 +103,7 @@ impl Destination {
         tables: &[Schema],
         spools: Vec<Spool>,
         report: &serde_json::Value,
-        inputs: &Files,
+        pattern: &Path,
         world: &World,
     ) -> Result<()> {
         let _span = tracing::debug_span!("write").entered();
@@ -109,7 +114,7 @@ impl Destination {
             let written = match self.format {
                 Format::Csv => csv::write(&tables[0], stream, file.as_file_mut()),
                 Format::Parquet => parquet::write(&tables[0], stream, report, file.as_file_mut()),
-                Format::Hdf5 => TableWriter::create(file.path(), tables, &rows, &inputs.paths()[0])
+                Format::Hdf5 => TableWriter::create(file.path(), tables, &rows, pattern)
                     .and_then(|writer| write_tables(writer, tables, &rows, stream))
                     .and_then(|writer| writer.finish(self.command, report)),
             };

@@ -1,12 +1,10 @@
 //! Matching a block's records with the rows of another table. The keys of both are in order.
 
 use crate::values::{Values, each};
-use anyhow::{Result, ensure};
 use std::cell::OnceCell;
 use std::ops::Range;
 
 pub const NO_ROW: u32 = u32::MAX;
-const MOST_PAIRS: usize = 1 << 28;
 
 /// Each record's range of rows. Records with the same keys share theirs.
 #[derive(Default)]
@@ -55,32 +53,54 @@ impl Join {
         }
     }
 
-    /// The rows of these records, each once.
-    pub fn rows_of(&self, records: &[u32]) -> Vec<u32> {
+    /// A value for each record, worked out once for those that share their rows.
+    pub fn map<T: Copy>(&self, work: impl Fn(Range<usize>) -> T) -> impl Iterator<Item = T> {
+        let mut last = (0..0, work(0..0));
+        self.ranges().map(move |rows| {
+            if rows != last.0 {
+                last = (rows.clone(), work(rows));
+            }
+            last.1
+        })
+    }
+
+    /// The rows of these records from `first` on, each once.
+    pub fn rows_of(&self, records: &[u32], first: u32) -> Vec<u32> {
         let mut rows = Vec::new();
         for &record in records {
-            let first_new = rows.last().map_or(0, |&last: &u32| last + 1);
+            let first_new = rows.last().map_or(first, |&last: &u32| last + 1);
             rows.extend(self.starts[record as usize].max(first_new)..self.ends[record as usize]);
         }
         rows
     }
 
-    pub fn pairs(&self) -> Result<&Pairs> {
-        let count: usize = self.ranges().map(|rows| rows.len()).sum();
-        ensure!(
-            count <= MOST_PAIRS,
-            "records and rows make more than 2^28 pairs at once; do --keys tell events apart?"
-        );
-        Ok(self.pairs.get_or_init(|| {
-            let (mut records, mut rows, mut join) = (Vec::new(), Vec::new(), Join { rows: count, ..Join::default() });
+    /// How many of the first records have no more than so many pairs, but at least one.
+    pub fn records_within(&self, pairs: usize) -> usize {
+        let mut total = 0;
+        let fits = |rows: &Range<usize>| {
+            total += rows.len();
+            total <= pairs
+        };
+        self.ranges().take_while(fits).count().max(1)
+    }
+
+    pub fn keep_first(&mut self, records: usize) {
+        self.starts.truncate(records);
+        self.ends.truncate(records);
+    }
+
+    pub fn pairs(&self) -> &Pairs {
+        self.pairs.get_or_init(|| {
+            let (mut records, mut rows, mut join) = (Vec::new(), Vec::new(), Join::default());
             for (record, own) in (0..).zip(self.ranges()) {
                 join.starts.push(rows.len() as u32);
                 rows.extend(own.start as u32..own.end as u32);
                 records.resize(rows.len(), record);
                 join.ends.push(rows.len() as u32);
             }
+            join.rows = rows.len();
             Box::new(Pairs { records, rows, join })
-        }))
+        })
     }
 }
 

@@ -122,8 +122,8 @@ impl Keyed {
             if let Some(row) = first_fall(&self.keys(first..rows.end)).map(|row| first + row) {
                 bail!(
                     "`{}` is not in the order of its keys: row {row} has {}, and the next has {}\n\
-                     help: name all the keys, the slowest first. For files that `rheon select concat` joined, \
-                     start with its sequence column",
+                     help: name all the keys, the slowest first. If Rheon made this file of several, \
+                     start with its sequence column, whose name ends in `.seq`",
                     self.table.name,
                     self.describe(row),
                     self.describe(row + 1)

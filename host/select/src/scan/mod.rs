@@ -1,4 +1,4 @@
-//! One pass over a part of a file, in blocks of whole events.
+//! One pass over a part of a file, in blocks of records with their rows of other tables.
 //!
 //! A part is a range of fractions of the file. Its ends move to the start of an event in the main table, and a search
 //! for that event's keys finds them in the others. Neighbours so agree on their border without a word.
@@ -23,6 +23,8 @@ const BLOCK_ROWS: usize = 1 << 13;
 const BLOCK_BYTES: usize = 4 << 20;
 /// How many times as many rows another table may bring to a block.
 const FAN_OUT: usize = 4;
+/// Of a record and one of its rows, unless a single record has more.
+const BLOCK_PAIRS: usize = 1 << 18;
 
 pub struct TableUse {
     pub name: String,
@@ -31,11 +33,13 @@ pub struct TableUse {
     pub always_read: usize,
     /// Among the columns.
     pub keys: Vec<usize>,
+    /// Whether an expression mixes its rows' values with their records'.
+    pub is_paired: bool,
 }
 
 impl TableUse {
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), columns: Vec::new(), always_read: 0, keys: Vec::new() }
+        Self { name: name.into(), columns: Vec::new(), always_read: 0, keys: Vec::new(), is_paired: false }
     }
 
     /// Returns its number.
@@ -62,7 +66,7 @@ impl TableUse {
 pub struct Scan {
     pub tables: Vec<TableUse>,
     pub program: Program,
-    /// Records that agree in so many keys stay in one block.
+    /// Records that agree in so many keys stay in one part.
     pub unbroken_keys: usize,
 }
 
@@ -73,6 +77,8 @@ pub struct Block<'a> {
     rows: Vec<Range<usize>>,
     /// Of each table but the first.
     joins: Vec<Join>,
+    /// Each table's first row that `new_rows_of` has not passed.
+    claimed: Vec<usize>,
 }
 
 impl Scan {
@@ -85,6 +91,7 @@ impl Scan {
         Ok(Block {
             scan: self,
             rows: vec![0..0; tables.len()],
+            claimed: vec![0; tables.len()],
             joins: tables[1..].iter().map(|_| Join::default()).collect(),
             tables,
         })
@@ -122,6 +129,18 @@ impl Block<'_> {
 
     pub fn join(&self, table: usize) -> &Join {
         &self.joins[table - 1]
+    }
+
+    /// These records' rows of a table, but for those that an earlier call gave.
+    pub fn new_rows_of(&mut self, table: usize, records: &[u32]) -> Vec<u32> {
+        let start = self.rows[table].start;
+        let rows = self.join(table).rows_of(records, self.claimed[table].saturating_sub(start) as u32);
+        rows.last().into_iter().for_each(|&last| self.claimed[table] = start + last as usize + 1);
+        rows
+    }
+
+    pub fn empty_tables(&self) -> usize {
+        self.tables.iter().filter(|keyed| keyed.table.rows() == 0).count()
     }
 
     /// A record's keys.
@@ -189,17 +208,22 @@ impl Block<'_> {
         self.rows.clear();
         self.joins.clear();
         if !others.is_empty() {
-            records.end = whole_events(main, limit, self.scan.unbroken_keys)?;
+            main.look_ahead()?;
             for other in others.iter_mut() {
-                records.end = covered(main, records.clone(), other, self.scan.unbroken_keys)?;
+                records.end = covered(main, records.clone(), other)?;
             }
             let last = main.key(records.end - 1)?;
-            for other in others {
+            for (other, used) in others.iter_mut().zip(&self.scan.tables[1..]) {
                 let ahead = other.look_ahead()?;
                 let rows = ahead.start..other.first_past(ahead, &last, Ordering::is_le)?;
-                self.joins.push(Join::new(&main.keys(records.clone()), &other.keys(rows.clone())));
+                let join = Join::new(&main.keys(records.clone()), &other.keys(rows.clone()));
+                if used.is_paired {
+                    records.end = records.start + join.records_within(BLOCK_PAIRS);
+                }
+                self.joins.push(join);
                 self.rows.push(rows);
             }
+            self.joins.iter_mut().for_each(|join| join.keep_first(records.len()));
         }
         main.next = records.end;
         self.rows.insert(0, records);
@@ -208,37 +232,20 @@ impl Block<'_> {
     }
 }
 
-/// Where the event starts that `row` is part of, looking no further back than the cursor.
-fn event_start(main: &mut Keyed, row: usize, unbroken_keys: usize) -> Result<usize> {
-    let key = main.key(row)?;
-    main.first_past(main.next..row, &key[..unbroken_keys], Ordering::is_lt)
-}
-
-/// The end of the next events, as many as are within reach and at least one.
-fn whole_events(main: &mut Keyed, limit: usize, unbroken_keys: usize) -> Result<usize> {
-    loop {
-        let ahead = main.look_ahead()?;
-        let end = if ahead.end >= limit { limit } else { event_start(main, ahead.end - 1, unbroken_keys)? };
-        if end > ahead.start {
-            return Ok(end);
-        }
-        main.reach_further()?;
-    }
-}
-
-/// The end of those events among `records` whose rows of `other` are all within its reach. There is at least one.
-fn covered(main: &mut Keyed, records: Range<usize>, other: &mut Keyed, unbroken_keys: usize) -> Result<usize> {
+/// The end of those `records` whose rows of `other` are all within its reach. There is at least one.
+fn covered(main: &mut Keyed, records: Range<usize>, other: &mut Keyed) -> Result<usize> {
     other.skip_to(&main.key(records.start)?)?;
     loop {
         let ahead = other.look_ahead()?;
         if ahead.end == other.table.rows() {
             return Ok(records.end);
         }
-        let short = main.first_past(records.clone(), &other.key(ahead.end - 1)?, Ordering::is_lt)?;
-        let end = if short == records.end { short } else { event_start(main, short, unbroken_keys)? };
+        let end = main.first_past(records.clone(), &other.key(ahead.end - 1)?, Ordering::is_lt)?;
         if end > records.start {
             return Ok(end);
         }
         other.reach_further()?;
+        // Many records may share those rows, and each block goes over them again.
+        main.reach *= 2;
     }
 }

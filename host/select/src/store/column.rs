@@ -4,8 +4,10 @@ use super::chunks::Deflated;
 use super::{Element, Explained, Kind, ffi};
 use crate::values::Values;
 use anyhow::{Context, Result, ensure};
-use hdf5::{Dataset, Datatype, Group};
+use hdf5::dataset::{DatasetCreate, Layout};
+use hdf5::{Dataset, Datatype, File, Group};
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 const MOST_ROW_BYTES: usize = 16 << 20;
 const MOST_CHUNK_BYTES: usize = 1 << 30;
@@ -33,20 +35,41 @@ pub fn measure(dataset: &Dataset, stored: &Datatype) -> hdf5::Result<Option<(usi
     Ok(shape.split_first().map(|(&rows, row_shape)| (rows, kind(row_shape).filter(|kind| kind.width() > 0))))
 }
 
+/// HDF5 gives fill values for the part of a source that is gone.
+fn check_sources(dataset: &Dataset, layout: &DatasetCreate) -> Result<()> {
+    let own = PathBuf::from(dataset.filename());
+    // A name with `%b` stands for as many files as there are.
+    for source in layout.get_virtual_map().explained()?.iter().filter(|source| !source.src_filename.contains("%b")) {
+        let named = if source.src_filename == "." { &own } else { Path::new(&source.src_filename) };
+        let places = [
+            own.with_file_name("").join(named),
+            named.into(),
+            own.with_file_name(named.file_name().unwrap_or_default()),
+        ];
+        let is_there =
+            places.iter().any(|path| File::open(path).is_ok_and(|file| file.dataset(&source.src_dataset).is_ok()));
+        ensure!(is_there, "its source `{}` in {} is gone or damaged", source.src_dataset, named.display());
+    }
+    Ok(())
+}
+
 impl Column {
     pub fn open(group: &Group, table: &str, column: &str) -> Result<Self> {
         let name = super::full_name(table, column);
         let opened = hdf5::sync::sync(|| -> hdf5::Result<_> {
             let dataset = group.dataset(column)?;
             let (stored, layout) = (dataset.dtype()?, dataset.dcpl()?);
-            Ok((measure(&dataset, &stored)?, layout.get_chunk()?, layout.get_filters(), stored, dataset))
+            Ok((measure(&dataset, &stored)?, layout.get_chunk()?, layout, stored, dataset))
         });
         ensure!(opened.is_ok() || group.link_exists(column), "it has no column `{name}`");
-        let (measured, chunk, filters, stored, dataset) =
+        let (measured, chunk, layout, stored, dataset) =
             opened.explained().with_context(|| format!("cannot open `{name}`"))?;
         let (rows, kind) = measured.with_context(|| format!("`{name}` is one value, not a column"))?;
         let kind = kind.with_context(|| format!("`{name}` holds neither numbers nor text"))?;
 
+        if chunk.is_none() && layout.layout() == Layout::Virtual {
+            check_sources(&dataset, &layout).with_context(|| format!("`{name}` is a virtual dataset"))?;
+        }
         let chunk = chunk.unwrap_or_else(|| vec![1]);
         let (row_bytes, chunk_rows) =
             (kind.width().saturating_mul(stored.size().max(kind.element.bytes())), chunk[0].max(1));
@@ -58,7 +81,8 @@ impl Column {
             "`{name}` has chunks of {chunk_rows} rows, which pass the limit of 1 GiB; h5repack can cut them smaller"
         );
         let is_native = kind.element != Element::Text && chunk_bytes > 0 && stored == ffi::native_type(kind.element)?;
-        let deflated = filters.ok().filter(|_| is_native).and_then(|filters| Deflated::of(&chunk, &filters));
+        let deflated =
+            layout.get_filters().ok().filter(|_| is_native).and_then(|filters| Deflated::of(&chunk, &filters));
         Ok(Self { values: kind.element.no_values(), name, kind, rows, chunk_rows, dataset, deflated, held: 0..0 })
     }
 
@@ -105,7 +129,7 @@ impl Column {
 
     /// Refuses a column that differs from the one of its name in another file.
     pub fn check_kind(&self, kind: &Kind) -> Result<()> {
-        ensure!(self.kind == *kind, "`{}` holds {} here, but {kind} in an earlier file", self.name, self.kind);
+        ensure!(self.kind == *kind, "`{}` holds {} here, but {kind} in another file", self.name, self.kind);
         Ok(())
     }
 }

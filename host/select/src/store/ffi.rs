@@ -10,7 +10,7 @@ use hdf5_sys::h5d::{H5Dread, H5Dread_chunk1, H5Dwrite, H5Dwrite_chunk};
 use hdf5_sys::h5i::hid_t;
 use hdf5_sys::h5p::H5P_DEFAULT;
 use hdf5_sys::h5s::{H5S_seloper_t, H5Sselect_hyperslab};
-use hdf5_sys::h5t::{H5T_class_t, H5T_sign_t, H5Tget_class, H5Tget_sign, H5Tis_variable_str};
+use hdf5_sys::h5t::{H5T_class_t, H5T_sign_t, H5T_str_t, H5Tget_class, H5Tget_sign, H5Tget_strpad, H5Tis_variable_str};
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ops::Range;
 use std::ptr::{null, null_mut};
@@ -102,7 +102,12 @@ pub fn read_texts(dataset: &Dataset, kind: &Kind, rows: Range<usize>) -> Result<
     if !is_varying_text(&stored) {
         let mut bytes = vec![0u8; count * stored.size()];
         read(dataset, kind, rows, &stored, &mut bytes)?;
-        let text = |padded: &[u8]| CString::new(padded.split(|&byte| byte == 0).next().unwrap_or_default());
+        // SAFETY: the handle is live, and the lock is held.
+        let has_spaces = sync(|| unsafe { H5Tget_strpad(stored.id()) }) == H5T_str_t::H5T_STR_SPACEPAD;
+        let text = |padded: &[u8]| {
+            let text = padded.split(|&byte| byte == 0).next().unwrap_or_default();
+            CString::new(if has_spaces { text.trim_ascii_end() } else { text })
+        };
         return Ok(bytes.chunks(stored.size()).map(|padded| text(padded).expect("it has no NUL")).collect());
     }
     let mut pointers = vec![null_mut::<c_char>(); count];

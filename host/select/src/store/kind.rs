@@ -128,4 +128,6 @@ impl fmt::Display for Kind {
 pub struct Schema {
     pub name: String,
     pub columns: Vec<(String, Kind)>,
+    /// Whether each is its namesake in the inputs, and so keeps that one's attributes.
+    pub copies: Vec<bool>,
 }

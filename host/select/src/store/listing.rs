@@ -3,7 +3,7 @@
 use super::column::measure;
 use super::{Explained, Kind, ROOT, full_name};
 use anyhow::{Context, Result, ensure};
-use hdf5::{File, Group, LocationType};
+use hdf5::{File, Group, LinkType, LocationType};
 
 /// Groups can link to themselves.
 const MOST_DEPTH: usize = 32;
@@ -21,7 +21,9 @@ pub struct Listed {
 fn members(group: &Group, wanted: LocationType) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for name in group.member_names().explained()? {
-        if group.loc_type_by_name(&name).explained().with_context(|| format!("cannot open `{name}`"))? == wanted {
+        let found = group.loc_type_by_name(&name).explained();
+        let is_dangling = found.is_err() && group.link_info(&name).is_ok_and(|link| link.link_type != LinkType::Hard);
+        if !is_dangling && found.with_context(|| format!("cannot open `{name}`"))? == wanted {
             names.push(name);
         }
     }

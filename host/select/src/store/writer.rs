@@ -69,13 +69,14 @@ impl<'a> TableWriter<'a> {
         let create = || {
             let (file, pattern) = (File::create(path)?, File::open(pattern)?);
             for (table, &rows) in tables.iter().zip(rows) {
-                let group = if table.name == ROOT { file.group(ROOT)? } else { file.create_group(&table.name)? };
+                // It is there already if it is the root, or holds an earlier table.
+                let group = file.group(&table.name).or_else(|_| file.create_group(&table.name))?;
                 let original = pattern.group(&table.name).ok();
                 original
                     .iter()
                     .filter(|_| table.name != ROOT)
                     .try_for_each(|original| ffi::copy_attributes(original, &group))?;
-                for (name, kind) in &table.columns {
+                for ((name, kind), &is_copy) in table.columns.iter().zip(&table.copies) {
                     // A chunk may be longer than an empty dataset only if that can grow.
                     let extents = [Extent::resizable(rows)].into_iter().chain(kind.row_shape.iter().map(Extent::from));
                     let mut builder = group
@@ -87,7 +88,7 @@ impl<'a> TableWriter<'a> {
                     }
                     let builder = builder.empty_as(&ffi::native_type(kind.element)?.to_descriptor()?);
                     let dataset = builder.shape(SimpleExtents::from_vec(extents.collect())).create(name.as_str())?;
-                    let original = original.as_ref().and_then(|table| table.dataset(name).ok());
+                    let original = original.as_ref().filter(|_| is_copy).and_then(|table| table.dataset(name).ok());
                     original.iter().try_for_each(|original| ffi::copy_attributes(original, &dataset))?;
                 }
             }
