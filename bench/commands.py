@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class CommandError(Exception):
@@ -31,8 +31,21 @@ def call(command: list[str], watch: Callable[[str], None] = lambda _: None) -> A
         return json.load(printed)
 
 
-def peak_megabytes(command: list[str]) -> float:
-    """Through a small process, because a child's peak starts at its parent's."""
-    run = "import sys, resource, subprocess; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)"
-    report = "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    return float(call([sys.executable, "-S", "-c", f"{run}; {report}", *command]) * 1024 / 1e6)
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    """The peak of the largest process."""
+
+
+# A child's peak starts at its parent's, so a small process stands between.
+METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print([time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6])
+sys.exit(status)
+"""
+
+
+def cost(command: list[str]) -> Cost:
+    return Cost(*call([sys.executable, "-S", "-c", METER, *command]))

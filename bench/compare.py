@@ -20,6 +20,7 @@ import search
 import selection
 import targets
 import waves
+import whole
 from commands import CommandError, call
 from features import FEATURES
 from rig import Rig
@@ -39,6 +40,7 @@ SECTIONS: dict[str, Callable[[Rig, list[str]], Table]] = {
     "select": lambda rig, _: selection.measure(rig),
     "seismic": lambda rig, _: waves.seismic(rig),
     "electromagnetic": lambda rig, _: waves.electromagnetic(rig),
+    "commands": lambda rig, rows: whole.measure(rig, [row for row in rows if row in whole.JOBS] or [*whole.JOBS]),
     "factors": lambda rig, rows: factors.measure(rig, [row for row in rows if row in ROWS] or ROWS),
     "features": lambda rig, rows: factors.measure_features(
         rig, [row for row in rows if row in FEATURES] or [*FEATURES]
@@ -59,7 +61,12 @@ def parse_arguments() -> argparse.Namespace:
         "sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default: the first six)"
     )
     parser.add_argument(
-        "--rows", nargs="+", choices=[*ROWS, *FEATURES], default=[], metavar="ROW", help="only these: %(choices)s"
+        "--rows",
+        nargs="+",
+        choices=[*ROWS, *FEATURES, *whole.JOBS],
+        default=[],
+        metavar="ROW",
+        help="only these: %(choices)s",
     )
     parser.add_argument("--no-peers", "--no-lbmpy", dest="peers", action="store_false", help="time Rheon alone")
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="on a GPU, lbmpy needs CuPy")
@@ -68,7 +75,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=3, help="of stepping for each rate (default: %(default)s)")
     parser.add_argument("--json", action="store_true", help="print one JSON object instead")
     options = parser.parse_args()
-    for section, rows in [("factors", ROWS), ("features", [*FEATURES])]:
+    for section, rows in [("factors", ROWS), ("features", [*FEATURES]), ("commands", [*whole.JOBS])]:
         if set(options.rows) & set(rows) and section not in options.sections:
             options.sections.append(section)
     options.sections = options.sections or USUAL_SECTIONS

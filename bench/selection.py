@@ -2,12 +2,11 @@
 
 import shutil
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 import event_files
-from commands import call, peak_megabytes
+from commands import call, cost
 from rig import Rig, announce
 from tables import Table
 
@@ -30,12 +29,7 @@ INPUTS = [
 
 
 def best_seconds(command: list[str]) -> float:
-    seconds = []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        call(command)
-        seconds.append(time.perf_counter() - start)
-    return min(seconds)
+    return min(cost(command).seconds for _ in range(REPEATS))
 
 
 def measure(rig: Rig) -> Table:
@@ -61,7 +55,7 @@ def measure(rig: Rig) -> Table:
         joining = best_seconds(
             ["rheon", "select", "concat", *shared, f"--keys={keys[1]}", f"--out={rig.folder / 'all.h5'}"]
         )
-        ratio, memory = f"{theirs / seconds:.1f}x", f"{peak_megabytes(select):.0f}"
+        ratio, memory = f"{theirs / seconds:.1f}x", f"{cost(select).megabytes:.0f}"
         table.append(
             [title, f"{seconds:.3f}", f"{theirs:.2f} ({name})", ratio, memory, f"{writing:.2f}", f"{joining:.2f}"]
         )

@@ -1,4 +1,5 @@
+//! The cases are embedded in the binary. `cases` is a link, which `cargo package` follows.
+
 fn main() {
-    // The cases are embedded in the binary.
-    println!("cargo::rerun-if-changed=../../cases");
+    println!("cargo::rerun-if-changed=cases");
 }

@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 use rheon_runtime::BadInput;
 use std::io::Write;
 
-static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../cases");
+static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
 
 /// Each case's name and text.
 fn cases() -> impl Iterator<Item = (&'static str, &'static str)> {
