@@ -212,7 +212,7 @@ command_test() {
 on_files() { xargs --null --no-run-if-empty "$@"; }
 
 shell_scripts() {
-    git ls-files -z | on_files awk 'FNR == 1 && /^#!.*[\/ ](ba)?sh( |$)/ { printf "%s%c", FILENAME, 0 } { nextfile }'
+    git grep -Ilz '' | on_files awk 'FNR == 1 && /^#!.*[\/ ](ba)?sh( |$)/ { printf "%s%c", FILENAME, 0 } { nextfile }'
 }
 
 command_lint() {
