@@ -1,5 +1,5 @@
-//! Rebuilds the binary when a case changes, as the cases are embedded in it.
+//! The cases are embedded in the binary. `cases` is a link, which `cargo package` follows.
 
 fn main() {
-    println!("cargo::rerun-if-changed=../../cases");
+    println!("cargo::rerun-if-changed=cases");
 }
