@@ -22,6 +22,7 @@ END
 }
 
 readonly MICROMAMBA_RELEASE=https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0
+readonly ALL_FEATURES=rheon/full,heat/cuda,heat/mpi
 readonly RUSTUP_RELEASE=https://static.rust-lang.org/rustup/dist
 
 root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
@@ -205,7 +206,7 @@ command_test() {
         # A folder of its own keeps the binary without features from replacing the full one.
         CARGO_TARGET_DIR=$target/plain PATH=$target/plain/release:$PATH exec cargo test --release --workspace "${@:2}"
     fi
-    exec cargo test --release --workspace --features rheon/full "$@"
+    exec cargo test --release --workspace --features "$ALL_FEATURES" "$@"
 }
 
 # Runs a command on the files named on standard input, if there are any.
@@ -224,7 +225,7 @@ command_lint() {
     git ls-files -z '*.py' ':(exclude,glob)**/tests/**' | on_files mypy --strict --ignore-missing-imports
     shell_scripts | on_files shellcheck
     git ls-files -z '.github/workflows/*.y*ml' | on_files actionlint
-    cargo clippy --workspace --all-targets --features rheon/full -- -D warnings
+    cargo clippy --workspace --all-targets --features "$ALL_FEATURES" -- -D warnings
     cargo clippy --workspace --all-targets -- -D warnings
 }
 

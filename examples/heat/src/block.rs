@@ -34,7 +34,8 @@ impl<'a> HeatBlock<'a> {
         };
         let reduction = Reduction::new(device, &[region.size[1] * region.size[2]])?;
         let sampled = (Buffer::zeroed(device, 1)?, None);
-        let mut block = Self { heat, place, size: region.size, step: 0, copies: [copy()?, copy()?], reduction, sampled };
+        let mut block =
+            Self { heat, place, size: region.size, step: 0, copies: [copy()?, copy()?], reduction, sampled };
         if filled {
             let first: Vec<_> = region.iter().map(|cell| heat.table.initial.eval(heat.grid.centre(cell), 0.)).collect();
             let first = Buffer::from_slice(device, &first)?;
@@ -58,7 +59,13 @@ impl Solver for HeatBlock<'_> {
             self.copies[step as usize % 2].0.fill()?;
             let (old, new, dimensions) = (self.temperature(step), self.temperature(step + 1), grid.dimensions);
             // SAFETY: both arrays are the block's, with a layer of ghosts.
-            unsafe { self.place.device.for_each(Queue::Main, Diffuse { old, new, size, dimensions, rate }, 0..size.iter().product())? };
+            unsafe {
+                self.place.device.for_each(
+                    Queue::Main,
+                    Diffuse { old, new, size, dimensions, rate },
+                    0..size.iter().product(),
+                )?
+            };
         }
         self.step += steps;
         Ok(())
@@ -83,8 +90,10 @@ impl Solver for HeatBlock<'_> {
         let Some(step) = self.sampled.1.take() else { return Ok(Vec::new()) };
         let sums = merged_over_ranks(self.place, &self.sampled.0, 1)?[0].0;
         let [mean, square, ..] = sums.map(|sum| sum / self.heat.grid.total() as f64);
-        let rows = vec![Row { table: "history", label: None, values: vec![mean, (square - mean * mean).max(0.).sqrt()] }];
-        let verdict = if mean.is_finite() { Verdict::Healthy } else { Verdict::Diverged("heat.initial is not finite".into()) };
+        let rows =
+            vec![Row { table: "history", label: None, values: vec![mean, (square - mean * mean).max(0.).sqrt()] }];
+        let verdict =
+            if mean.is_finite() { Verdict::Healthy } else { Verdict::Diverged("heat.initial is not finite".into()) };
         Ok(vec![Sample { step, rows, signals: Vec::new(), verdict }])
     }
 

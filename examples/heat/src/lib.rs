@@ -33,7 +33,9 @@ impl Kernel for Diffuse {
         // SAFETY: the caller's promise; each item writes only its own cell.
         unsafe {
             let here = *self.old.at([x, y, z]);
-            let bend = |[i, j, k]: [i32; 3]| *self.old.at([x + i, y + j, z + k]) + *self.old.at([x - i, y - j, z - k]) - 2. * here;
+            let bend = |[i, j, k]: [i32; 3]| {
+                *self.old.at([x + i, y + j, z + k]) + *self.old.at([x - i, y - j, z - k]) - 2. * here
+            };
             let along = |axis: usize, step| if axis < self.dimensions { bend(step) } else { 0. };
             *self.new.at([x, y, z]) = here + self.rate * (bend([1, 0, 0]) + along(1, [0, 1, 0]) + along(2, [0, 0, 1]));
         }
@@ -58,7 +60,8 @@ impl Kernel for SumRows {
 
     #[inline(always)]
     unsafe fn run(&self, row: usize) {
-        let (first, mut sums) = (self.temperature.at(signed(unflatten(row * self.size[0], self.size))), Sums::default());
+        let (first, mut sums) =
+            (self.temperature.at(signed(unflatten(row * self.size[0], self.size))), Sums::default());
         // SAFETY: the caller's promise.
         unsafe {
             for value in (0..self.size[0]).map(|x| *first.add(x)) {

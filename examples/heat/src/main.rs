@@ -26,7 +26,8 @@ fn run(deadline: Deadline, world: &World) -> Result<()> {
 
     let device = Device::open(if cfg!(feature = "cuda") { Choice::Auto } else { Choice::Cpu }, None, world)?;
     let machine = Machine { world, device, tuning: Default::default(), exchange_time: Default::default() };
-    let summary = rheon_runtime::run(&plan, &Options { folder: folder.into(), fresh: false, deadline }, &machine, &mut |_| ())?;
+    let summary =
+        rheon_runtime::run(&plan, &Options { folder: folder.into(), fresh: false, deadline }, &machine, &mut |_| ())?;
     match summary.status {
         Status::Finished => Ok(()),
         _ => bail!("stopped at step {}: {}", summary.steps, summary.reason.unwrap_or_default()),

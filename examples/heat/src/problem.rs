@@ -38,7 +38,8 @@ impl Heat {
     fn check(domain: Domain, table: HeatTable, time: Time) -> Result<Self, Invalid> {
         let mut grid = domain.grid()?;
         grid.periodic[..grid.dimensions].fill(true);
-        let stable = grid.cell_size.powi(2) / (2. * grid.dimensions as f64 * positive("heat.diffusivity", table.diffusivity)?);
+        let stable =
+            grid.cell_size.powi(2) / (2. * grid.dimensions as f64 * positive("heat.diffusivity", table.diffusivity)?);
         let dt = time.dt()?.unwrap_or(stable / 2.);
         if dt > stable {
             return Err(Invalid::new("time.dt", format!("is unstable above {stable:.3e} s")));

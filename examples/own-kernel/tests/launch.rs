@@ -1,27 +1,11 @@
-//! The host's side. A real program would compile the PTX in its build script, and embed it.
+//! The host's side. A real program would compile the PTX in its build script, as `examples/heat` does.
+
+#[path = "../../ptx.rs"]
+mod ptx;
 
 use own_kernel::{Star, Weigh};
 use rheon_runtime::device::{Buffer, Lent, Queue};
 use rheon_search::{CPU, Choice, Device, Index, World};
-use std::process::Command;
-
-fn compile() -> String {
-    let folder = concat!(env!("CARGO_TARGET_TMPDIR"), "/own-kernel");
-    let status = Command::new(env!("CARGO"))
-        .args([
-            "rustc",
-            "--release",
-            "--lib",
-            "--crate-type=cdylib",
-            "--target=nvptx64-nvidia-cuda",
-            "-Zbuild-std=core",
-        ])
-        .args(["--config=profile.release.lto='fat'", "--config=profile.release.panic='abort'", "--target-dir", folder])
-        .envs([("RUSTC_BOOTSTRAP", "1"), ("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-cpu=sm_70")])
-        .status();
-    assert!(status.unwrap().success());
-    std::fs::read_to_string(format!("{folder}/nvptx64-nvidia-cuda/release/own_kernel.ptx")).unwrap()
-}
 
 fn weigh(device: &Device, stars: &[Star], radius: f64) -> Vec<f32> {
     let (index, given) = (Index::new(device, stars).unwrap(), Lent::new(device, stars).unwrap());
@@ -41,7 +25,7 @@ fn each_star_on_a_line_weighs_itself_and_its_neighbours() {
     let device = Device::open(Choice::Auto, Some(1), &World::alone()).unwrap();
     if device.is_gpu() {
         assert!(format!("{:#}", Index::new(&device, &stars).err().unwrap()).contains("a type of your own"));
-        device.offer(compile().leak());
+        device.offer(ptx::compile(concat!(env!("CARGO_TARGET_TMPDIR"), "/own-kernel").as_ref()).leak());
         assert_eq!(weigh(&device, &stars, 1.), exact);
     } else {
         assert!(std::env::var_os("RHEON_TEST_NO_SKIP").is_none(), "this test needs a GPU, or cudasim");

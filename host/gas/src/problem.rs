@@ -6,9 +6,8 @@ use anyhow::Result;
 use rheon_io::Element;
 use rheon_runtime::case::{Clock, Grid, Pace, rounded};
 use rheon_runtime::decomposition::Block;
-use rheon_runtime::{CellCosts, Fact, Field, Place, PointSet, Problem, Records, Shape, Solver, Table};
+use rheon_runtime::{CellCosts, Fact, Field, Place, Problem, Records, Shape, Solver, Table};
 use serde_json::{Map, Value, json};
-use std::path::Path;
 
 impl Problem for Gas {
     fn grid(&self) -> &Grid {
@@ -33,10 +32,6 @@ impl Problem for Gas {
         fields.extend(self.has_material.then(|| real("material", "", Shape::Scalar, true)));
         fields.push(Field::new(Field::CELL_TYPE, "", Shape::Scalar, Element::I32, true));
         fields
-    }
-
-    fn point_sets(&self) -> Vec<PointSet> {
-        Vec::new()
     }
 
     fn tables(&self) -> Vec<Table> {
@@ -68,14 +63,6 @@ impl Problem for Gas {
     fn memory(&self, block: &Block, _: bool, _: &[Field]) -> u64 {
         let bytes = self.table.precision.element().bytes();
         (block::layout(self, block.region.size, bytes).length * bytes) as u64
-    }
-
-    fn cell_costs(&self) -> Option<CellCosts<'_>> {
-        None
-    }
-
-    fn preview(&self, _: &Path) -> Result<bool> {
-        Ok(false)
     }
 
     fn findings(&self, records: &Records) -> Map<String, Value> {

@@ -19,13 +19,17 @@ pub trait Problem: Sync {
     fn fields(&self) -> Vec<Field>;
 
     /// The sets of points that outputs can hold.
-    fn point_sets(&self) -> Vec<PointSet>;
+    fn point_sets(&self) -> Vec<PointSet> {
+        Vec::new()
+    }
 
     /// The CSV files that samples fill.
     fn tables(&self) -> Vec<Table>;
 
     /// What `rheon check` says about the physics.
-    fn facts(&self) -> Vec<Fact>;
+    fn facts(&self) -> Vec<Fact> {
+        Vec::new()
+    }
 
     /// The solver's tables of the case, with every default filled in.
     fn resolved(&self) -> serde_json::Map<String, serde_json::Value>;
@@ -34,13 +38,19 @@ pub trait Problem: Sync {
     fn memory(&self, block: &Block, on_gpu: bool, fields: &[Field]) -> u64;
 
     /// What its cells cost to step, unless that is about the same everywhere.
-    fn cell_costs(&self) -> Option<CellCosts<'_>>;
+    fn cell_costs(&self) -> Option<CellCosts<'_>> {
+        None
+    }
 
     /// Checks what only the start of a run reads, draws the geometry if there is any, and says whether it did.
-    fn preview(&self, path: &std::path::Path) -> Result<bool>;
+    fn preview(&self, _path: &std::path::Path) -> Result<bool> {
+        Ok(false)
+    }
 
     /// What the summary says of the samples.
-    fn findings(&self, records: &Records) -> serde_json::Map<String, serde_json::Value>;
+    fn findings(&self, _records: &Records) -> serde_json::Map<String, serde_json::Value> {
+        serde_json::Map::new()
+    }
 
     /// Sets up this rank's block able to derive `fields`. It is `filled` with the first state, or else waits for a checkpoint's. Collective.
     fn start<'a>(&'a self, place: Place<'a>, fields: &[Field], filled: bool) -> Result<Box<dyn Solver + 'a>>;
@@ -76,7 +86,9 @@ pub trait Solver {
     unsafe fn observe(&mut self, samples: Samples, targets: &[Target]) -> Result<()>;
 
     /// This rank's points of one of the problem's sets, in any order.
-    fn points(&mut self, set: &str) -> Result<Points>;
+    fn points(&mut self, set: &str) -> Result<Points> {
+        anyhow::bail!("there are no points called `{set}`")
+    }
 
     /// The form of what `export` and `import` copy.
     fn state(&self) -> StateShape;
@@ -88,7 +100,9 @@ pub trait Solver {
     unsafe fn export(&mut self, region: Region, arrays: *mut u8) -> Result<()>;
 
     /// The state that only some cells have. Not collective.
-    fn records(&mut self) -> Result<Vec<Record>>;
+    fn records(&mut self) -> Result<Vec<Record>> {
+        Ok(Vec::new())
+    }
 
     /// The inverse of `export`, for the state at `step`.
     ///

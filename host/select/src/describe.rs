@@ -12,15 +12,18 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A group that has datasets.
 #[derive(Serialize)]
 pub struct TableDescription {
+    /// Its path, with no slash in front.
     pub name: String,
     /// In all the files. None if its columns differ in length.
     pub rows: Option<usize>,
+    /// In the order of their names.
     pub columns: Vec<ColumnDescription>,
 }
 
 /// A dataset, as the first file with it has it.
 #[derive(Serialize)]
 pub struct ColumnDescription {
+    /// Without its table's.
     pub name: String,
     /// As numpy names it. None if Rheon cannot read it as a column.
     #[serde(rename = "type")]

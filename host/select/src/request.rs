@@ -1,9 +1,9 @@
 //! What a selection asks for: flags, over a TOML file of cuts.
 
-use crate::bad_input;
 use crate::cuts::Definitions;
 use crate::cuts::syntax::{self, Name, Term};
 use crate::histogram::{Histogram, HistogramTable};
+use crate::{Flags, bad_input};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rheon_case::{Invalid, Source};
 use serde::de::DeserializeOwned;
@@ -15,28 +15,6 @@ const KEYS: [&str; 10] =
 const MOST_KEYS: usize = 16;
 /// How many characters of an expression a message repeats.
 const QUOTED: usize = 200;
-
-/// The command line. Each flag that is given takes the place of the file's key of its name.
-#[derive(Clone, Debug, Default)]
-pub struct Flags {
-    /// The TOML file.
-    pub cuts: Option<PathBuf>,
-    /// `KEY=VALUE` changes to that file.
-    pub overrides: Vec<String>,
-    pub table: Option<String>,
-    pub keys: Vec<String>,
-    /// `where`.
-    pub conditions: Vec<String>,
-    pub columns: Vec<String>,
-    pub also: Vec<String>,
-    pub weight: Option<String>,
-    pub exposure: Option<String>,
-    /// `VALUE,BINS,MIN,MAX`. These add to the file's.
-    pub histograms: Vec<String>,
-    pub out: Option<PathBuf>,
-    /// The folder for the cut flow and the histograms.
-    pub summary: Option<PathBuf>,
-}
 
 pub(crate) struct Expression {
     pub text: String,
@@ -78,6 +56,7 @@ pub struct Request {
 }
 
 impl Request {
+    /// Reads the file of cuts, if the flags name one.
     pub fn read(flags: &Flags) -> Result<Self> {
         let source = match &flags.cuts {
             Some(path) => Source::read(path, &flags.overrides)?,

@@ -1,11 +1,10 @@
 //! The sums of a selection: its cut flow, histograms and exposure.
 
 use crate::Request;
-use crate::output::as_text;
 use anyhow::{Context, Result};
 use bytemuck::{Pod, Zeroable};
 use rheon_comm::World;
-use rheon_runtime::replace_file;
+use rheon_runtime::{as_text, replace_file};
 use serde::Serialize;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -57,9 +56,11 @@ pub struct Tally {
 /// A row of the cut flow.
 #[derive(Serialize)]
 pub struct Passed {
+    /// Its text, or "all" before the first.
     pub cut: String,
     /// The records that pass this cut and all before it.
     pub passed: u64,
+    /// Theirs, if records are weighed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weight: Option<f64>,
 }
@@ -67,14 +68,19 @@ pub struct Passed {
 /// What a selection found.
 #[derive(Serialize)]
 pub struct Outcome {
+    /// The records that pass every cut.
     pub selected: u64,
+    /// The rows of their table, in all the files.
     pub records: u64,
     /// Of the selected records.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weight: Option<f64>,
+    /// Summed over all rows of its table.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exposure: Option<f64>,
+    /// Before the first cut, and after each.
     pub cut_flow: Vec<Passed>,
+    /// Each one's edges and sums, as the report shows them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub histograms: Vec<Value>,
     /// The files that it wrote.

@@ -11,7 +11,7 @@ pub use brick::Stepped;
 pub use pace::{MOST_GROWTH, Stride, longest_step};
 
 use crate::case::Gas;
-use anyhow::{Result, bail};
+use anyhow::Result;
 use forces::Forces;
 use ghosts::Ghosts;
 use rheon_kernels::Array;
@@ -23,7 +23,7 @@ use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Queue};
 use rheon_runtime::reduction::{Reduction, merged_over_ranks};
 use rheon_runtime::step::{copy_box, deep_layout};
-use rheon_runtime::{Field, Place, Points, Record, Sample, Solver, StateShape, Target};
+use rheon_runtime::{Field, Place, Record, Sample, Solver, StateShape, Target};
 use std::array::from_fn;
 use tracing::debug_span;
 
@@ -200,10 +200,6 @@ impl<T: Float> Solver for GasBlock<'_, T> {
         }
         // SAFETY: the caller's promise.
         unsafe { self.place.device.for_each(Queue::Main, kernel, 0..samples.total()) }
-    }
-
-    fn points(&mut self, set: &str) -> Result<Points> {
-        bail!("a gas has no points called `{set}`")
     }
 
     fn state(&self) -> StateShape {

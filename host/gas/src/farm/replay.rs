@@ -5,7 +5,7 @@ use super::Worker;
 use super::orders::{Entry, Gathering};
 use crate::Gas;
 use crate::block::{GasBlock, layout};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use rheon_farm::bricks::{BrickFiles, Padded, Parcel};
 use rheon_farm::{Attempt, Done, Outcome};
 use rheon_kernels::gas::Survey;
@@ -16,7 +16,7 @@ use rheon_runtime::decomposition::Decomposition;
 use rheon_runtime::device::simd::Float;
 use rheon_runtime::device::{Buffer, Cpu, Device};
 use rheon_runtime::{
-    Field, Leg, Machine, Place, Points, Problem, Record, Sample, Solver, StateShape, Summary, Target, Verdict,
+    Field, Leg, Machine, Place, Problem, Record, Sample, Solver, StateShape, Summary, Target, Verdict,
 };
 use serde_json::json;
 use std::array::from_fn;
@@ -181,10 +181,6 @@ impl<T: Float> Solver for Replay<'_, T> {
             }
         }
         Ok(())
-    }
-
-    fn points(&mut self, set: &str) -> Result<Points> {
-        bail!("a gas has no points called `{set}`")
     }
 
     /// The bricks are the state, so a checkpoint says only how far the results have got.

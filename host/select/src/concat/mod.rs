@@ -25,7 +25,9 @@ const MOST_BATCHES: usize = 4;
 /// What a join made.
 #[derive(Serialize)]
 pub struct Joined {
+    /// How many went in.
     pub files: usize,
+    /// Distinct keys, counted file by file.
     pub events: usize,
     /// The column that numbers them.
     pub sequence: String,

@@ -35,6 +35,9 @@ enum Within {
     Table(usize),
 }
 
+/// A name, the number of one of its values, and where it stands.
+type Mention = (Name, Option<usize>, Within);
+
 pub struct Compiler<'a> {
     file: &'a File,
     keys: &'a [String],
@@ -42,7 +45,7 @@ pub struct Compiler<'a> {
     scan: Scan,
     scopes: Vec<Scope>,
     /// The step of each name that was met, and where it left the term.
-    met: HashMap<(String, Option<usize>, Option<usize>, Within), (usize, Within)>,
+    met: HashMap<Mention, (usize, Within)>,
     expanding: Vec<&'a str>,
     depth: usize,
 }
@@ -68,7 +71,7 @@ impl<'a> Compiler<'a> {
     pub fn add(&mut self, expression: &Expression) -> Result<usize> {
         self.scan.program.origins.push(expression.origin());
         // So that a fault is not blamed on another expression that has the same name in it.
-        self.met.retain(|(name, ..), _| self.definitions.contains_key(name));
+        self.met.retain(|(name, ..), _| self.definitions.contains_key(&name.text));
         self.compile(&expression.term, &mut Within::Record).map_err(|error| blamed(error, expression.origin()))
     }
 
@@ -203,7 +206,7 @@ impl<'a> Compiler<'a> {
             "`{}` is defined through itself",
             name.text
         );
-        let key = (name.text.clone(), name.table_length, item, *within);
+        let key = (name.clone(), item, *within);
         if let Some(&(step, after)) = self.met.get(&key).filter(|_| !is_expanding) {
             *within = after;
             return Ok(step);

@@ -43,7 +43,7 @@ impl Term {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Name {
     pub text: String,
     /// From `"table"."column"`, which leaves no doubt where the table's name ends.
@@ -152,8 +152,11 @@ pub fn conjunction(text: &str) -> Result<Vec<(String, Term)>> {
     parts.into_iter().rev().map(|part| term(part, 0).map(|term| (part.to_string(), term))).collect()
 }
 
-/// Expressions between commas, each with its text and its name after `as`. None stands for `*`.
-pub fn list(text: &str) -> Result<Vec<Option<(String, Term, Option<String>)>>> {
+/// An expression's text, its term, and its name after `as`.
+pub type Aliased = (String, Term, Option<String>);
+
+/// Expressions between commas. None stands for `*`.
+pub fn list(text: &str) -> Result<Vec<Option<Aliased>>> {
     let item = |parser: &mut Parser| {
         if parser.consume_token(&Token::Mul) {
             return Ok(None);

@@ -3,17 +3,8 @@
 use crate::store::{Element, Schema};
 use crate::values::{Values, each};
 use anyhow::Result;
-use std::borrow::Cow;
+use rheon_runtime::as_text;
 use std::io::{BufRead, Write};
-
-/// Text that a spreadsheet would take for a formula gets an apostrophe.
-pub fn as_text(text: &str) -> Cow<'_, str> {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err() {
-        format!("'{text}").into()
-    } else {
-        text.into()
-    }
-}
 
 pub fn lines(schema: &Schema, columns: &[Values]) -> Result<Vec<u8>> {
     let (mut lines, mut whole, mut float) =

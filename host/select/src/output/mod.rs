@@ -4,7 +4,6 @@ mod csv;
 mod parquet;
 mod rows;
 
-pub use csv::as_text;
 pub use rows::{Origin, OutputTable};
 
 use crate::files::{ENDINGS, ending};

@@ -1,8 +1,25 @@
 //! `rheon select`.
 
-mod arguments;
-#[cfg_attr(not(feature = "hdf5"), path = "absent.rs")]
-mod work;
+cfg_select! {
+    feature = "hdf5" => {
+        mod arguments;
+        mod work;
 
-pub use arguments::Select;
-pub use work::select;
+        pub use arguments::Select;
+        pub use work::select;
+    }
+    _ => {
+        use rheon_runtime::BadInput;
+
+        #[derive(clap::Args)]
+        pub struct Select {
+            /// This build has no HDF5
+            #[arg(allow_hyphen_values = true)]
+            arguments: Vec<std::ffi::OsString>,
+        }
+
+        pub fn select(_: Select, _: &rheon_comm::World) -> anyhow::Result<()> {
+            Err(BadInput(rheon_io::Error::NoHdf5.to_string()).into())
+        }
+    }
+}

@@ -7,7 +7,7 @@ use anyhow::Result;
 use rheon_comm::World;
 use rheon_runtime::case::rounded;
 use rheon_runtime::device::{Choice, Device};
-use rheon_select::{Files, Flags, Outcome, Request, TableDescription};
+use rheon_select::{Files, Outcome, Request, TableDescription};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -18,39 +18,9 @@ const CUT_WIDTH: usize = 70;
 
 pub fn select(arguments: Select, world: &World) -> Result<()> {
     let start = Instant::now();
-    let Select {
-        tool,
-        files,
-        running,
-        cuts,
-        overrides,
-        table,
-        keys,
-        conditions,
-        columns,
-        also,
-        weight,
-        exposure,
-        histograms,
-        out,
-        summary,
-    } = arguments;
+    let Select { tool, files, flags, running } = arguments;
     match tool {
         None => {
-            let flags = Flags {
-                cuts,
-                overrides,
-                table,
-                keys,
-                conditions,
-                columns,
-                also,
-                weight,
-                exposure,
-                histograms,
-                out,
-                summary,
-            };
             let (request, files) = (Request::read(&flags)?, Files::find(&files, world)?);
             let outcome = run(&running, world, |progress| rheon_select::select(&files, &request, world, progress))?;
             if !world.is_root() {
