@@ -6,7 +6,7 @@ use anyhow::Result;
 use rheon_io::Element;
 use rheon_runtime::case::{Clock, Grid, Pace, rounded};
 use rheon_runtime::decomposition::Block;
-use rheon_runtime::{CellCosts, Fact, Field, Place, Problem, Records, Shape, Solver, Table};
+use rheon_runtime::{Fact, Field, Place, Problem, Records, Shape, Solver, Table};
 use serde_json::{Map, Value, json};
 
 impl Problem for Gas {
