@@ -1,6 +1,7 @@
 //! The file formats for fields and points.
 
 use crate::{Error, adios2_version, hdf5_version};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Stored in every dataset as `rheon_format_version`. Raise it when a reader would have to change.
@@ -17,12 +18,12 @@ pub(crate) fn check_version(version: Option<i32>) -> Result<(), String> {
 }
 
 /// How a dataset is stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     /// `NAME.bp`, for ADIOS2's readers and ParaView.
     Bp5,
-    /// `NAME.pvd`, an index of the VTK image data in the folder `NAME.vtk`.
+    /// `NAME.pvd`, an index of the VTK files in the folder `NAME.vtk`.
     Vtk,
     /// A live stream through ADIOS2, which readers find by the file `NAME.sst`. It listens on every network interface.
     Sst,

@@ -9,6 +9,7 @@ use rheon_kernels::grid::{Samples, flatten};
 use rheon_runtime::case::{Grid, PointOutput, find_field, find_fields, positive};
 use rheon_runtime::{Analysis, Analyst, Field, Observed, Place, PointSet, Points, Problem, Shape, Solver};
 use rheon_search::Spread;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::array::from_fn;
@@ -18,20 +19,32 @@ use std::f64::consts::PI;
 const TOUCHING: f64 = 1.8;
 const DEFAULT_MIN_POINTS: usize = 5;
 
-#[derive(Deserialize)]
+/// A catalogue of connected cells above a threshold, such as vortices, or of dense groups of points.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ClusterTable {
+    /// The stem of its files.
     name: String,
+    /// The field that `above` is for, with one component. Default `q_criterion`.
     field: Option<String>,
+    /// A cluster is fluid cells above this value that touch, if only at a corner.
     above: Option<f64>,
+    /// A set to cluster by DBSCAN in place of cells, such as `tracers`.
     points: Option<String>,
+    /// For `points`: those this many metres apart are neighbours.
     eps: Option<f64>,
+    /// For `points`: how many within `eps` make a point a core point. Default 5.
     min_points: Option<u32>,
+    /// Clusters with fewer cells or points are left out. Default 1.
     min_count: Option<u64>,
-    /// Their means over each cluster are listed.
+    /// Their means over each cluster are listed. Default `vorticity` for vortices, and `velocity` for points.
     fields: Option<Vec<String>>,
+    /// Seconds between catalogues.
     every: Option<f64>,
+    /// Steps between catalogues, in place of `every`.
     every_steps: Option<u64>,
+    /// `vtk`, the default, or `hdf5`.
+    #[schemars(with = "Option<String>", extend("enum" = ["vtk", "hdf5"]))]
     format: Option<Format>,
 }
 
@@ -49,7 +62,7 @@ enum Source {
 }
 
 impl ClusterTable {
-    pub fn check(&self, key: &str, problem: &dyn Problem) -> Result<PointOutput, Invalid> {
+    pub(crate) fn check(&self, key: &str, problem: &dyn Problem) -> Result<PointOutput, Invalid> {
         let grid = problem.grid();
         let number = |name, unit: &str| Field::new(name, unit, Shape::Scalar, Element::F64, true);
         let mut fields = vec![Field { element: Element::I32, ..number("count", "") }, number("radius", "m")];

@@ -7,6 +7,10 @@ mod sample;
 mod sampler;
 mod spectrum;
 
+pub use cluster::ClusterTable;
+pub use sample::SampleTable;
+pub use spectrum::SpectrumTable;
+
 use rheon_case::{CaseError, Invalid, Source};
 use rheon_runtime::case::{Grid, PointOutput, Schedule, check_arrays, check_count};
 use rheon_runtime::{Analysis, Field, Plan, PointSet, Problem};
@@ -18,11 +22,9 @@ const MOST_TABLES: usize = 256;
 
 /// Adds the case's analyses to its plan.
 pub fn add_to(plan: &mut Plan, source: &Source) -> Result<(), CaseError> {
-    add_each(plan, source, "cluster", cluster::ClusterTable::check)?;
-    add_each(plan, source, "spectrum", spectrum::SpectrumTable::check)?;
-    add_each(plan, source, "sample", |table: &sample::SampleTable, key, problem| {
-        table.check(key, problem, source.folder())
-    })
+    add_each(plan, source, "cluster", ClusterTable::check)?;
+    add_each(plan, source, "spectrum", SpectrumTable::check)?;
+    add_each(plan, source, "sample", |table: &SampleTable, key, problem| table.check(key, problem, source.folder()))
 }
 
 fn add_each<T: DeserializeOwned>(

@@ -4,20 +4,29 @@ use crate::sampler::Sampler;
 use rheon_case::Invalid;
 use rheon_runtime::case::{Grid, MeshTable, PointOutput, find_fields};
 use rheon_runtime::{Analysis, Analyst, Field, Place, Problem};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::array::from_fn;
 use std::path::Path;
 
-#[derive(Deserialize)]
+/// Fields at the vertices of a mesh, or at a cloud of points.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SampleTable {
+    /// The stem of its files.
     name: String,
+    /// The surface to sample.
     mesh: Option<MeshTable>,
+    /// The points to sample, in place of `mesh`.
     points: Option<MeshTable>,
+    /// By default those of an output.
     fields: Option<Vec<String>>,
+    /// Seconds between frames.
     every: Option<f64>,
+    /// Steps between frames, in place of `every`.
     every_steps: Option<u64>,
+    /// Compresses without loss. Default `false`.
     #[serde(default)]
     compress: bool,
 }
@@ -32,7 +41,7 @@ pub struct Samples {
 }
 
 impl SampleTable {
-    pub fn check(&self, key: &str, problem: &dyn Problem, folder: &Path) -> Result<PointOutput, Invalid> {
+    pub(crate) fn check(&self, key: &str, problem: &dyn Problem, folder: &Path) -> Result<PointOutput, Invalid> {
         let (grid, (known, cell_type)) = (problem.grid(), crate::grid_fields(problem));
         let (mesh, mesh_key) = match (&self.mesh, &self.points) {
             (Some(mesh), None) => (mesh, format!("{key}.mesh")),

@@ -8,6 +8,7 @@ use rheon_kernels::grid::Samples;
 use rheon_runtime::case::{AXES, Grid, PointOutput, find_field};
 use rheon_runtime::{Analysis, Analyst, BadInput, Field, Observed, Place, Points, Problem, Shape, Solver};
 use rustfft::num_complex::Complex64;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::array::from_fn;
@@ -16,13 +17,19 @@ use std::f64::consts::TAU;
 /// Energies are summed as whole numbers, so in any order. The greatest is this many.
 const QUANTA: f64 = (1u128 << 84) as f64;
 
-#[derive(Deserialize)]
+/// How half the mean square of a field is shared among wavenumbers, in a periodic domain.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SpectrumTable {
+    /// The stem of its file.
     name: String,
+    /// A scalar or a vector. Default `velocity`.
     field: Option<String>,
+    /// A scalar field, such as `density`, by whose square root the field is multiplied.
     weight: Option<String>,
+    /// Seconds between spectra.
     every: Option<f64>,
+    /// Steps between spectra, in place of `every`.
     every_steps: Option<u64>,
 }
 
@@ -33,7 +40,7 @@ struct Spectrum {
 }
 
 impl SpectrumTable {
-    pub fn check(&self, key: &str, problem: &dyn Problem) -> Result<PointOutput, Invalid> {
+    pub(crate) fn check(&self, key: &str, problem: &dyn Problem) -> Result<PointOutput, Invalid> {
         let (grid, (known, _)) = (problem.grid(), crate::grid_fields(problem));
         if let Some(axis) = (0..grid.dimensions).find(|&axis| !grid.periodic[axis] && grid.cells[axis] > 1) {
             return Err(Invalid::new(key, format!("needs a periodic domain, and {} is not periodic", AXES[axis])));

@@ -3,6 +3,9 @@
 //! This crate knows no physics. A solver describes its tables as `serde` structs, takes them from a [`Source`], and
 //! reports an impossible value as an [`Invalid`], which the source turns into a [`CaseError`] with file and line.
 //!
+//! The structs also derive `schemars::JsonSchema`, so their doc comments are what editors and the reference page show.
+//! That derive ignores serde's `alias`, so repeat one as `#[schemars(extend("aliases" = ["name"]))]`.
+//!
 //! ```
 //! use rheon_case::{Expr, Source};
 //!
@@ -28,6 +31,7 @@ mod source;
 mod suggest;
 mod syntax;
 mod table;
+mod top_table;
 mod tree;
 mod written;
 
@@ -39,5 +43,6 @@ pub use table::{
     Allowed, Column, LongTable, MAX_HEAD_BYTES, MAX_LINE_BYTES, MAX_LONG_TABLE_BYTES, MAX_TABLE_BYTES, MAX_UTF16_BYTES,
     Table, TableError,
 };
+pub use top_table::TopTable;
 pub use tree::MAX_NESTING;
 pub use written::{Shorthand, Written};

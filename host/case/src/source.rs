@@ -28,6 +28,7 @@ pub struct Source {
 }
 
 impl Source {
+    /// Each override is `KEY=VALUE`.
     pub fn read(path: &Path, overrides: &[String]) -> Result<Self, CaseError> {
         let name = path.display().to_string();
         let text = read_text(path).map_err(|invalid| CaseError::in_file(&name, invalid))?;
@@ -78,11 +79,13 @@ impl Source {
             .report(unknown_key(&entry.name, tables).or_at(&entry.name_origin).within(Step::Name(entry.name.clone()))))
     }
 
+    /// As [`optional`](Self::optional), but a missing table is an error.
     pub fn required<T: DeserializeOwned>(&self, key: &str) -> Result<T, CaseError> {
         let missing = || self.locate(Invalid::new(key, "missing table").help(format!("add a [{key}] table")));
         self.optional(key)?.ok_or_else(missing)
     }
 
+    /// The value at `key`, which may be a path, if the case sets it.
     pub fn optional<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, CaseError> {
         let Some((path, node)) = self.find(key) else { return Ok(None) };
         deserialize(node).map(Some).map_err(|error| self.report(with_bracket_help(error, key).under(&path)))

@@ -35,10 +35,12 @@ impl Curve {
         Self { name, times, values, slopes, repeats }
     }
 
+    /// What expressions call it.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// Its value at any time, within the samples or not.
     pub fn at(&self, time: f64) -> f64 {
         let (last, time) = (self.times.len() - 1, time - self.cycle_start(time));
         let n = self.times.partition_point(|&sampled| sampled <= time).clamp(1, last) - 1;

@@ -8,11 +8,13 @@ mod program;
 mod separate;
 mod token;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
 use serde::{Serialize, Serializer};
 
@@ -65,6 +67,7 @@ impl Expr {
         self.program.as_constant()
     }
 
+    /// Whether it depends on `t`, as a curve does.
     pub fn uses_time(&self) -> bool {
         self.program.uses(TIME)
     }
@@ -149,6 +152,20 @@ impl Serialize for Expr {
 impl<'de> Deserialize<'de> for Expr {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_newtype_struct(SERDE_NAME, NumberOrText)
+    }
+}
+
+impl JsonSchema for Expr {
+    fn schema_name() -> Cow<'static, str> {
+        "Expr".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "title": "expression",
+            "description": "A number, or an expression of `x`, `y`, `z` and `t` in quotes.",
+            "type": ["number", "string"],
+        })
     }
 }
 

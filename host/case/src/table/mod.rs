@@ -20,6 +20,7 @@ pub use number::Allowed;
 use number::{Marks, number};
 use rows::Row;
 
+/// The largest file that a [`Table`] reads.
 pub const MAX_TABLE_BYTES: usize = 16 << 20;
 
 /// What is wrong with a row, and what helps.
@@ -33,6 +34,7 @@ pub struct Table {
     rows: Vec<Row>,
 }
 
+/// A column's place in its file, and what it is called there.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     /// Counted from 1.
@@ -66,6 +68,7 @@ impl TableError {
         Self { message: format!("cannot read {file}: {error}"), help: None }
     }
 
+    /// Adds the likely fix.
     #[must_use]
     pub fn help(self, text: impl Into<String>) -> Self {
         Self { help: Some(text.into()), ..self }
@@ -78,6 +81,7 @@ impl TableError {
 }
 
 impl Table {
+    /// Reads the whole file, of at most [`MAX_TABLE_BYTES`].
     pub fn read(path: &Path) -> Result<Self, TableError> {
         let (file, mut bytes) = (path.display().to_string(), Vec::new());
         std::fs::File::open(path)

@@ -8,6 +8,7 @@ use rheon_geometry::{Bounds, Inverted, Point, Shape};
 use rheon_kernels::flow::{BodyMotion, cross};
 use rheon_runtime::case::{Grid, MeshTable, check_count, check_names, positive, rounded};
 use rheon_search::{Aabb, Bvh};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 use std::collections::BTreeSet;
@@ -16,35 +17,54 @@ use std::path::{Path, PathBuf};
 /// Cells name their solid in 16 bits.
 const MOST_SOLIDS: usize = u16::MAX as usize;
 
-#[derive(Clone, Deserialize, Serialize)]
+/// An obstacle, a container or a porous sample. It has exactly one shape.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BodyTable {
+    /// Its label in `forces.csv`. Default `body1`, `body2` and so on.
     name: Option<String>,
+    /// A sphere, or a disc in 2-D.
     sphere: Option<SphereTable>,
+    /// A box, which may have no thickness.
     #[serde(rename = "box")]
     cuboid: Option<BoxTable>,
+    /// A cylinder. In 2-D, one along z is a disc.
     cylinder: Option<CylinderTable>,
+    /// A surface of triangles. A 2-D case takes its section at z = 0.
     mesh: Option<MeshTable>,
+    /// An image of solid and fluid voxels.
     voxels: Option<VoxelsTable>,
-    /// Whether the fluid is inside the shape.
+    /// Whether the fluid is inside the shape. Default `false`.
     #[serde(default)]
     pub container: bool,
+    /// Default `interpolated`; `halfway` for voxels, and `immersed` with `motion` or `density`.
     pub walls: Option<WallKind>,
+    /// A prescribed path through the grid.
     pub(super) motion: Option<MotionTable>,
+    /// In kg/m^3. It makes the body free.
     pub(super) density: Option<f64>,
+    /// Of its surface, in m/s. The shape stays in place unless it is immersed. Default 0.
     velocity: Option<Vec<f64>>,
+    /// Of its surface, in rad/s. Default 0.
     angular_velocity: Option<[f64; 3]>,
+    /// What it turns about, and torques are taken about, in metres. By default the middle of its bounds.
     #[serde(alias = "centre")]
+    #[schemars(extend("aliases" = ["centre"]))]
     pub(super) center: Option<Vec<f64>>,
+    /// For the force coefficients, in m^2, or m in 2-D. By default its frontal area along the flow.
     reference_area: Option<f64>,
+    /// For the Reynolds and Strouhal numbers, in metres. By default its least extent.
     reference_length: Option<f64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum WallKind {
+    /// At the surface's true distance from each cell.
     Interpolated,
+    /// Halfway between cells.
     Halfway,
+    /// Carried by markers, so that it can move through the grid.
     Immersed,
 }
 

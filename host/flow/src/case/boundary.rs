@@ -6,38 +6,55 @@ use rheon_case::{Expr, Invalid};
 use rheon_case::{Shorthand, Written};
 use rheon_kernels::grid::Region;
 use rheon_runtime::case::{Faces, Grid, check_name, check_paired, face_name, face_not_set, positive};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct BoundaryTable(Faces<FaceTable>);
 
-#[derive(Default, Deserialize)]
+/// A face of a flow's domain. Every face must be set.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct FaceTable {
+    /// What the face is.
     #[serde(rename = "type")]
     kind: Type,
+    /// Of a wall or an inlet, in m/s, by position and time. Beside `flow_rate` it gives only the profile.
     velocity: Option<Vec<Expr>>,
+    /// Of an outlet or an inlet, in Pa, by position and time. An outlet's default is 0.
     pressure: Option<Expr>,
+    /// Whether an outlet lets sound and vortices leave. By default it does in most steadily fed flows.
     absorb: Option<bool>,
+    /// Through an inlet, in m^3/s, or m^2/s in 2-D. It may vary with `t`.
     flow_rate: Option<Expr>,
+    /// A CSV file whose curve multiplies the flow rate, velocity or pressure.
     waveform: Option<Written<WaveformTable>>,
+    /// Adds gusts to an inlet.
     turbulence: Option<Gusts>,
+    /// The seconds over which a wall or an inlet starts from rest.
     ramp: Option<f64>,
+    /// The depth in metres of a layer that damps eddies, at a slip face, an inlet or an outlet.
     sponge: Option<f64>,
+    /// An inlet's or outlet's label in `openings.csv`. By default the face's, such as `x_min`.
     name: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Type {
+    /// No slip. It may move along itself.
     #[default]
     Wall,
+    /// A mirror.
     Slip,
+    /// Joined to the face opposite.
     Periodic,
+    /// Imposes a `velocity`, a `flow_rate` or a `pressure`.
     Inlet,
+    /// A pressure, with no gradient of momentum or stress.
     Outlet,
 }
 
@@ -46,6 +63,10 @@ impl Shorthand for FaceTable {
 
     fn from_text<E: serde::de::Error>(word: &str) -> Result<Self, E> {
         Ok(Self { kind: Type::deserialize(StrDeserializer::new(&word.to_lowercase()))?, ..Self::default() })
+    }
+
+    fn text_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<Type>()
     }
 }
 

@@ -5,76 +5,112 @@ use super::{Rheology, vector_field};
 use rheon_case::{Expr, Invalid};
 use rheon_kernels::flow::{D2Q9, D3Q19, D3Q27, Lattice};
 use rheon_runtime::case::{Grid, positive};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Deserialize)]
+/// The fluid, and the method.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FluidTable {
+    /// Kinematic, in m^2/s.
     viscosity: Option<f64>,
+    /// In Pa s, in place of `viscosity`.
     dynamic_viscosity: Option<f64>,
+    /// In kg/m^3.
     density: f64,
+    /// In m/s. It scales force coefficients and bounds the time step. By default the fastest prescribed speed.
     reference_velocity: Option<f64>,
+    /// A body force per mass, in m/s^2. It may vary with `t`. Default 0.
     acceleration: Option<Vec<Expr>>,
+    /// Default `D3Q27`; `D2Q9` in 2-D.
     lattice: Option<LatticeKind>,
+    /// Default `cumulant`; `trt` with a voxel image.
     collision: Option<CollisionKind>,
+    /// For `mrt` and `central`.
     relaxation_rates: Option<RatesTable>,
+    /// Default `f32`.
     #[serde(default)]
     precision: Precision,
+    /// Default `moments` for `cumulant` and `regularised`, and otherwise `populations`.
     storage: Option<Storage>,
+    /// The model of eddies smaller than a cell. Default `none`.
     #[serde(default)]
     turbulence: Turbulence,
+    /// Default 0.1 for `smagorinsky`, and 0.325 for `wale`.
     turbulence_constant: Option<f64>,
+    /// Models boundary layers that the cells do not resolve. Default `false`.
     #[serde(default)]
     wall_function: bool,
+    /// A non-Newtonian fluid, in place of `viscosity`.
     rheology: Option<Rheology>,
+    /// In m/s^2. It acts only on buoyant scalars and free bodies.
     gravity: Option<Vec<f64>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Turbulence {
+    /// No model.
     #[default]
     None,
+    /// An eddy viscosity from the strain rate.
     Smagorinsky,
+    /// An eddy viscosity that vanishes at walls.
     Wale,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub enum LatticeKind {
+    /// 9 velocities, in 2-D.
     D2Q9,
+    /// 19 velocities, in 3-D.
     D3Q19,
+    /// 27 velocities, in 3-D.
     D3Q27,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum CollisionKind {
+    /// Stable on grids that do not resolve the flow.
     Cumulant,
+    /// Fourth-order diffusion, for turbulence. D3Q27 only.
     Cumulant4,
+    /// BGK on populations rebuilt from the density, velocity and stress.
     #[serde(alias = "regularized")]
+    #[schemars(extend("aliases" = ["regularized"]))]
     Regularised,
+    /// One rate, for comparison with other codes.
     Srt,
+    /// Two rates that keep walls in place, for creeping flow.
     Trt,
+    /// A rate for each order of moments.
     Mrt,
+    /// The same, with moments about the fluid's velocity.
     Central,
+    /// Entropic, with nothing to tune.
     Kbc,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
     /// Stored in 16 bits, and computed in 32.
     F16,
+    /// Single precision.
     #[default]
     F32,
+    /// Double precision.
     F64,
 }
 
 /// What a cell keeps from step to step.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Storage {
+    /// Ten moments a cell, or six in 2-D. Only for `cumulant` and `regularised`.
     Moments,
+    /// A value for each of the lattice's velocities.
     Populations,
 }
 

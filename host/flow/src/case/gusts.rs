@@ -3,6 +3,7 @@
 use super::Boundary;
 use rheon_case::Invalid;
 use rheon_runtime::case::{Grid, positive, rounded};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Beyond this, gusts would often blow out through the inlet.
@@ -16,13 +17,15 @@ const PEAK: f64 = 3.;
 /// So that a limit can be copied from its message.
 const SLACK: f64 = 1.01;
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+/// Synthetic turbulence at an inlet.
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gusts {
-    /// The root mean square of each component, over the local mean speed.
+    /// The root mean square of each component, over the local mean speed; up to 0.3.
     pub intensity: f64,
-    /// The longitudinal integral scale, in metres.
+    /// The longitudinal integral scale, in metres: from 4 cells to a quarter of the inlet's width.
     pub length: f64,
+    /// Another gives other gusts. Default 0.
     #[serde(default)]
     pub seed: u64,
 }

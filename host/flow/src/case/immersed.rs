@@ -8,6 +8,7 @@ use rheon_case::{Expr, Invalid};
 use rheon_geometry::{Markers, Point, Shape};
 use rheon_kernels::flow::Delta;
 use rheon_runtime::case::{AXES, Grid, positive, rounded};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const MOST_ITERATIONS: usize = 1000;
@@ -16,18 +17,24 @@ const MOST_VOLUME: f64 = (1u64 << 28) as f64;
 /// A path is tried at this many times.
 const TIMES: usize = 1025;
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+/// How bodies move through the grid.
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Method {
+    /// The delta kernel. Default `roma`.
     kernel: Kernel,
+    /// Of the velocity correction; more leave less slip. Default 5.
     pub iterations: usize,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Kernel {
+    /// Over 2 cells.
     Hat,
+    /// Over 3 cells.
     Roma,
+    /// Over 4 cells, with the smoothest forces.
     Peskin,
 }
 
@@ -55,11 +62,13 @@ impl Method {
     }
 }
 
-/// Both are from where the case draws the body. The rotation is a vector: its axis, times its angle in radians.
-#[derive(Clone, Deserialize, Serialize)]
+/// A path by expressions of `t`, from where the case draws the body.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MotionTable {
+    /// In metres. Default 0.
     translation: Option<Vec<Expr>>,
+    /// The axis through `center`, times the angle in radians. Default 0.
     rotation: Option<[Expr; 3]>,
 }
 

@@ -3,14 +3,19 @@
 use super::vector_field;
 use rheon_case::{Expr, Invalid};
 use rheon_runtime::case::Grid;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-#[derive(Default, Deserialize)]
+/// The flow at time 0.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InitialTable {
+    /// In m/s, by position. Default 0.
     velocity: Option<Vec<Expr>>,
+    /// In Pa, by position. A uniform one, the default, stands for that of the outlets and the fluid's weight.
     pressure: Option<Expr>,
+    /// Another run's folder, or its `.bp` or `.pvd` output, whose last frame gives the velocity and pressure.
     from: Option<PathBuf>,
 }
 

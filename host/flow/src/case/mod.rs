@@ -35,7 +35,7 @@ pub use time_step::{Limit, MOST_MACH, Units, not_finite};
 pub use tracers::{NUMBER_BITS, TracerSet};
 
 use crate::voxelise::Scenery;
-use rheon_case::{CaseError, Expr, Invalid, Source};
+use rheon_case::{CaseError, Expr, Invalid, Source, TopTable};
 use rheon_runtime::Plan;
 use rheon_runtime::case::{Clock, Domain, Grid, Time};
 use time_step::Scene;
@@ -45,6 +45,7 @@ const SAMPLES_PER_CROSSING: f64 = 20.;
 /// A shear rate at walls is about this many times the top speed over the smallest body or side.
 const WALL_SHEAR: f64 = 4.;
 
+/// A checked case with a `[flow]` table.
 pub struct Flow {
     pub(crate) grid: Grid,
     pub(crate) clock: Clock,
@@ -81,9 +82,22 @@ struct Tables {
 }
 
 impl Flow {
+    /// Those of a case besides [`Plan::TABLES`].
+    pub const TABLES: [TopTable; 9] = [
+        TopTable::required::<fluid::FluidTable>("flow"),
+        TopTable::required::<boundary::BoundaryTable>("boundary"),
+        TopTable::optional::<initial::InitialTable>("initial"),
+        TopTable::optional::<Vec<bodies::BodyTable>>("body"),
+        TopTable::optional::<Vec<probes::ProbeTable>>("probe"),
+        TopTable::optional::<Vec<scalars::ScalarTable>>("scalar"),
+        TopTable::optional::<Vec<tracers::TracerTable>>("tracer"),
+        TopTable::optional::<statistics::StatisticsTable>("statistics"),
+        TopTable::optional::<immersed::Method>("immersed"),
+    ];
+
+    /// Also reads the meshes, images and waveforms that the case names.
     pub fn read(source: &Source) -> Result<Self, CaseError> {
-        let own = ["flow", "boundary", "initial", "body", "probe", "scalar", "tracer", "statistics", "immersed"];
-        source.allow_only(&[&Plan::TABLES[..], &own].concat())?;
+        source.allow_only(&[&Plan::TABLES[..], &Self::TABLES.map(|table| table.name)].concat())?;
         let tables = Tables {
             domain: source.required("domain")?,
             fluid: source.required("flow")?,

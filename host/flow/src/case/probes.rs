@@ -8,6 +8,7 @@ use rheon_case::Invalid;
 use rheon_geometry::Point;
 use rheon_kernels::grid::Region;
 use rheon_runtime::case::{check_count, check_names};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 
@@ -16,13 +17,19 @@ const POINTS_ON_A_LINE: usize = 101;
 /// The radius, in cells, of the fit that serves near a wall or a face.
 const FIT_RADIUS: f64 = 3.2;
 
-#[derive(Clone, Deserialize, Serialize)]
+/// A point or a line at which the flow is sampled.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ProbeTable {
+    /// Its label in `probes.csv`.
     name: String,
+    /// A point, in metres.
     at: Option<Vec<f64>>,
+    /// The start of a line, in metres, in place of `at`.
     from: Option<Vec<f64>>,
+    /// The end of the line, in metres.
     to: Option<Vec<f64>>,
+    /// The points on the line. Default 101.
     count: Option<usize>,
 }
 

@@ -4,16 +4,21 @@ use super::CollisionKind;
 use rheon_case::Invalid;
 use rheon_kernels::Scalar;
 use rheon_kernels::flow::Kept;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// MRT's equilibrium lacks the third order, and a rate far from 2 there makes a stream of low viscosity unstable.
 const MRT_THIRD_ORDER: f64 = 1.8;
 
-#[derive(Clone, Copy, Default, Deserialize)]
+/// The rates that the viscosity leaves free. Each is per time step, above 0 and below 2.
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RatesTable {
+    /// Of the trace of the stress. A lower rate damps sound more. Default 1.
     bulk: Option<f64>,
+    /// Of the third moments. Default 1.8 for `mrt`, and 1 for `central`.
     third_order: Option<f64>,
+    /// Of the fourth to sixth moments. Default 1.
     higher: Option<f64>,
 }
 

@@ -2,6 +2,7 @@
 
 use rheon_case::Invalid;
 use rheon_runtime::case::positive;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// By default the viscosity stays within this factor of the typical one.
@@ -9,29 +10,44 @@ const RANGE: f64 = 1000.;
 /// The viscosity is found by iteration, which diverges beyond this.
 const MOST_INDEX: f64 = 2.;
 
-/// Viscosities are dynamic.
-#[derive(Clone, Deserialize, Serialize)]
+/// A dynamic viscosity that depends on the shear rate g.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rheology {
+    /// The law, which takes only its own keys and the bounds.
     model: Model,
+    /// K of `power_law`, in Pa s^n.
     consistency: Option<f64>,
+    /// n of `power_law` and `carreau_yasuda`; at most 2.
     index: Option<f64>,
+    /// A of `carreau_yasuda`, in Pa s.
     zero_shear_viscosity: Option<f64>,
+    /// B of `carreau_yasuda`, in Pa s.
     infinite_shear_viscosity: Option<f64>,
+    /// T of `carreau_yasuda`, in seconds.
     time_constant: Option<f64>,
+    /// a of `carreau_yasuda`. Default 2.
     transition: Option<f64>,
+    /// Y of `casson`, in Pa.
     yield_stress: Option<f64>,
+    /// P of `casson`, in Pa s.
     plastic_viscosity: Option<f64>,
+    /// In Pa s. By default a thousandth of that at a typical shear rate.
     min_viscosity: Option<f64>,
+    /// In Pa s. By default 1,000 times that at a typical shear rate.
     max_viscosity: Option<f64>,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Model {
+    /// K g^(n - 1).
     PowerLaw,
+    /// B + (A - B) (1 + (T g)^a)^((n - 1) / a).
     #[serde(alias = "carreau")]
+    #[schemars(extend("aliases" = ["carreau"]))]
     CarreauYasuda,
+    /// (sqrt(P) + sqrt(Y / g))^2.
     Casson,
 }
 

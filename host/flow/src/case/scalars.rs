@@ -4,6 +4,7 @@ use super::time_step::{Scene, Span};
 use super::{Bodies, Boundary, Face, FaceKind, Fluid, Turbulence};
 use rheon_case::{Expr, Invalid, closest};
 use rheon_runtime::case::{AXES, Grid, check_count, check_names, positive, rounded};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,21 +39,32 @@ const TAKEN: [&str; 20] = [
     "spacing",
 ];
 
-#[derive(Clone, Deserialize, Serialize)]
+/// Heat, or a substance, that the flow carries.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScalarTable {
+    /// That of its field. It cannot be one of Rheon's own fields or columns.
     pub name: String,
+    /// In m^2/s, by position.
     pub diffusivity: Expr,
+    /// Its value at time 0, by position. Default 0.
     #[serde(default = "zero")]
     pub initial: Expr,
+    /// A label for outputs.
     #[serde(default)]
     pub unit: String,
+    /// What a cubic metre of fluid gains in a second, by position and time. Default 0.
     #[serde(default = "zero")]
     pub source: Expr,
+    /// What a cubic metre holds for each unit of the value. Default 1.
     capacity: Option<f64>,
+    /// Boussinesq's coefficient: the fluid is accelerated by `-expansion * (value - reference) * flow.gravity`.
     pub expansion: Option<f64>,
+    /// The value at which the fluid has no buoyancy. By default the middle of the first values.
     reference: Option<f64>,
+    /// The eddy viscosity over the eddy diffusivity. Default 0.7.
     turbulent_schmidt: Option<f64>,
+    /// By a face's or body's name. By default inlets hold `initial`, outlets let it out, and the rest insulate.
     #[serde(default)]
     boundary: BTreeMap<String, SurfaceTable>,
 }
@@ -61,15 +73,22 @@ fn zero() -> Expr {
     0.0.into()
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+/// A scalar's condition on a face or a body: one of `value`, `flux`, `outflow` and `diffusivity`.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct SurfaceTable {
+    /// The scalar's value there, by position and time.
     value: Option<Expr>,
+    /// Into the fluid for each square metre, by position and time. Not for inlets and outlets.
     flux: Option<Expr>,
+    /// No gradient, at an inlet or an outlet.
     #[serde(default)]
     outflow: bool,
+    /// In m^2/s. It makes a body conduct.
     diffusivity: Option<f64>,
+    /// Of a body that conducts. By default the fluid's, and at least 0.4 of that.
     capacity: Option<f64>,
+    /// What a cubic metre of a body that conducts gains in a second. Default 0.
     source: Option<Expr>,
 }
 

@@ -3,6 +3,7 @@
 use rheon_case::Invalid;
 use rheon_geometry::{Bounds, Cuboid, Cylinder, Mesh, Point, Shape, Solid, Sphere, VoxelOptions, Voxels};
 use rheon_runtime::case::{Grid, MeshTable, positive};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 use std::f64::consts::PI;
@@ -11,38 +12,57 @@ use std::path::{Path, PathBuf};
 /// Half the depth, in cells, of what a 2-D case draws in its plane.
 const ENDLESS: f64 = 1e3;
 
-#[derive(Clone, Deserialize, Serialize)]
+/// A sphere, or a disc in 2-D.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SphereTable {
+    /// In metres.
     #[serde(alias = "centre")]
+    #[schemars(extend("aliases" = ["centre"]))]
     center: Vec<f64>,
+    /// In metres.
     radius: f64,
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+/// A box along the axes.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BoxTable {
+    /// The lower corner, in metres.
     min: Vec<f64>,
+    /// The upper corner, in metres.
     max: Vec<f64>,
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+/// A cylinder with flat ends.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CylinderTable {
+    /// The centre of one end, in metres.
     from: Vec<f64>,
+    /// The centre of the other, in metres.
     to: Vec<f64>,
+    /// In metres.
     radius: f64,
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+/// An image. By default its voxels that are not zero are solid, or the dark ones of a single PNG.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct VoxelsTable {
+    /// A `.npy`, a file of raw bytes, a PNG, or a folder of PNG slices.
     file: PathBuf,
+    /// In metres. By default the cell's.
     voxel_size: Option<f64>,
+    /// Its lower corner, in metres. By default the domain's.
     origin: Option<Vec<f64>>,
+    /// The voxels along x, y and z, which a raw file needs.
     shape: Option<Vec<usize>>,
+    /// Voxels of this value are solid.
     solid: Option<f64>,
+    /// Voxels above this value are solid, in place of `solid`.
     solid_above: Option<f64>,
+    /// Voxels below this value are solid, in place of `solid`.
     solid_below: Option<f64>,
 }
 

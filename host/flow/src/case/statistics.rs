@@ -2,13 +2,17 @@
 
 use rheon_case::Invalid;
 use rheon_runtime::case::{Clock, positive};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Deserialize, Serialize)]
+/// Running means and Reynolds stresses.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StatisticsTable {
+    /// The time of the first sample, in seconds. Default 0.
     #[serde(default)]
     from: f64,
+    /// Steps between samples. Default 1.
     every_steps: Option<u64>,
 }
 

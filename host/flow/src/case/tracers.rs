@@ -6,6 +6,7 @@ use rheon_case::{Invalid, closest};
 use rheon_geometry::{Bounds, Point};
 use rheon_kernels::flow::TRACER_STEPS;
 use rheon_runtime::case::{Clock, Grid, check_count, check_names, positive};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 use std::path::Path;
@@ -17,19 +18,27 @@ pub const NUMBER_BITS: u32 = 40;
 /// Places keep this far inside the domain, in cells.
 const MARGIN: f64 = 1e-3;
 
-#[derive(Clone, Deserialize, Serialize)]
+/// Points that move with the fluid. They are released in one of `box`, `sphere` and `inlet`.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TracerTable {
+    /// Its own among the sets of tracers.
     pub name: String,
-    /// In each release.
+    /// How many each release puts in the region's fluid.
     pub count: u64,
+    /// The region, which may be flat, a line or a point.
     #[serde(rename = "box")]
     cuboid: Option<BoxTable>,
+    /// A round region.
     sphere: Option<SphereTable>,
+    /// The name of an opening, as the region.
     inlet: Option<String>,
+    /// The time of the first release, in seconds. Default 0.
     #[serde(default)]
     from: f64,
+    /// Seconds between releases. Without it there is one.
     every: Option<f64>,
+    /// The time of the last release, in seconds. By default they go on.
     until: Option<f64>,
 }
 

@@ -4,30 +4,43 @@ use super::given::{Given, GivenTable};
 use rheon_case::{Expr, Invalid, Shorthand};
 use rheon_kernels::gas::Face;
 use rheon_runtime::case::{AXES, Faces, Grid, check_paired, face_name, face_not_set};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-#[derive(Default, Deserialize)]
+/// A face of a gas's domain. Every face must be set.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FaceTable {
+    /// What the face is.
     #[serde(rename = "type")]
     kind: Type,
+    /// Of an inlet, which needs it: in kg/m^3, by position and time.
     density: Option<Expr>,
+    /// Of an inlet: in m/s, by position and time. Default 0.
     velocity: Option<Vec<Expr>>,
+    /// Of an inlet, which needs it: absolute, in Pa, by position and time.
     pressure: Option<Expr>,
+    /// Of an inlet: the passive material's share of the mass, from 0 to 1. Default 0.
     material: Option<Expr>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Type {
+    /// It reflects, with no friction.
     #[default]
     #[serde(alias = "slip")]
+    #[schemars(extend("aliases" = ["slip"]))]
     Wall,
+    /// Joined to the face opposite.
     Periodic,
+    /// No gradient across it.
     #[serde(alias = "outlet")]
+    #[schemars(extend("aliases" = ["outlet"]))]
     Outflow,
+    /// Gives the gas beyond the face.
     Inlet,
 }
 
@@ -37,6 +50,10 @@ impl Shorthand for FaceTable {
 
     fn from_text<E: serde::de::Error>(word: &str) -> Result<Self, E> {
         Ok(Self { kind: Type::deserialize(StrDeserializer::new(&word.to_lowercase()))?, ..Self::default() })
+    }
+
+    fn text_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<Type>()
     }
 }
 

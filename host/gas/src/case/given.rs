@@ -3,19 +3,28 @@
 use rheon_case::{Expr, Invalid};
 use rheon_kernels::gas::{DENSITY, MATERIAL, PRESSURE, VALUES, Values};
 use rheon_runtime::case::{AXES, Grid, rounded};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 
 /// Of a density or a pressure, and of its inverse.
 const LARGEST: f64 = 1e100;
 
-#[derive(Default, Deserialize)]
+/// The gas at time 0.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GivenTable {
+    /// In kg/m^3, by position.
+    #[schemars(required)]
     pub density: Option<Expr>,
+    /// In m/s, by position. Default 0.
     pub velocity: Option<Vec<Expr>>,
+    /// Absolute, in Pa, by position.
+    #[schemars(required)]
     pub pressure: Option<Expr>,
+    /// The share of the mass that a passive material has, from 0 to 1.
     pub material: Option<Expr>,
+    /// Adds a random velocity with this root mean square, in m/s.
     pub stirring: Option<f64>,
 }
 

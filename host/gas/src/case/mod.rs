@@ -9,12 +9,13 @@ pub use given::Given;
 pub use stirring::Stirring;
 
 use given::GivenTable;
-use rheon_case::{CaseError, Invalid, Source};
+use rheon_case::{CaseError, Invalid, Source, TopTable};
 use rheon_io::Element;
 use rheon_kernels::gas::{DENSITY, Ideal, Values};
 use rheon_kernels::grid::Region;
 use rheon_runtime::Plan;
 use rheon_runtime::case::{Clock, Domain, Faces, Grid, Time, positive, rounded};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 
@@ -22,6 +23,7 @@ use std::array::from_fn;
 const CELLS_LOOKED_AT: f64 = 40_000.;
 const SAMPLES_PER_CROSSING: f64 = 20.;
 
+/// A checked case with a `[gas]` table.
 pub struct Gas {
     pub(crate) grid: Grid,
     pub(crate) clock: Clock,
@@ -34,16 +36,24 @@ pub struct Gas {
     pub(crate) units: Units,
 }
 
-#[derive(Deserialize, Serialize)]
+/// The ideal gas, and the method.
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GasTable {
+    /// The ratio of specific heats, above 1.
     pub gamma: f64,
+    /// Default `f64`.
     #[serde(default)]
     pub precision: Precision,
+    /// The share of a cell that the fastest signal crosses in a step; at most 1. Default 0.8.
     #[serde(default = "usual_courant", alias = "cfl")]
+    #[schemars(extend("aliases" = ["cfl"]))]
     pub courant: f64,
+    /// In m/s^2. Default 0.
     gravity: Option<Vec<f64>>,
+    /// Drives turbulence.
     pub stirring: Option<Stirring>,
+    /// Of all that is random. Default 0.
     #[serde(default)]
     pub seed: u64,
 }
@@ -52,10 +62,12 @@ fn usual_courant() -> f64 {
     0.8
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
+    /// Single precision.
     F32,
+    /// Double precision.
     #[default]
     F64,
 }
@@ -86,13 +98,21 @@ impl Units {
 }
 
 impl Gas {
+    /// Those of a case besides [`Plan::TABLES`].
+    pub const TABLES: [TopTable; 3] = [
+        TopTable::required::<GasTable>("gas"),
+        TopTable::required::<GivenTable>("initial"),
+        TopTable::required::<Faces<boundary::FaceTable>>("boundary"),
+    ];
+
+    /// Looks at the first state in a spread of cells, to choose units and estimate the steps.
     pub fn read(source: &Source) -> Result<Self, CaseError> {
         if source.has("flow") {
             return Err(source.locate(
                 Invalid::new("flow", "`gas` is set too, and each picks a solver").help("keep one of the two"),
             ));
         }
-        source.allow_only(&[&Plan::TABLES[..], &["gas", "initial", "boundary"]].concat())?;
+        source.allow_only(&[&Plan::TABLES[..], &Self::TABLES.map(|table| table.name)].concat())?;
         let (domain, table, time) = (source.required("domain")?, source.required("gas")?, source.required("time")?);
         Self::check(domain, table, source.required("initial")?, source.required("boundary")?, time)
             .map_err(|invalid| source.locate(invalid))

@@ -4,6 +4,7 @@ use rheon_case::Invalid;
 use rheon_kernels::gas::{MOST_WAVES, Mode};
 use rheon_kernels::grid::Region;
 use rheon_runtime::case::{Grid, positive};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 use std::f64::consts::{FRAC_PI_2, TAU};
@@ -12,13 +13,15 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 /// The draw that the first state is stirred with.
 const FIRST_STATE: u64 = u64::MAX;
 
-#[derive(Deserialize, Serialize)]
+/// A random force without divergence.
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Stirring {
     /// The root mean square, in m/s^2.
     pub acceleration: f64,
     /// The seconds in which one random field turns into the next.
     pub correlation_time: f64,
+    /// When it stops, in seconds. By default it goes on.
     pub until: Option<f64>,
 }
 

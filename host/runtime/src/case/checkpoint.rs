@@ -2,28 +2,36 @@
 
 use super::{Schedule, positive};
 use rheon_case::Invalid;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use std::time::Duration;
 
 const BY_DEFAULT: Duration = Duration::from_secs(600);
 
-#[derive(Debug, Default, Deserialize)]
+/// How often the state is saved.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CheckpointTable {
+    /// Wall time, as in `"1h 30min"` or `"1-12:00:00"`; or `"never"`. Default `"10min"`.
     every: Option<String>,
+    /// Steps between checkpoints, in place of `every`.
     every_steps: Option<u64>,
 }
 
 /// Unless `Never`, the last state is saved too. A run that has to stop early always saves its state.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Checkpoints {
+    /// Each time that this much has passed.
     WallTime(Duration),
+    /// At these steps.
     Steps(Schedule),
+    /// Only on an early stop.
     Never,
 }
 
 impl CheckpointTable {
+    /// Takes ten minutes if neither key is set.
     pub fn check(&self) -> Result<Checkpoints, Invalid> {
         match (self.every.as_deref(), self.every_steps) {
             (None, None) => Ok(Checkpoints::WallTime(BY_DEFAULT)),
@@ -42,6 +50,7 @@ impl CheckpointTable {
 }
 
 impl Checkpoints {
+    /// As the table would be written in full.
     pub fn resolved(self) -> serde_json::Value {
         match self {
             Self::WallTime(time) => json!({ "every": humantime::format_duration(time).to_string() }),

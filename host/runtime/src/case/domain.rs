@@ -2,10 +2,12 @@
 
 use super::{positive, rounded};
 use rheon_case::Invalid;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use std::array::from_fn;
 
+/// What case files and messages call them.
 pub const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// How far from a whole number of cells a side may be, as a share of the side.
@@ -15,23 +17,32 @@ const MOST_CELLS: usize = 1 << 44;
 /// In cells.
 const FURTHEST_ORIGIN: f64 = 1e11;
 
-#[derive(Debug, Deserialize)]
+/// The grid of cubic cells.
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Domain {
+    /// Metres along each axis. Two numbers make a 2-D case, and one a 1-D gas.
     size: Vec<f64>,
+    /// The side of a cell, in metres. Each side of the domain must be a whole number of them.
     cell_size: Option<f64>,
+    /// The count along each axis, in place of `cell_size`.
     cells: Option<Vec<usize>>,
+    /// The lower corner, in metres. Default 0.
     origin: Option<Vec<f64>>,
 }
 
 /// Axes past `dimensions` have one cell, centred on 0.
 #[derive(Clone, Debug)]
 pub struct Grid {
+    /// From 1 to 3.
     pub dimensions: usize,
+    /// The count along each axis.
     pub cells: [usize; 3],
+    /// In metres.
     pub cell_size: f64,
     /// The lower corner of the first cell.
     pub origin: [f64; 3],
+    /// Whether each axis wraps around.
     pub periodic: [bool; 3],
 }
 
@@ -113,10 +124,12 @@ impl Domain {
 }
 
 impl Grid {
+    /// The number of cells.
     pub fn total(&self) -> usize {
         self.cells.iter().product()
     }
 
+    /// In metres.
     pub fn length(&self, axis: usize) -> f64 {
         self.cells[axis] as f64 * self.cell_size
     }
@@ -131,6 +144,7 @@ impl Grid {
         (coordinate - self.origin[axis]) / self.cell_size - 0.5
     }
 
+    /// In metres.
     pub fn centre(&self, cell: [usize; 3]) -> [f64; 3] {
         from_fn(|axis| self.coordinate(axis, cell[axis] as f64))
     }
@@ -176,6 +190,7 @@ impl Grid {
         format!("({}) m", point[..self.dimensions].iter().map(|&at| rounded(at, 4)).collect::<Vec<_>>().join(", "))
     }
 
+    /// As `[domain]` would be written in full.
     pub fn resolved(&self) -> serde_json::Value {
         let size: Vec<_> = (0..self.dimensions).map(|axis| self.length(axis)).collect();
         json!({

@@ -2,19 +2,31 @@
 
 use super::AXES;
 use rheon_case::{Invalid, Shorthand, Written};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-#[derive(Deserialize)]
+/// What holds on the domain's faces. Each is a table, or only its `type`.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, bound = "T: Shorthand + Deserialize<'de>")]
+#[schemars(bound = "T: Shorthand + JsonSchema")]
 pub struct Faces<T> {
+    /// Both faces along x, unless one has its own key.
     x: Option<Written<T>>,
+    /// The lower face along x.
     x_min: Option<Written<T>>,
+    /// The upper face along x.
     x_max: Option<Written<T>>,
+    /// Both faces along y, unless one has its own key.
     y: Option<Written<T>>,
+    /// The lower face along y.
     y_min: Option<Written<T>>,
+    /// The upper face along y.
     y_max: Option<Written<T>>,
+    /// Both faces along z, unless one has its own key.
     z: Option<Written<T>>,
+    /// The lower face along z.
     z_min: Option<Written<T>>,
+    /// The upper face along z.
     z_max: Option<Written<T>>,
 }
 

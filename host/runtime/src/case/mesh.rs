@@ -2,32 +2,45 @@
 
 use super::{Grid, positive};
 use rheon_case::Invalid;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::array::from_fn;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Deserialize, Serialize)]
+/// A file of triangles or points, and where it lies in the domain.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MeshTable {
+    /// STL, OBJ or PLY; or, for a sample's `points`, any file of points.
     file: PathBuf,
+    /// That of the file's coordinates. Default `m`.
     #[serde(default)]
     unit: Unit,
+    /// Multiplies the coordinates. Default 1.
     scale: Option<f64>,
-    /// Degrees about x, then y, then z.
+    /// Degrees about x, then y, then z, through the file's origin. Default 0.
     rotate: Option<[f64; 3]>,
+    /// In metres, after the rest. Default 0.
     translate: Option<Vec<f64>>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+#[derive(Clone, Copy, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Unit {
+    /// Metres.
     #[default]
     M,
+    /// Centimetres.
     Cm,
+    /// Millimetres.
     Mm,
+    /// Micrometres.
     Um,
+    /// Inches.
     #[serde(alias = "inch")]
+    #[schemars(extend("aliases" = ["inch"]))]
     In,
+    /// Feet.
     Ft,
 }
 

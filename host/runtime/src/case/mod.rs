@@ -26,6 +26,7 @@ pub fn rounded(value: f64, digits: usize) -> String {
     if value == 0. || (1e-3..1e7).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
 }
 
+/// Passes on a value above 0, and blames `key` for any other.
 pub fn positive(key: impl Into<String>, value: f64) -> Result<f64, Invalid> {
     if value > 0. { Ok(value) } else { Err(Invalid::new(key, format!("must be greater than 0, not {value}"))) }
 }

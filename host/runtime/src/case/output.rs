@@ -5,6 +5,7 @@ use crate::{Field, PointSet, Problem};
 use rheon_case::{Invalid, closest};
 use rheon_io::{Array, Compression, Format, Piece, Settings};
 use rheon_kernels::grid::{Region, Samples};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::array::from_fn;
@@ -13,51 +14,77 @@ use std::path::{Path, PathBuf};
 
 const MOST_OUTPUTS: usize = 256;
 
-#[derive(Debug, Deserialize)]
+/// Fields on the grid, or a set of points, to write. The first and last states are always written.
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OutputTable {
+    /// The stem of its files.
     name: String,
+    /// A set to write in place of fields on the grid: `tracers` or `markers`.
     points: Option<String>,
+    /// By default the solver's main ones; for a flow, `velocity`, `pressure`, and any scalars and statistics.
     fields: Option<Vec<String>>,
+    /// Seconds between frames.
     every: Option<f64>,
+    /// Steps between frames, in place of `every`.
     every_steps: Option<u64>,
+    /// Writes only the layer of cells there.
     plane: Option<Plane>,
+    /// Writes only the cells whose centres it holds.
     #[serde(rename = "box")]
     within: Option<Corners>,
+    /// Writes every nth cell. Default 1.
     stride: Option<usize>,
+    /// Default `bp5`; `vtk` for points, and in a build without ADIOS2.
     format: Option<Format>,
+    /// Compresses without loss; not for streams. Default `false`.
     #[serde(default)]
     compress: bool,
+    /// Compresses with ZFP, within this absolute error; not for VTK.
     tolerance: Option<f64>,
+    /// ADIOS2's own `.xml` or `.yaml`, with an IO of the output's name.
     adios2_config: Option<PathBuf>,
+    /// Has a stream wait for a reader, and drop no frame. Default `false`.
     #[serde(default)]
     deliver_all: bool,
 }
 
-#[derive(Debug, Deserialize)]
+/// A plane across one axis. Give exactly one key.
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Plane {
+    /// In metres.
     x: Option<f64>,
+    /// In metres.
     y: Option<f64>,
+    /// In metres.
     z: Option<f64>,
 }
 
-#[derive(Debug, Deserialize)]
+/// A part of the domain.
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Corners {
+    /// The lower corner, in metres.
     min: Vec<f64>,
+    /// The upper corner, in metres.
     max: Vec<f64>,
 }
 
+/// A checked output of fields on the grid.
 #[derive(Clone, Debug)]
 pub struct Output {
+    /// The stem of its files.
     pub name: String,
     /// The last is the cell type.
     pub fields: Vec<Field>,
+    /// When it is written, besides the first and last step.
     pub schedule: Schedule,
+    /// The cells that it holds.
     pub cut: Cut,
     /// None for the build's default.
     pub format: Option<Format>,
+    /// Compression, and ADIOS2's options.
     pub settings: Settings,
 }
 
@@ -66,6 +93,7 @@ pub struct Output {
 pub struct Cut(pub Samples);
 
 impl Cut {
+    /// Every cell.
     pub fn whole(grid: &Grid) -> Self {
         Self(Samples { first: [0; 3], count: grid.cells, stride: 1 })
     }
@@ -139,6 +167,7 @@ impl Output {
         Self { name: name.into(), fields, schedule: Schedule::NEVER, cut, format: None, settings: Settings::default() }
     }
 
+    /// Of all its fields, uncompressed.
     pub fn bytes_per_sample(&self) -> usize {
         self.fields.iter().map(Field::bytes).sum()
     }
@@ -149,6 +178,7 @@ impl Output {
         json!({ "fields": fields.collect::<Vec<_>>(), "first_cell": first, "samples": count, "stride": stride })
     }
 
+    /// Its entry in the resolved case.
     pub fn resolved(&self, clock: &Clock) -> Value {
         resolved(self.contents(), &self.name, self.schedule, self.format, clock)
     }

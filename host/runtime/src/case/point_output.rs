@@ -6,14 +6,21 @@ use rheon_case::Invalid;
 use rheon_io::{Format, PointWriter};
 use serde_json::{Value, json};
 
+/// A checked output of points, or of an analysis.
 pub struct PointOutput {
+    /// The stem of its files.
     pub name: String,
+    /// The points that it holds.
     pub set: PointSet,
     /// Some of the set's.
     pub fields: Vec<Field>,
+    /// When it is written, besides the first and last step.
     pub schedule: Schedule,
+    /// VTK or HDF5.
     pub format: Format,
+    /// Without loss.
     pub compress: bool,
+    /// What finds the points, if they are not the solver's own.
     pub analysis: Option<Box<dyn Analysis>>,
 }
 
@@ -78,6 +85,7 @@ impl PointOutput {
         is_one.then(|| columns.chain(self.fields.iter().flat_map(Field::arrays)).collect())
     }
 
+    /// Its entry in the resolved case.
     pub fn resolved(&self, clock: &Clock) -> Value {
         super::output::resolved(
             self.contents(),

@@ -3,6 +3,7 @@
 use super::{positive, rounded};
 use crate::steadiness::Steady;
 use rheon_case::Invalid;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -10,25 +11,36 @@ const MOST_STEPS: u64 = 1 << 40;
 /// Long enough for a few checks.
 const SHORTEST_WINDOW: u64 = 1024;
 
-#[derive(Debug, Deserialize)]
+/// The length of the run, and how it is sampled.
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Time {
+    /// The length of the run, in seconds.
     end: Option<f64>,
+    /// The length in steps, in place of `end`.
     steps: Option<u64>,
+    /// The time step, in seconds. By default the solver chooses it.
     dt: Option<f64>,
+    /// Seconds between rows of the CSV files. By default a 20th of a crossing of the smallest body or side.
     sample_every: Option<f64>,
+    /// Stops the run once it varies by less than this share, such as 1e-4.
     steady: Option<f64>,
+    /// When the summary's statistics start, in seconds. By default halfway.
     average_from: Option<f64>,
+    /// The seconds over which a flow's time step is chosen. By default the whole run.
     planned_for: Option<f64>,
 }
 
+/// A checked `[time]`.
 #[derive(Clone, Debug)]
 pub struct Clock {
+    /// Whether all steps have one length.
     pub pace: Pace,
     /// Seconds in a step. Where the solver chooses them, it is an estimate.
     pub dt: f64,
     /// Likewise, for a run to a time.
     pub steps: u64,
+    /// When the CSV files get a row.
     pub samples: Schedule,
     /// If the run is to stop once it no longer changes.
     pub steady: Option<Steady>,
@@ -38,11 +50,14 @@ pub struct Clock {
     planned_for: f64,
 }
 
+/// How the lengths of steps are set.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pace {
+    /// Every step is as long as the clock's `dt`.
     Fixed,
     /// The solver chooses each step's length, and shortens the last to end at this time, if there is one.
     Chosen {
+        /// In seconds.
         end: Option<f64>,
     },
 }
@@ -50,7 +65,9 @@ pub enum Pace {
 /// How far a run has got.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moment {
+    /// The steps done.
     pub step: u64,
+    /// In seconds.
     pub time: f64,
     /// The times of the step before and of the next.
     pub neighbours: [f64; 2],
@@ -173,6 +190,7 @@ impl Clock {
         schedule.seconds.unwrap_or(schedule.period * self.dt)
     }
 
+    /// The seconds after so many steps, at a fixed pace.
     pub fn time(&self, step: u64) -> f64 {
         step as f64 * self.dt
     }
@@ -189,6 +207,7 @@ impl Clock {
         }
     }
 
+    /// As `[time]` would be written in full.
     pub fn resolved(&self) -> serde_json::Value {
         let fixed = |value: f64| (self.pace == Pace::Fixed).then_some(value);
         let (end, steps) = match self.pace {
@@ -202,12 +221,15 @@ impl Clock {
 }
 
 impl Schedule {
+    /// Due at step 0, and at no other within the limit of steps.
     pub const NEVER: Self = Self { period: 2. * MOST_STEPS as f64, seconds: None };
 
+    /// A period under one step counts as one.
     pub fn every(steps: f64) -> Self {
         Self { period: steps.clamp(1., Self::NEVER.period), seconds: None }
     }
 
+    /// In steps, and perhaps not whole.
     pub fn period(self) -> f64 {
         self.period
     }
@@ -218,10 +240,12 @@ impl Schedule {
         (passed..).map(|count| (count as f64 * self.period).round() as u64).find(|&due| due > step).expect("endless")
     }
 
+    /// Step 0 always is.
     pub fn is_due(self, step: u64) -> bool {
         step == 0 || self.after(step - 1) == step
     }
 
+    /// As `is_due`, but by the time where steps vary.
     pub fn is_due_at(self, Moment { step, time, neighbours, .. }: Moment) -> bool {
         let Some(seconds) = self.seconds.filter(|_| step > 0) else { return self.is_due(step) };
         let [since, until] = neighbours.map(|other| (time.midpoint(other) / seconds).ceil());

@@ -5,6 +5,7 @@ use super::scan::Extremes;
 use rheon_case::{Invalid, Shorthand};
 use rheon_kernels::wave::{DEPTH, REACH};
 use rheon_runtime::case::{Faces, face_name};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{Error, IntoDeserializer};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -16,19 +17,26 @@ const MOST_BARE_CONTRAST: f64 = 4.;
 const PADDED_CELLS: usize = 32;
 const CELLS: [usize; 2] = [MARGIN + 4, 1000];
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
+    /// A convolutional PML.
     #[serde(alias = "cpml", alias = "pml")]
+    #[schemars(extend("aliases" = ["cpml", "pml"]))]
     Absorbing,
+    /// A layer that damps seismic waves. It steps faster, and reflects more.
     Sponge,
+    /// A free surface, with air above. Only for the top.
     Free,
 }
 
-#[derive(Deserialize)]
+/// A face of the earth's model. One that is not set absorbs. The last axis is depth, so its lower face is the top.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FaceTable {
+    /// What the face is.
     r#type: Kind,
+    /// The thickness of a seismic layer, outside the domain. Default 16 if it is absorbing, and 40 for a sponge.
     cells: Option<usize>,
 }
 
@@ -37,6 +45,10 @@ impl Shorthand for FaceTable {
 
     fn from_text<E: Error>(text: &str) -> Result<Self, E> {
         Kind::deserialize(text.into_deserializer()).map(|r#type| Self { r#type, cells: None })
+    }
+
+    fn text_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<Kind>()
     }
 }
 

@@ -4,6 +4,7 @@ use super::scan::{Extremes, Objection, scan};
 use super::{ModelGrid, Property};
 use rheon_case::Invalid;
 use rheon_runtime::case::rounded;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// In m/s. No earth's speeds reach these in km/s, or stay under them in cm/s.
@@ -15,12 +16,16 @@ const MOST_DENSITY_RATIO: f64 = 10.;
 const LEAST_Q: f32 = 5.;
 const KILOMETRES: &str = "speeds are in m/s, and this looks like km/s; multiply by 1000, or give a file `scale = 1000`";
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Physics {
+    /// Pressure waves in a fluid.
     Acoustic,
+    /// Pressure and shear waves.
     Elastic,
+    /// Elastic waves that lose energy, by `q`.
     Viscoelastic,
+    /// Fields of electric dipoles, whose case has other keys.
     Electromagnetic,
 }
 

@@ -1,16 +1,17 @@
 //! A case of electric dipoles in a conducting earth.
 
-use super::boundary::{Boundary, Kind};
+use super::boundary::{Boundary, FaceTable, Kind};
 use super::earth::Physics;
 use super::places::{Count, MOST_PLACES, places};
 use super::property::Given;
 use super::scan::scan;
 use super::seismic::Task;
 use super::{ModelGrid, Property};
-use rheon_case::{CaseError, Invalid, Source};
+use rheon_case::{CaseError, Invalid, Source, TopTable};
 use rheon_em::{Dipole, Earth, Settings};
 use rheon_kernels::grid::flatten;
-use rheon_runtime::case::positive;
+use rheon_runtime::case::{Domain, Faces, positive};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::array::from_fn;
@@ -18,41 +19,67 @@ use std::sync::OnceLock;
 
 const MOST_FREQUENCIES: usize = 1000;
 
-#[derive(Deserialize)]
+/// The conducting earth, and the solve.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct WaveTable {
+    /// Picks this solver.
+    #[schemars(with = "String", extend("const" = "electromagnetic"))]
     physics: Physics,
+    /// The only one, and the default.
     #[serde(default)]
+    #[schemars(with = "String", extend("const" = "model"))]
     task: Task,
+    /// In ohm m.
     resistivity: Option<Given>,
+    /// In S/m, in place of `resistivity`.
     conductivity: Option<Given>,
+    /// In ohm m. By default `resistivity`.
     vertical_resistivity: Option<Given>,
+    /// In S/m. By default `conductivity`.
     vertical_conductivity: Option<Given>,
+    /// In Hz.
     frequency: Option<f64>,
+    /// Up to 1,000 in Hz, in place of `frequency`.
     frequencies: Option<Vec<f64>>,
+    /// Of the solve; at most 0.1. Default 1e-6.
     tolerance: Option<f64>,
+    /// A solve that needs more is a bad shot. Default 2,000.
     most_iterations: Option<usize>,
+    /// Whether the run counts as finished without the shots that fail. Default `false`.
     #[serde(default)]
     skip_bad_shots: bool,
 }
 
-#[derive(Deserialize)]
+/// Electric dipoles: one `at` a point, or `count` of them between `from` and `to`.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct SourceTable {
+    /// A point, in metres.
     at: Option<Vec<f64>>,
+    /// The start of a line, or a corner of a level patch, in metres.
     from: Option<Vec<f64>>,
+    /// The end of the line, or the corner opposite, in metres.
     to: Option<Vec<f64>>,
+    /// The points on the line, or along x and y of the patch.
     count: Option<Count>,
+    /// In A m. Default `[1, 0, 0]`.
     #[serde(alias = "direction")]
+    #[schemars(extend("aliases" = ["direction"]))]
     moment: Option<Vec<f64>>,
 }
 
-#[derive(Deserialize)]
+/// Where the fields are recorded: `at` a point, or at `count` points between `from` and `to`.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ReceiverTable {
+    /// A point, in metres.
     at: Option<Vec<f64>>,
+    /// The start of a line, or a corner of a level patch, in metres.
     from: Option<Vec<f64>>,
+    /// The end of the line, or the corner opposite, in metres.
     to: Option<Vec<f64>>,
+    /// The points on the line, or along x and y of the patch.
     count: Option<Count>,
 }
 
@@ -103,8 +130,16 @@ impl WaveTable {
 }
 
 impl Electromagnetic {
+    pub const TABLES: [TopTable; 5] = [
+        TopTable::required::<Domain>("domain"),
+        TopTable::required::<WaveTable>("wave"),
+        TopTable::optional::<Faces<FaceTable>>("boundary"),
+        TopTable::required::<Vec<SourceTable>>("source"),
+        TopTable::required::<Vec<ReceiverTable>>("receiver"),
+    ];
+
     pub fn read(source: &Source, grid: ModelGrid) -> Result<Self, CaseError> {
-        source.allow_only(&["domain", "wave", "boundary", "source", "receiver"])?;
+        source.allow_only(&Self::TABLES.map(|table| table.name))?;
         let boundary =
             Boundary::new(source.optional("boundary")?.as_ref(), &grid).map_err(|invalid| source.locate(invalid))?;
         let (sources, receivers) =

@@ -4,6 +4,7 @@ use super::earth::{MOST_VS_OVER_VP, Ranges, SPEEDS};
 use super::scan::Extremes;
 use rheon_case::Invalid;
 use rheon_runtime::case::{positive, rounded};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const MOST_BANDS: usize = 100;
@@ -11,13 +12,19 @@ const MOST_ITERATIONS: usize = 10_000;
 /// Over the source's peak frequency.
 const USUAL_BANDS: [f64; 4] = [0.5, 0.8, 1.3, 2.5];
 
-#[derive(Default, Deserialize)]
+/// The bands and bounds of `task = "invert"`.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InversionTable {
+    /// The top of each band, in Hz. By default 0.5, 0.8, 1.3 and 2.5 times the source's peak.
     #[serde(alias = "bands")]
+    #[schemars(extend("aliases" = ["bands"]))]
     frequencies: Option<Vec<f64>>,
+    /// In each band. Default 10.
     iterations: Option<usize>,
+    /// The least and greatest, in m/s. By default 20% beyond the model's.
     vp: Option<[f64; 2]>,
+    /// The same for the shear speed, in a solid.
     vs: Option<[f64; 2]>,
 }
 

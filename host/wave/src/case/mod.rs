@@ -26,7 +26,7 @@ pub use survey::{Component, Layout, Shot, Station};
 pub use wavelet::Wavelet;
 
 use earth::Physics;
-use rheon_case::{CaseError, Invalid, Source};
+use rheon_case::{CaseError, Invalid, Source, TopTable};
 use serde_json::Value;
 use std::path::Path;
 
@@ -39,6 +39,11 @@ pub(crate) enum Kind {
 }
 
 impl Wave {
+    /// All that a seismic case may have.
+    pub const SEISMIC_TABLES: &[TopTable] = &Seismic::TABLES;
+    /// All that an electromagnetic case may have.
+    pub const ELECTROMAGNETIC_TABLES: &[TopTable] = &Electromagnetic::TABLES;
+
     /// Reads all of the model once, and the headers of a survey.
     pub fn read(source: &Source) -> Result<Self, CaseError> {
         let missing = || {

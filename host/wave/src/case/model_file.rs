@@ -6,27 +6,38 @@ use memmap2::Mmap;
 use rheon_case::Invalid;
 use rheon_geometry::Npy;
 use rheon_runtime::case::positive;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+/// A property of the earth, from a file.
+#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FileTable {
+    /// SEG-Y, `.npy`, or raw floats of 4 or 8 bytes.
     pub file: PathBuf,
+    /// The samples along each axis, with depth last. A raw file needs it.
     shape: Option<Vec<usize>>,
+    /// A raw file needs it, and so does a `.npy` whose shape does not tell.
     order: Option<Order>,
-    /// That of its samples, if not the grid's.
+    /// That of its samples in metres, to have them interpolated. By default the cell size.
     spacing: Option<f64>,
+    /// Multiplies the values. Default 1.
     scale: Option<f64>,
+    /// For a raw file. Default `false`.
     big_endian: Option<bool>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 enum Order {
+    /// `[x, y, depth]`.
     #[serde(alias = "depth_fastest")]
+    #[schemars(extend("aliases" = ["depth_fastest"]))]
     DepthFastest,
+    /// `[depth, y, x]`.
     #[serde(alias = "x_fastest")]
+    #[schemars(extend("aliases" = ["x_fastest"]))]
     XFastest,
 }
 

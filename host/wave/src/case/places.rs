@@ -2,13 +2,14 @@
 
 use super::ModelGrid;
 use rheon_case::Invalid;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::array::from_fn;
 
 /// Of a shot's traces, and of a survey's shots.
 pub const MOST_PLACES: usize = 1 << 22;
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a whole number, or two for a patch")]
 pub enum Count {
     Line(usize),

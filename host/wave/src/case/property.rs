@@ -6,10 +6,12 @@ use rayon::prelude::*;
 use rheon_case::{Expr, Invalid};
 use rheon_kernels::grid::{Region, flatten};
 use rheon_kernels::wave::DEPTH;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::array::from_fn;
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -26,6 +28,17 @@ pub enum Given {
 impl<'de> Deserialize<'de> for Given {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(AnyForm)
+    }
+}
+
+impl JsonSchema for Given {
+    fn schema_name() -> Cow<'static, str> {
+        "Property".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let (formula, table) = (generator.subschema_for::<Expr>(), generator.subschema_for::<FileTable>());
+        json_schema!({ "anyOf": [formula, { "title": "file", "type": "string" }, table] })
     }
 }
 

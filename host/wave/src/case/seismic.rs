@@ -1,18 +1,19 @@
 //! A case of acoustic, elastic or viscoelastic waves.
 
 use super::attenuation::Attenuation;
-use super::boundary::Boundary;
+use super::boundary::{Boundary, FaceTable};
 use super::earth::{Earth, Physics, Ranges};
 use super::inversion::{Inversion, InversionTable};
 use super::property::Given;
-use super::survey::{Component, Setting, Survey};
+use super::survey::{Component, ReceiverTable, Setting, SourceTable, Survey, SurveyTable};
 use super::timing::{TimeTable, Timing, stable_step};
 use super::{ModelGrid, Property, Wavelet};
 use crate::signal::Sampling;
 use bytesize::ByteSize;
-use rheon_case::{CaseError, Invalid, Source};
+use rheon_case::{CaseError, Invalid, Source, TopTable};
 use rheon_kernels::grid::Region;
-use rheon_runtime::case::{positive, rounded};
+use rheon_runtime::case::{Domain, Faces, positive, rounded};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -22,43 +23,66 @@ use std::sync::Arc;
 const LEAST_POINTS_PER_WAVELENGTH: f64 = 3.;
 const USUAL_DISK: ByteSize = ByteSize::gib(64);
 
-#[derive(Deserialize)]
+/// The earth, and what is done with its shots.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct WaveTable {
+    /// The kind of waves.
     physics: Physics,
+    /// Default `model`.
     #[serde(default)]
     task: Task,
+    /// The speed of pressure waves, in m/s.
     vp: Given,
+    /// The speed of shear waves, in m/s; 0 in a fluid. All but acoustic waves need it.
     vs: Option<Given>,
+    /// In kg/m^3. All but acoustic waves need it; their default is 1000.
     density: Option<Given>,
+    /// The quality factor, 5 or more, which viscoelastic waves need.
     q: Option<Given>,
+    /// Where waves have the given speeds, in Hz. By default the source's peak.
     q_frequency: Option<f64>,
+    /// Default `f32`.
     #[serde(default)]
     precision: Precision,
+    /// In place of `time.sample_interval`.
     sample_interval: Option<f64>,
+    /// The SEG-Y file of traces to migrate or invert.
     observed: Option<PathBuf>,
+    /// From 0 to 1. Where it is 0, nothing is imaged or changed. Default 1.
     mask: Option<Given>,
+    /// A shot leaves out the model that is more metres than this to the side of its source and receivers.
     aperture: Option<f64>,
+    /// For a shot's forward field on each rank: bytes, or as in `"4GiB"`. By default half of what is free.
+    #[schemars(with = "Option<u64>", extend("type" = ["integer", "string"]))]
     memory: Option<ByteSize>,
+    /// For the results of shots that are not yet merged. Default `"64GiB"`.
+    #[schemars(with = "Option<u64>", extend("type" = ["integer", "string"]))]
     disk: Option<ByteSize>,
+    /// Whether the run counts as finished without the shots that fail. Default `false`.
     #[serde(default)]
     skip_bad_shots: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Task {
+    /// Records the traces of each shot.
     #[default]
     Model,
+    /// Images the observed traces, by reverse time migration.
     Migrate,
+    /// Fits the speeds to them, by full waveform inversion.
     Invert,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
+    /// Single precision.
     #[default]
     F32,
+    /// Double precision.
     F64,
 }
 
@@ -127,8 +151,19 @@ impl WaveTable {
 }
 
 impl Seismic {
+    pub const TABLES: [TopTable; 8] = [
+        TopTable::required::<Domain>("domain"),
+        TopTable::required::<WaveTable>("wave"),
+        TopTable::optional::<Faces<FaceTable>>("boundary"),
+        TopTable::optional::<TimeTable>("time"),
+        TopTable::optional::<Vec<SourceTable>>("source"),
+        TopTable::optional::<Vec<ReceiverTable>>("receiver"),
+        TopTable::optional::<SurveyTable>("survey"),
+        TopTable::optional::<InversionTable>("inversion"),
+    ];
+
     pub fn read(source: &Source, mut grid: ModelGrid) -> Result<Self, CaseError> {
-        source.allow_only(&["domain", "wave", "boundary", "time", "source", "receiver", "survey", "inversion"])?;
+        source.allow_only(&Self::TABLES.map(|table| table.name))?;
         if let Some(key) = ["wave.shape", "wave.order"].into_iter().find(|key| source.has(key)) {
             let help = r#"write vp = { file = "vp.bin", shape = [500, 174], order = "depth-fastest" }"#;
             return Err(source.locate(Invalid::new(key, "belongs with its file").help(help)));

@@ -6,6 +6,7 @@ use crate::signal::Sampling;
 use rheon_case::Invalid;
 use rheon_kernels::wave::{FIRST_DERIVATIVE, SECOND_DERIVATIVE};
 use rheon_runtime::case::{positive, rounded};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// The share of the longest stable step that is taken.
@@ -19,12 +20,17 @@ const MOST_RECORDS_TO_PEAK: f64 = 50.;
 /// After the record ends, the steps go on for so many of the shortest periods, and the traces fade.
 const FADING_PERIODS: f64 = 4.;
 
-#[derive(Default, Deserialize)]
+/// The record, and the time step.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TimeTable {
+    /// The record's length, in seconds. By default the observed file's.
     end: Option<f64>,
+    /// The length in steps, in place of `end`.
     steps: Option<u32>,
+    /// Seconds between a trace's samples. By default the observed file's, or a round one that holds the source's band.
     pub sample_interval: Option<f64>,
+    /// The time step, in seconds. By default 95% of the longest that the model and the source allow.
     dt: Option<f64>,
 }
 

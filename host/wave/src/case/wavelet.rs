@@ -7,6 +7,7 @@ use rheon_geometry::Npy;
 use rheon_runtime::case::positive;
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex64;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::f64::consts::PI;
 use std::path::{Path, PathBuf};
@@ -17,10 +18,13 @@ const FAINT: f64 = 0.033;
 /// Over the highest frequency: where traces begin to be cut off, and end. Ricker's has 1e-4 of its peak at the first.
 const CUT_OFF: [f64; 2] = [1.45, 1.8];
 
-#[derive(Clone, PartialEq, Deserialize)]
+/// A source's signal, from a file.
+#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WaveletTable {
+    /// A CSV file of time and amplitude, a SEG-Y file of one trace, or a `.npy`.
     file: PathBuf,
+    /// Seconds between samples. A `.npy` needs it, and a CSV file takes none.
     interval: Option<f64>,
 }
 

@@ -9,23 +9,32 @@ use rheon_case::{Curve, Expr, Invalid};
 use rheon_runtime::Fact;
 use rheon_runtime::case::{Grid, rounded};
 use samples::{Samples, TimeUnit};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::Arc;
 
-#[derive(Default, Deserialize)]
+/// A measured curve of time.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WaveformTable {
+    /// A CSV file.
     file: String,
+    /// That of the values: a heading, or a number from 1. By default the only one besides the times.
     column: Option<ColumnName>,
+    /// That of the times. By default the one called `time` or `t`, or with a time's unit; or else the first.
     time_column: Option<ColumnName>,
+    /// By default the heading's, or `s`.
     time_unit: Option<TimeUnit>,
+    /// Multiplies the values. Default 1, but it is required if the file names a unit that is not the SI one.
     scale: Option<f64>,
+    /// `false` holds the first value before the table, and the last after it. Default `true`.
     repeat: Option<bool>,
+    /// In seconds. By default the table's span, and one more interval unless its ends are equal.
     period: Option<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a heading in quotes, or a column's number")]
 enum ColumnName {
     Heading(String),

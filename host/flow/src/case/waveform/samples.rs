@@ -2,6 +2,7 @@
 
 use super::{ColumnName, WaveformTable};
 use rheon_case::{Column, Invalid, Table, TableError};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::Path;
 
@@ -23,13 +24,18 @@ const SCALES: [(&str, &str, &str); 14] = [
     ("bar", "Pa", "1e5"),
 ];
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum TimeUnit {
+    /// Seconds.
     S,
+    /// Milliseconds.
     Ms,
+    /// Microseconds.
     Us,
+    /// Minutes.
     Min,
+    /// Hours.
     H,
 }
 

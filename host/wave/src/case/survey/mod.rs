@@ -5,7 +5,7 @@ mod rows;
 mod tables;
 
 pub use gathers::Gathers;
-pub use tables::Setting;
+pub use tables::{ReceiverTable, Setting, SourceTable, SurveyTable};
 
 use super::model_file::{SEGY, has_extension};
 use super::places::{MOST_PLACES, places};
@@ -15,7 +15,7 @@ use rheon_case::{CaseError, Invalid};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
-use tables::{ReceiverTable, SourceTable, SurveyTable, check_sources, spread};
+use tables::{check_sources, spread};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Component {

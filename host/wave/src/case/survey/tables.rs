@@ -7,54 +7,85 @@ use crate::case::wavelet::{Wavelet, WaveletTable};
 use rheon_case::{Invalid, Written};
 use rheon_kernels::wave::DEPTH;
 use rheon_runtime::case::positive;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-#[derive(Deserialize)]
+/// Shots: one `at` a point, or `count` of them between `from` and `to`. With no place, those of the observed file.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SourceTable {
+    /// A point, in metres.
     pub at: Option<Vec<f64>>,
+    /// The start of a line, or a corner of a level patch, in metres.
     pub from: Option<Vec<f64>>,
+    /// The end of the line, or the corner opposite, in metres.
     pub to: Option<Vec<f64>>,
+    /// The points on the line, or along x and y of the patch.
     pub count: Option<Count>,
+    /// The peak frequency of a Ricker wavelet, in Hz.
     pub ricker: Option<f64>,
+    /// A file of the signal, in place of `ricker`.
     pub wavelet: Option<Written<WaveletTable>>,
+    /// Makes an elastic source a force, in N, or N/m in 2-D. By default it is an explosion.
     pub force: Option<Vec<f64>>,
 }
 
-#[derive(Deserialize)]
+/// Where every shot is recorded: `at` a point, or at `count` points between `from` and `to`.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReceiverTable {
+    /// A point, in metres.
     pub at: Option<Vec<f64>>,
+    /// The start of a line, or a corner of a level patch, in metres.
     pub from: Option<Vec<f64>>,
+    /// The end of the line, or the corner opposite, in metres.
     pub to: Option<Vec<f64>>,
+    /// The points on the line, or along x and y of the patch.
     pub count: Option<Count>,
+    /// What is recorded. Default `pressure`, which is all that acoustic waves have.
     pub components: Option<Vec<ComponentName>>,
 }
 
-#[derive(Default, Deserialize)]
+/// Receivers that move from shot to shot, in place of `[[source]]` and `[[receiver]]`.
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SurveyTable {
+    /// A CSV or SEG-Y file with the places of each trace. By default the observed file.
     pub file: Option<PathBuf>,
+    /// The peak frequency of a Ricker wavelet, in Hz.
     pub ricker: Option<f64>,
+    /// A file of the signal, in place of `ricker`.
     pub wavelet: Option<Written<WaveletTable>>,
+    /// Makes elastic sources a force, in N, or N/m in 2-D. By default they are explosions.
     pub force: Option<Vec<f64>>,
+    /// What the receivers of a CSV file record. Default `pressure`.
     pub components: Option<Vec<ComponentName>>,
+    /// In metres, in place of the file's.
     pub source_depth: Option<f64>,
+    /// In metres, in place of the file's.
     pub receiver_depth: Option<f64>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ComponentName {
+    /// Minus the mean of the normal stresses.
     #[serde(alias = "p")]
+    #[schemars(extend("aliases" = ["p"]))]
     Pressure,
+    /// The velocity along x.
     #[serde(alias = "velocity_x")]
+    #[schemars(extend("aliases" = ["velocity_x"]))]
     Vx,
+    /// The velocity along y, which is down in 2-D.
     #[serde(alias = "velocity_y")]
+    #[schemars(extend("aliases" = ["velocity_y"]))]
     Vy,
+    /// The velocity downwards.
     #[serde(alias = "velocity_z")]
+    #[schemars(extend("aliases" = ["velocity_z"]))]
     Vz,
 }
 
