@@ -60,6 +60,10 @@ pub enum Command {
     /// Work for, watch or steer a run that was started with --farm
     #[command(subcommand)]
     Farm(crate::commands::FarmCommand),
+    /// Print the JSON Schema of the case file, for editors
+    Schema(Schema),
+    /// Print a script that completes these commands in a shell
+    Completions(Completions),
 }
 
 #[derive(Args)]
@@ -159,6 +163,20 @@ pub struct Check {
 pub struct New {
     /// The case to write as NAME.toml in the current folder
     pub name: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Schema {
+    /// Print it as a reference page
+    #[arg(long)]
+    pub markdown: bool,
+}
+
+#[derive(Args)]
+pub struct Completions {
+    /// The shell that is to load the script
+    #[arg(value_enum, ignore_case = true)]
+    pub shell: clap_complete::Shell,
 }
 
 #[derive(Args)]

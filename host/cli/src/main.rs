@@ -74,6 +74,8 @@ fn execute(command: Command, deadline: Option<Deadline>, world: &World) -> Resul
         Command::New(arguments) => commands::new(&arguments)?,
         Command::Info(report) => commands::info(&report, world)?,
         Command::View(arguments) => commands::view(&arguments)?,
+        Command::Schema(arguments) => commands::schema(&arguments)?,
+        Command::Completions(arguments) => commands::completions(&arguments)?,
     }
     Ok(Status::Finished)
 }

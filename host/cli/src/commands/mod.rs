@@ -2,20 +2,24 @@
 
 mod bench;
 mod check;
+mod completions;
 mod farm;
 mod info;
 mod new;
 mod run;
+mod schema;
 mod search;
 mod select;
 mod view;
 
 pub use bench::bench;
 pub use check::check;
+pub use completions::completions;
 pub use farm::{FarmCommand, Farming, farm};
 pub use info::info;
 pub use new::new;
 pub use run::run;
+pub use schema::schema;
 pub use search::{Search, search};
 pub use select::{Select, select};
 pub use view::view;
