@@ -26,6 +26,7 @@ mod rheology;
 mod riders;
 mod same_bits;
 mod scalars;
+mod schema;
 mod search;
 mod select;
 mod select_faults;
