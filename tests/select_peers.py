@@ -261,10 +261,12 @@ def check(seed, *reports):
         assert np.allclose(histogram["errors"], np.histogram(**bins, weights=weights**2)[0] ** 0.5, rtol=1e-12)
         outside = [histogram[name]["count"] for name in ("underflow", "overflow", "missing")]
         assert outside == [(rows["pos.z"] < -1.5).sum(), 0, rows["pos.z"].isna().sum()]
-        found = read_rows(report, rows).drop(columns="evt.seq", errors="ignore")
+        found = read_rows(report, rows).drop(columns=["evt.seq", "file.seq"], errors="ignore")
         assert_same(found, rows, {f"c{number}": text for number, (text, _) in enumerate(written)})
         for name, parts in related.items() if report["written"][0].endswith("also.h5") else ():
-            assert_same(read_table(report["written"][0], name), pd.concat(parts, ignore_index=True))
+            numbered = [part.assign(**{"file.seq": number}) for number, part in enumerate(parts)]
+            wanted = pd.concat(numbered if len(parts) > 1 else parts, ignore_index=True)
+            assert_same(read_table(report["written"][0], name), wanted)
 
 
 def check_joined(seed, path):

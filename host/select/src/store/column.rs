@@ -39,16 +39,17 @@ pub fn measure(dataset: &Dataset, stored: &Datatype) -> hdf5::Result<Option<(usi
 fn check_sources(dataset: &Dataset, layout: &DatasetCreate) -> Result<()> {
     let own = PathBuf::from(dataset.filename());
     // A name with `%b` stands for as many files as there are.
-    for source in layout.get_virtual_map().explained()?.iter().filter(|source| !source.src_filename.contains("%b")) {
-        let named = if source.src_filename == "." { &own } else { Path::new(&source.src_filename) };
+    for [holder, source] in
+        ffi::virtual_sources(layout).explained()?.iter().filter(|names| !names.concat().contains("%b"))
+    {
+        let named = if holder == "." { &own } else { Path::new(holder) };
         let places = [
             own.with_file_name("").join(named),
             named.into(),
             own.with_file_name(named.file_name().unwrap_or_default()),
         ];
-        let is_there =
-            places.iter().any(|path| File::open(path).is_ok_and(|file| file.dataset(&source.src_dataset).is_ok()));
-        ensure!(is_there, "its source `{}` in {} is gone or damaged", source.src_dataset, named.display());
+        let is_there = places.iter().any(|path| File::open(path).is_ok_and(|file| file.dataset(source).is_ok()));
+        ensure!(is_there, "its source `{source}` in {} is gone or damaged", named.display());
     }
     Ok(())
 }

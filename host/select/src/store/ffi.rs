@@ -1,6 +1,7 @@
 //! The calls to HDF5 that `hdf5-metno` has no safe form of. The library serves one thread at a time.
 
 use super::{Element, Kind};
+use hdf5::dataset::DatasetCreate;
 use hdf5::sync::sync;
 use hdf5::types::{TypeDescriptor, VarLenUnicode};
 use hdf5::{Dataset, Dataspace, Datatype, Location, Result, h5check};
@@ -8,7 +9,7 @@ use hdf5_sys::h5::{H5free_memory, herr_t};
 use hdf5_sys::h5a::{H5Acreate2, H5Aread, H5Awrite};
 use hdf5_sys::h5d::{H5Dread, H5Dread_chunk1, H5Dwrite, H5Dwrite_chunk};
 use hdf5_sys::h5i::hid_t;
-use hdf5_sys::h5p::H5P_DEFAULT;
+use hdf5_sys::h5p::{H5P_DEFAULT, H5Pget_virtual_count, H5Pget_virtual_dsetname, H5Pget_virtual_filename};
 use hdf5_sys::h5s::{H5S_seloper_t, H5Sselect_hyperslab};
 use hdf5_sys::h5t::{H5T_class_t, H5T_sign_t, H5T_str_t, H5Tget_class, H5Tget_sign, H5Tget_strpad, H5Tis_variable_str};
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -176,6 +177,21 @@ pub fn write_chunk(dataset: &Dataset, row: usize, bytes: &[u8]) -> Result<()> {
     // SAFETY: the corner has an entry for any dimension, and the length is the buffer's.
     sync(|| h5check(unsafe { H5Dwrite_chunk(dataset.id(), H5P_DEFAULT, 0, corner.as_ptr(), bytes.len(), buffer) }))?;
     Ok(())
+}
+
+/// The file and the dataset of each part of a virtual dataset. The safe form fails on some of their selections.
+pub fn virtual_sources(layout: &DatasetCreate) -> Result<Vec<[String; 2]>> {
+    const LONGEST_PATH: usize = 4096;
+    let mut count = 0;
+    // SAFETY: the handle is live, and the lock is held.
+    sync(|| h5check(unsafe { H5Pget_virtual_count(layout.id(), &mut count) }))?;
+    let name = |get: unsafe extern "C" fn(hid_t, usize, *mut c_char, usize) -> isize, part: usize| -> Result<String> {
+        let mut bytes = [0u8; LONGEST_PATH + 1];
+        // SAFETY: as above, and the buffer has that length before its last NUL.
+        sync(|| h5check(unsafe { get(layout.id(), part, bytes.as_mut_ptr().cast(), LONGEST_PATH) }))?;
+        Ok(CStr::from_bytes_until_nul(&bytes).unwrap_or_default().to_string_lossy().into())
+    };
+    (0..count).map(|part| Ok([name(H5Pget_virtual_filename, part)?, name(H5Pget_virtual_dsetname, part)?])).collect()
 }
 
 /// Copies the attributes that are numbers or text, such as units.
