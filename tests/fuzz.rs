@@ -97,7 +97,8 @@ fn a_mutated_cut_gets_a_count_or_a_refusal() {
 
 fn damage(bytes: &mut Vec<u8>, random: &mut Rng) {
     // Headers are small, and matter most.
-    let at = random.usize(..bytes.len().min(random.choice([16, 256, usize::MAX]).unwrap()));
+    let reach = random.choice([16, 256, usize::MAX]).unwrap();
+    let at = random.usize(..bytes.len().min(reach));
     match random.u8(..5) {
         0 => bytes.truncate(at),
         1 => bytes.extend(vec![random.u8(..); random.usize(1..100)]),
