@@ -114,7 +114,7 @@ fn a_finished_farm_goes_on_to_a_later_end_and_from_its_mirror() {
     let exact = scratch.last();
     scratch.farm(1).exit(2).mentions(&["another case", "farm"]);
     scratch.farm(2).args(["--fresh", "--brick", "17", "--mirror", "mirror"]).set("time.steps=5").succeed();
-    scratch.resume().exit(2).mentions(&["another case", "farm"]);
+    scratch.resume().exit(2).mentions(&["another case", "add --farm to go on"]);
     scratch.farm(1).set("time.steps=4").exit(2).mentions(&["past this case's end"]);
     scratch.farm(1).set("gas.gamma=1.4").exit(2).mentions(&["gas.gamma was 1.3"]);
 

@@ -32,6 +32,7 @@ fn assert_undisturbed(scratch: &Scratch) {
 }
 
 fn tasks_done(status: &Value) -> u64 {
+    assert_eq!(status["tasks"]["done"], status["tasks_done"]);
     status["tasks_done"].as_u64().unwrap()
 }
 

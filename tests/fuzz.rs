@@ -76,6 +76,12 @@ fn a_mutated_case_gets_a_plan_or_a_refusal() {
 }
 
 #[test]
+fn a_moving_body_that_dwarfs_the_domain_is_refused_at_once() {
+    let scratch = Scratch::bundled("towed-cylinder");
+    scratch.check().set("body[0].sphere.radius=2").exit(2).mentions(&["far larger than the domain"]);
+}
+
+#[test]
 fn a_mutated_cut_gets_a_count_or_a_refusal() {
     let Some(scratch) = events() else { return };
     let cuts = [

@@ -1,7 +1,7 @@
 //! A case file together with its overrides.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -152,14 +152,14 @@ fn with_bracket_help(error: Mismatch, key: &str) -> Mismatch {
 fn read_text(path: &Path) -> Result<String, Invalid> {
     let unreadable = |error| Invalid::new("", format!("cannot read the case file: {error}"));
     let mut file = File::open(path).map_err(unreadable)?.take(MAX_FILE_BYTES as u64 + 1);
-    let mut text = String::new();
-    match file.read_to_string(&mut text) {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).map_err(unreadable)?;
+    match encoding_rs::UTF_8.decode(&bytes).0 {
         _ if file.limit() == 0 => Err(too_large()),
-        Ok(_) => Ok(text),
-        Err(error) if error.kind() == ErrorKind::InvalidData => {
-            Err(Invalid::new("", "this is not UTF-8 text").help("if it is the case file, save it as UTF-8"))
+        text if text.contains('\0') => {
+            Err(Invalid::new("", "this is not text").help("if it is the case file, save it as UTF-8"))
         }
-        Err(error) => Err(unreadable(error)),
+        text => Ok(text.into()),
     }
 }
 

@@ -129,7 +129,7 @@ pub struct Run {
     #[command(flatten)]
     pub case: Case,
     /// The folder for the results [default: CASE.out]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Remove the earlier results in that folder first
     #[arg(long)]

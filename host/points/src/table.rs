@@ -52,9 +52,13 @@ pub fn matrix(path: &Path, share: Share) -> Result<Matrix, Error> {
     if columns.is_empty() && !table.is_empty() {
         return Err(table.head().error("has no column of numbers below its headings").into());
     }
+    let has_headings = columns.iter().any(|column| !column.heading.is_empty());
+    if !has_headings && table.may_have_decimal_commas() {
+        let error = table.head().error("may hold two columns of whole numbers, or one with decimal commas");
+        return Err(error.help("give two columns a row of headings, or write decimal points").into());
+    }
     let wanted: Vec<_> = columns.iter().map(|column| (column, Allowed::NotNan)).collect();
     table.read(share.of_bytes(table.bytes()), &wanted, |rows| values.extend(rows))?;
-    let has_headings = columns.iter().any(|column| !column.heading.is_empty());
     Ok(Matrix {
         width: columns.len().max(1),
         values,

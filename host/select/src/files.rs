@@ -102,7 +102,11 @@ fn in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
     let visible =
         visible.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path());
     let mut paths: Vec<_> = visible.filter(|path| ENDINGS.contains(&&*ending(path)) && !path.is_dir()).collect();
-    ensure!(!paths.is_empty(), "the folder {} holds no .h5 file", folder.display());
+    ensure!(
+        !paths.is_empty(),
+        "the folder {} holds no .h5 file; a run's tables are in its folders NAME.hdf5",
+        folder.display()
+    );
     paths.sort();
     Ok(paths)
 }

@@ -65,7 +65,9 @@ impl Request {
         source.allow_only(&KEYS)?;
         let (given, name) = (Given(&source), |text: &str| Ok(text.trim().to_owned()));
         let table = given.texts("table", flags.table.as_slice(), name)?.pop();
-        let table = table.ok_or_else(|| bad_input("--table must name the table whose rows are the records"))?;
+        let table = table.ok_or_else(|| {
+            bad_input("--table must name the table whose rows are the records; `rheon select describe FILE` lists them")
+        })?;
         let names = |key, flag| {
             given
                 .texts(key, flag, |text| text.split(',').map(name).collect::<Result<Vec<_>>>())

@@ -116,6 +116,12 @@ pub(super) fn is_whole_number(cell: &str) -> bool {
     cell.parse::<i64>().is_ok()
 }
 
+/// Whether two columns could as well be one.
+pub(super) fn may_have_decimal_commas(rows: &[Row], separator: Separator) -> bool {
+    separator == Separator::Mark(b',')
+        && rows.iter().all(|row| row.width() <= 2 && row.filled().all(|(_, cell)| is_whole_number(cell)))
+}
+
 fn names_x(row: &Row) -> bool {
     let names = Some(row.clone());
     (0..row.width()).any(|index| heading::column(index, &names, &None).name.eq_ignore_ascii_case("x"))
@@ -143,8 +149,7 @@ fn take_heading(above: &mut Vec<Row>, rows: &[Row], separator: Separator) -> (Op
         return (names, units);
     }
     // Below one word, `1,5` is one number and not two.
-    let has_decimal_commas = separator == Separator::Mark(b',')
-        && rows.iter().all(|row| row.width() <= 2 && row.filled().all(|(_, cell)| is_whole_number(cell)));
+    let has_decimal_commas = may_have_decimal_commas(rows, separator);
     let is_one_word = |row: &Row| row.width() == 1 && !row.cell(0).contains(' ');
     let is_heading =
         |row: &mut Row| fits(row) && !(rows.is_empty() && row.is_comment()) || has_decimal_commas && is_one_word(row);

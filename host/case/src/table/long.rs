@@ -51,6 +51,12 @@ impl LongTable {
         self.head().rows.is_empty()
     }
 
+    /// Whether its first rows read as two whole numbers, and as well as one with a decimal comma.
+    pub fn may_have_decimal_commas(&self) -> bool {
+        let Layout { head, separator, width, .. } = &self.layout;
+        *width == 2 && super::layout::may_have_decimal_commas(&head.rows, *separator)
+    }
+
     /// The columns of numbers, without the unnamed one in which pandas and R number the rows.
     pub fn numeric_columns(&self) -> &[Column] {
         &self.layout.numeric

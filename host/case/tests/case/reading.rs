@@ -49,10 +49,20 @@ fn unreadable_files_are_named_with_the_cause() {
         assert!(message.starts_with(&format!("{}: {cause}", path.display())), "{message}");
     };
     check("cannot read the case file: ");
-    fs::write(&path, b"\xff\xfe[\0f\0").unwrap();
-    check("this is not UTF-8 text");
+    fs::write(&path, b"\x89PNG\0\0").unwrap();
+    check("this is not text");
     fs::File::create(&path).unwrap().set_len(MAX_FILE_BYTES as u64 + 1).unwrap();
     check("a case file may hold at most 16 MiB");
+}
+
+#[test]
+fn a_file_in_utf_16_or_with_a_comment_in_another_encoding_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let wide = "\u{feff}# 20 °C\r\nsize = 3\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [wide, b"# 20 \xb0C\nsize = 3\n".to_vec()] {
+        fs::write(folder.path().join("case.toml"), bytes).unwrap();
+        assert_eq!(Source::read(&folder.path().join("case.toml"), &[]).unwrap().required("size"), Ok(3));
+    }
 }
 
 #[test]

@@ -24,6 +24,11 @@ pub fn new(arguments: &New) -> Result<()> {
         return Err(BadInput(format!("there is no case called `{wanted}`\nhelp: the cases are {names}")).into());
     };
     let path = format!("{name}.toml");
+    let is_free = std::fs::symlink_metadata(&path).is_err();
+    anyhow::ensure!(
+        is_free,
+        BadInput(format!("cannot create {path}, as it exists\nhelp: move it, or work in another folder"))
+    );
     let mut file =
         std::fs::File::create_new(&path).map_err(|error| BadInput(format!("cannot create {path}: {error}")))?;
     file.write_all(text.as_bytes()).with_context(|| format!("cannot write {path}"))?;

@@ -9,7 +9,7 @@ use rheon_case::Source;
 use rheon_comm::World;
 use rheon_farm::Address;
 use rheon_runtime::case::{Pace, rounded};
-use rheon_runtime::{Agreement, BadInput, Deadline, Options, Status};
+use rheon_runtime::{Agreement, BadInput, Deadline, Options, Status, Summary};
 use serde_json::Value;
 use std::path::Path;
 use tracing::info;
@@ -73,10 +73,31 @@ pub fn run(arguments: &Run, deadline: Deadline, world: &World) -> Result<Status>
             Some(false) => tracing::warn!("the run ended before the flow was steady; raise time.end"),
             None => {}
         }
+        say_findings(&summary);
         let (seconds, mlups) = (rounded(summary.seconds.total, 3), rounded(summary.mlups, 3));
         info!("finished {} steps in {seconds} s, at {mlups} MLUPS; the results are in {folder}", summary.steps);
     }
     Ok(summary.status)
+}
+
+/// The figures that a run is most often made for. The summary has them all.
+fn say_findings(Summary { findings, steady, .. }: &Summary) {
+    const BODIES_SHOWN: usize = 4;
+    let bodies = findings.get("bodies").and_then(Value::as_object).filter(|bodies| bodies.len() <= BODIES_SHOWN);
+    let permeability = findings.get("permeability").and_then(Value::as_f64);
+    for (name, loads) in bodies.into_iter().flatten().filter(|_| permeability.is_none()) {
+        let means = ["cx", "cy", "cz"].map(|column| (column, &loads[column]["mean"]));
+        let figures = means.into_iter().chain([("Strouhal number", &loads["strouhal"])]);
+        let figures = figures.filter_map(|(what, value)| Some(format!("{what} {}", rounded(value.as_f64()?, 4))));
+        let from = rounded(loads["averaged_from"].as_f64().unwrap_or(0.), 4);
+        info!("{name}, from t = {from} s: {}", figures.collect::<Vec<_>>().join(", "));
+    }
+    if let Some(permeability) = permeability {
+        info!("permeability {} m^2", rounded(permeability, 4));
+        if steady.is_none() {
+            tracing::warn!("it holds only if the flow is steady, which time.steady would make sure of");
+        }
+    }
 }
 
 /// The case, with the time step of the `stored` run whatever its end, and with its storage unless it names one.

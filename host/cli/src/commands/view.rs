@@ -26,7 +26,7 @@ pub fn view(arguments: &View) -> Result<()> {
     })?;
     tracing::info!("wrote {}", request.output.display());
     if arguments.report.json {
-        print(json!({ "picture": request.output.to_string_lossy(), "frames": drawn.frames }))
+        print(format_args!("{:#}", json!({ "picture": request.output.to_string_lossy(), "frames": drawn.frames })))
     } else {
         Ok(())
     }

@@ -151,12 +151,15 @@ impl Farm {
             let (retries, limit, lease) = database.row("SELECT retries, time_limit, lease FROM farm", ())?;
             let mut tasks = BTreeMap::from(["waiting", "running", "done", "failed"].map(|state| (state.into(), 0)));
             tasks.extend(database.rows::<(String, u64)>("SELECT state, count(*) FROM tasks GROUP BY state", ())?);
+            // The database forgets finished tasks.
+            let headway = headway(database)?;
+            tasks.insert("done".into(), headway.tasks_done);
             let sql = "SELECT name, attempt, error, is_bad_input FROM tasks WHERE state = 'failed' ORDER BY place";
             let failure =
                 |(task, attempts, error, bad): (_, _, _, u8)| Failure { task, attempts, error, is_bad_input: bad == 1 };
             Ok(Status {
                 format_version: 1,
-                headway: headway(database)?,
+                headway,
                 folder: self.home.folder.clone(),
                 database: self.link.name.clone(),
                 retries,

@@ -105,6 +105,12 @@ impl Immersed {
         if volume > MOST_VOLUME {
             return Err(Invalid::new(key, "is too large to be immersed: its box may hold 2^28 cells"));
         }
+        // Laying its markers would take minutes.
+        if volume > MOST_VOLUME / 16. && volume > 64. * grid.total() as f64 {
+            return Err(
+                Invalid::new(key, "is far larger than the domain").help("check the units: lengths are in metres")
+            );
+        }
         let overlaps = |axis: usize| body.bounds.max[axis] - body.bounds.min[axis] > grid.cells[axis] as f64 + 0.01;
         if let Some(axis) = (0..grid.dimensions).find(|&axis| grid.periodic[axis] && overlaps(axis)) {
             return Err(Invalid::new(

@@ -129,5 +129,6 @@ fn a_matrix_is_all_the_numeric_columns() {
         assert_eq!(matrix(text).unwrap(), Matrix { width, values: values.into(), names }, "{text}");
     }
     assert_refused(matrix("heat\n1\nnan\n"), &["row 3 of", "`nan`"]);
+    assert_refused(matrix("0,5\n1,25\n"), &["or one with decimal commas"]);
     assert_refused(matrix("heat\n1,5\n2,25\n"), &["row 2 of", "decimal commas"]);
 }

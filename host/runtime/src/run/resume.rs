@@ -30,9 +30,14 @@ pub fn check_same_case(folder: &Path, stored: &Value, case: &Value) -> Result<()
     if changes.is_empty() {
         return Ok(());
     }
+    let undo = match (&stored["farm"], &case["farm"]) {
+        (Value::Bool(true), Value::Null) => "add --farm",
+        (Value::Null, Value::Bool(true)) => "leave out --farm",
+        _ => "undo the change",
+    };
     Err(BadInput(format!(
         "{} holds a run of another case:\n  {}\n\
-         help: undo the change to go on, add --fresh to replace the results, or choose another --out",
+         help: {undo} to go on, add --fresh to replace the results, or choose another --out",
         folder.display(),
         changes[..changes.len().min(CHANGES_SHOWN)].join("\n  "),
     )))

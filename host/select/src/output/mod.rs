@@ -54,6 +54,7 @@ impl Destination {
                 !is_among_inputs,
                 "--out {shown} is in a folder of inputs, and would count as one of them next time"
             );
+            ensure!(destination.folder().is_dir(), "cannot write {shown}, as its folder is not there");
             ensure!(!path.is_dir(), "--out {shown} is a folder");
             // `--out *.h5` would else take the first of the data.
             let is_foreign = format == Format::Hdf5 && path.exists() && written_by(path).as_deref() != Some(command);

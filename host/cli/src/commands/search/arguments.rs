@@ -74,7 +74,7 @@ pub struct Common {
     #[arg(value_name = "POINTS")]
     pub points: PathBuf,
     /// The folder for the results [default: POINTS.out]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// The side of a periodic box, or one for each axis as in 1,1,inf
     #[arg(long, value_name = "L", value_delimiter = ',', value_parser = side, allow_negative_numbers = true)]
@@ -83,13 +83,13 @@ pub struct Common {
     #[arg(long, value_name = "SECONDS")]
     pub time: Option<f64>,
     #[command(flatten)]
-    pub report: Report,
-    #[command(flatten)]
     pub processors: Processors,
+    // Last, so that a search's own flags do not fall under the heading before.
+    #[command(flatten, next_help_heading = None::<&str>)]
+    pub report: Report,
 }
 
 #[derive(Args)]
-#[command(next_help_heading = None::<&str>)]
 pub struct Targets {
     /// Search around these points instead
     #[arg(long, value_name = "FILE")]
