@@ -32,7 +32,9 @@ def bundled(name: str) -> str:
 
 def flow(geometry: str, scale: float, command: str = "run") -> str:
     edge = scaled(96, scale, 1 / 3)
-    case = case_file.write(Problem((edge,) * 3, geometry=geometry), Path())
+    case = case_file.write(
+        Problem((edge,) * 3, collision="trt" if geometry == "porous" else "cumulant", geometry=geometry), Path()
+    )
     return f"{command} {case} --set time.steps=48 --set output=[{{name='all'}}]"
 
 

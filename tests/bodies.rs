@@ -26,7 +26,7 @@ fn steady_flow_past_a_cylinder_has_the_published_drag_at_any_ambient_pressure() 
 #[test]
 fn a_cylinder_sheds_vortices_at_the_published_rate() {
     let scratch = Scratch::bundled("schaefer-turek-2d2");
-    scratch.run().set("domain.cells=[440, 82]").succeed();
+    scratch.run().set("domain.cells=[440, 82]").succeed().mentions(&["cylinder, from t = ", "Strouhal number 0.3"]);
     assert_close(scratch.finding("/bodies/cylinder/strouhal"), 0.30184, 0.01);
     assert_close(scratch.finding("/bodies/cylinder/cx/max"), 3.22739, 0.02);
     assert!(scratch.path("case.out/forces.png").exists());
@@ -43,7 +43,7 @@ fn a_cylinder_in_a_duct_has_the_published_drag() {
 #[test]
 fn an_array_of_spheres_has_the_published_permeability_and_balances_its_force() {
     let scratch = Scratch::bundled("sphere-array");
-    scratch.run().set("domain.cells=[24, 24, 24]").succeed();
+    scratch.run().set("domain.cells=[24, 24, 24]").succeed().mentions(&["permeability 4.0"]);
     assert_close(scratch.finding("/permeability"), 1e-9 / (6. * PI * 3.1018e-4 * 4.292), 0.02);
     assert_close(scratch.finding("/bodies/sphere/fx/last"), 1000. * 1e-4 * 1e-9 * scratch.finding("/porosity"), 1e-3);
 }

@@ -2,12 +2,13 @@
 
 use crate::fourier::{Lines, transform};
 use anyhow::{Result, bail};
+use num_complex::Complex64;
+use rayon::prelude::*;
 use rheon_case::Invalid;
 use rheon_io::Element;
 use rheon_kernels::grid::Samples;
 use rheon_runtime::case::{AXES, Grid, PointOutput, find_field};
 use rheon_runtime::{Analysis, Analyst, BadInput, Field, Observed, Place, Points, Problem, Shape, Solver};
-use rustfft::num_complex::Complex64;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -92,6 +93,24 @@ impl Spectrum {
         [0.5 * amplitudes().map(|amplitude| amplitude.norm_sqr()).sum::<f64>(), 0.5 * along.norm_sqr() / squared_wave]
     }
 
+    /// This rank's quanta in each shell, and the greatest energy of any mode. Collective.
+    fn sum_shells(&self, place: Place, components: &[Lines]) -> (Vec<[u128; 2]>, f64) {
+        let cells = || components[0].cells().flatten_iter();
+        // By their bits, what is not a number is the greatest, and so shows in every shell.
+        let own_peak = cells().map(|cell| self.energies(components, cell)[0].to_bits()).max();
+        let peak = f64::from_bits(place.world.greatest(own_peak.unwrap_or(0)));
+        let none = || vec![[0u128; 2]; self.shell(self.grid.cells.map(|cells| cells / 2)) + 1];
+        let add = |mut sums: Vec<[u128; 2]>, cell| {
+            let (shell, energies) = (self.shell(cell), self.energies(components, cell));
+            (0..2).for_each(|part| sums[shell][part] += (energies[part] / peak * QUANTA) as u128);
+            sums
+        };
+        let merge = |a: Vec<[u128; 2]>, b| {
+            a.into_iter().zip(b).map(|([a, b], [c, d]): (_, [u128; 2])| [a + c, b + d]).collect()
+        };
+        (cells().fold(none, add).reduce(none, merge), peak)
+    }
+
     /// A point for each shell, on the root. Collective.
     fn take(&self, place: Place, solver: &mut dyn Solver) -> Result<Points> {
         let (_span, grid, count) =
@@ -102,20 +121,15 @@ impl Spectrum {
         if place.world.greatest(u8::from((0..samples.total()).any(|cell| weight(cell) < 0.))) > 0 {
             bail!(BadInput(format!("a spectrum's weight must not be negative, but {} is", self.observed[1].name)));
         }
-        let component = |array| (0..samples.total()).map(move |cell| weight(cell).sqrt() * observed.value(array, cell));
-        let components = Vec::from_iter((0..count).map(|array| transform(place, grid.cells, component(array))));
-
-        let modes = || components[0].region.iter().map(|cell| (self.shell(cell), self.energies(&components, cell)));
-        // By their bits, what is not a number is the greatest, and so shows in every shell.
-        let own_peak = modes().map(|(_, [energy, _])| energy.to_bits()).fold(0, u64::max);
-        let peak = f64::from_bits(place.world.greatest(own_peak));
-        let shells = self.shell(grid.cells.map(|cells| cells / 2)) + 1;
-        let mut sums = vec![[0u128; 2]; shells];
-        for (shell, energies) in modes() {
-            (0..2).for_each(|part| sums[shell][part] += (energies[part] / peak * QUANTA) as u128);
-        }
+        let weighted = |array| move |cell| weight(cell).sqrt() * observed.value(array, cell);
+        let (sums, peak) = place.device.host().install(|| {
+            self.sum_shells(
+                place,
+                &Vec::from_iter((0..count).map(|array| transform(place, grid.cells, weighted(array)))),
+            )
+        });
         let all = place.world.gather(&sums);
-        let rows = (0..shells).filter(|_| place.world.is_root());
+        let rows = (0..sums.len()).filter(|_| place.world.is_root());
         let row = |shell: usize| {
             let energy = |part: usize| all.iter().map(|sums| sums[shell][part]).sum::<u128>() as f64 / QUANTA * peak;
             let wavenumber = TAU * shell as f64 / (self.longest_side() * grid.cell_size);

@@ -10,7 +10,8 @@ pub fn task_count() -> Option<usize> {
 
 /// Keeps a child of a launched process from taking itself for one of the ranks.
 pub fn start_alone(command: &mut std::process::Command) {
-    command.env(TASK_COUNTS[0], "1");
+    // UCX would spend 40 ms on hooking its memory, for messages that it never sends.
+    command.env(TASK_COUNTS[0], "1").env("UCX_MEM_EVENTS", "no");
 }
 
 /// Whether this is the launcher's first process, or the only one. It serves where MPI could not start.

@@ -61,7 +61,15 @@ impl Canvas {
     }
 
     pub fn save(&self, path: &Path) -> Result<(), Box<dyn Error>> {
-        Ok(std::fs::write(path, self.0.encode_png()?)?)
+        let ([width, height], mut bytes) = (self.size(), Vec::new());
+        let mut encoder = png::Encoder::new(&mut bytes, width, height);
+        encoder.set_color(png::ColorType::Rgb);
+        encoder.set_filter(png::Filter::Up);
+        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(self.pixels().collect::<Vec<_>>().as_flattened())?;
+        writer.finish()?;
+        Ok(std::fs::write(path, bytes)?)
     }
 
     pub fn size(&self) -> [u32; 2] {

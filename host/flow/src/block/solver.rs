@@ -89,6 +89,11 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         let table = slots::table::<L>(&flow.boundary, &block, &layout);
         device.load(PTX, |name| may_launch::<L, T>(flow, name), SLOT_TABLE, &table)?;
         let (walls, loaded) = BodyWalls::new::<L>(&setup)?;
+        let (arrays, gauges) = (stored_arrays(flow, fields), tallies::gauges(&setup));
+        let samples =
+            (PENDING_SUMS / ((gauges.len() + loaded.len() + 1) * (flow.scalars.len() + 1))).clamp(1, PENDING_SAMPLES);
+        // Before the grid is allocated, because a porous sample's links are held twice meanwhile.
+        let loads = Tally::new(device, loaded, samples)?;
         let mut conditions = Conditions::new::<L>(flow, place, &setup, walls)?;
         let viscosity = Viscosity::new::<L>(&setup, &mut conditions)?;
         let store: Box<dyn Store<L, T>> = match &skin {
@@ -103,9 +108,6 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
         }
         // A force is an argument of the kernels, and messages need the host.
         let repeats = place.world.size() == 1 && !flow.fluid.acceleration.iter().any(|part| part.uses_time());
-        let (arrays, gauges) = (stored_arrays(flow, fields), tallies::gauges(&setup));
-        let samples =
-            (PENDING_SUMS / ((gauges.len() + loaded.len() + 1) * (flow.scalars.len() + 1))).clamp(1, PENDING_SAMPLES);
         let mut block = Self {
             place,
             replays: (repeats && block.region.cells() <= MOST_REPLAYED_CELLS).then(Replays::default),
@@ -119,7 +121,7 @@ impl<'a, L: Lattice, T: Float> FlowBlock<'a, L, T> {
             motions: Buffer::from_slice(device, &flow.motions())?,
             stored: (arrays > 0).then(|| StoredMotion::new::<L>(&setup, place, arrays)).transpose()?,
             gauges: Tally::new(device, gauges, samples)?,
-            loads: Tally::new(device, loaded, samples)?,
+            loads,
             surveyor: Surveyor::new(device, flow.grid.cells, layout.size)?,
             pending: Vec::new(),
             surveys: Buffer::zeroed(device, samples)?,

@@ -28,11 +28,16 @@ impl MeshShape {
 
 /// Cuts the triangle down to each row, so that the work follows its area and not its box.
 fn mark_plane(triangle: Triangle, region: Region, z: usize, plane: &mut [Mark]) {
+    // Most small triangles have nothing to add to what their neighbours marked.
+    let whole = Aabb::around(triangle);
+    let is_marked = |y: usize| plane[y * region.size[0]..][within_reach(whole, region, 0)].iter().all(|mark| mark.near);
+    if within_reach(whole, region, 1).all(is_marked) {
+        return;
+    }
     let band = part_near(&triangle, 2, z);
     let bounds = Aabb::around(band.iter().copied());
     for y in within_reach(bounds, region, 1) {
         let row = &mut plane[y * region.size[0]..];
-        // Most small triangles have nothing to add to what their neighbours marked.
         if row[within_reach(bounds, region, 0)].iter().all(|mark| mark.near) {
             continue;
         }
