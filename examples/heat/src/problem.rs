@@ -44,8 +44,8 @@ impl Heat {
         if dt > stable {
             return Err(Invalid::new("time.dt", format!("is unstable above {stable:.3e} s")));
         }
-        let duration = time.duration(dt)?;
-        Ok(Self { clock: time.clock(dt, duration, duration / SAMPLES, 0)?, grid, table })
+        // The step does not depend on how far ahead the run is planned, so a later end can extend it.
+        Ok(Self { clock: time.clock(dt, 0., time.duration(dt)? / SAMPLES, 0)?, grid, table })
     }
 }
 
