@@ -18,6 +18,8 @@ pub fn compile(folder: &Path) -> String {
         .arg(folder)
         .envs([("RUSTC_BOOTSTRAP", "1"), ("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-cpu=sm_70")])
         .env_remove("CARGO_FEATURE_CUDA")
+        // Under clippy, its lints would apply to this build too.
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status();
     assert!(status.expect("cargo can be run").success(), "the kernels did not compile");
     let name = env!("CARGO_PKG_NAME").replace('-', "_");
