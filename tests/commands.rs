@@ -39,7 +39,7 @@ fn check_names_the_limit_that_sets_the_time_step() {
 fn every_bundled_case_can_be_written_and_checked_but_never_overwrites() {
     let scratch = Scratch::new("");
     let list = scratch.rheon(["new"]).succeed().out;
-    assert!(list.contains("cylinder"));
+    assert!(list.contains(scratch.rheon(["new", "--json"]).succeed().json()["cases"]["cylinder"].as_str().unwrap()));
     let names = || list.lines().map(|line| line.split(' ').next().unwrap());
     names().for_each(|name| drop(scratch.rheon(["new", name]).succeed()));
     // Two others need its traces.

@@ -163,6 +163,8 @@ pub struct Check {
 pub struct New {
     /// The case to write as NAME.toml in the current folder
     pub name: Option<String>,
+    #[command(flatten)]
+    pub report: Report,
 }
 
 #[derive(Args)]

@@ -81,13 +81,13 @@ pub fn run(arguments: &Run, deadline: Deadline, world: &World) -> Result<Status>
 }
 
 /// The figures that a run is most often made for. The summary has them all.
-fn say_findings(Summary { findings, steady, .. }: &Summary) {
+fn say_findings(Summary { findings, steady, grid, .. }: &Summary) {
     const BODIES_SHOWN: usize = 4;
     let bodies = findings.get("bodies").and_then(Value::as_object).filter(|bodies| bodies.len() <= BODIES_SHOWN);
     let permeability = findings.get("permeability").and_then(Value::as_f64);
     for (name, loads) in bodies.into_iter().flatten().filter(|_| permeability.is_none()) {
         let means = ["cx", "cy", "cz"].map(|column| (column, &loads[column]["mean"]));
-        let figures = means.into_iter().chain([("Strouhal number", &loads["strouhal"])]);
+        let figures = means.into_iter().take(grid.len()).chain([("Strouhal number", &loads["strouhal"])]);
         let figures = figures.filter_map(|(what, value)| Some(format!("{what} {}", rounded(value.as_f64()?, 4))));
         let from = rounded(loads["averaged_from"].as_f64().unwrap_or(0.), 4);
         info!("{name}, from t = {from} s: {}", figures.collect::<Vec<_>>().join(", "));
