@@ -111,8 +111,13 @@ pub(crate) fn split_line(text: &str, at: usize) -> (&str, &str) {
 
 /// The user's `text`, fit to appear within one line of a message.
 pub(crate) fn shortened(text: &str) -> String {
-    let ellipsis = if text.chars().nth(QUOTE_WIDTH).is_some() { "..." } else { "" };
-    text.chars().take(QUOTE_WIDTH).map(printable).chain(ellipsis.chars()).collect()
+    shortened_to(text, QUOTE_WIDTH)
+}
+
+/// Up to `width` characters of the user's `text` on one line, with dots for any more.
+pub fn shortened_to(text: &str, width: usize) -> String {
+    let ellipsis = if text.chars().nth(width).is_some() { "..." } else { "" };
+    text.chars().take(width).map(printable).chain(ellipsis.chars()).collect()
 }
 
 /// Tabs would shift the marker, and escape codes would drive the terminal.

@@ -35,7 +35,7 @@ mod top_table;
 mod tree;
 mod written;
 
-pub use error::{CaseError, Invalid};
+pub use error::{CaseError, Invalid, shortened_to};
 pub use expr::{Curve, Expr, ExprError, MAX_EXPR_BYTES, MAX_EXPR_NESTING, MAX_PRODUCTS, Separated};
 pub use source::{MAX_FILE_BYTES, Source};
 pub use suggest::closest;

@@ -1,10 +1,10 @@
 //! What files hold.
 
 use crate::Files;
-use crate::cuts::{is_table, no_such_table};
+use crate::cuts::check_table;
 use crate::request::table_name;
 use crate::store::{Listed, list, list_table, with_file};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use hdf5::File;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,7 +37,7 @@ pub struct ColumnDescription {
 /// Every table, or those named.
 pub(crate) fn list_some(file: &File, only: &[String]) -> Result<Vec<(String, Vec<Listed>)>> {
     let one = |name: String| {
-        ensure!(is_table(file, &name), no_such_table(file, &name)?);
+        check_table(file, &name)?;
         Ok((name.clone(), list_table(file, &name)?))
     };
     let names: BTreeSet<_> = only.iter().map(|name| table_name(name)).collect();

@@ -1,7 +1,7 @@
 //! The input files, and fair shares of them.
 
 use crate::bad_input;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rheon_comm::World;
 use rheon_runtime::Agreement;
 use serde::{Deserialize, Serialize};
@@ -55,12 +55,9 @@ impl Files {
             let metadata = metadata.with_context(|| format!("cannot read {shown}"))?;
             ensure!(path.to_str().is_some(), "the name of {shown} is not UTF-8");
             ensure!(metadata.is_file() && metadata.len() > 0, "{shown} is empty, or not a file");
-            let earlier = seen.insert(identity(&metadata), path).map(|earlier| earlier.display());
-            ensure!(
-                earlier.is_none(),
-                "{shown} would count twice, as it is the same file as {}",
-                earlier.expect("it is some")
-            );
+            if let Some(earlier) = seen.insert(identity(&metadata), path) {
+                bail!("{shown} would count twice, as it is the same file as {}", earlier.display());
+            }
             borders.push(borders[identities.len()] + metadata.len());
             identities.push(identity(&metadata));
         }

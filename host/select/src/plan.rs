@@ -22,7 +22,7 @@ pub struct Plan {
     pub scan: Scan,
     pub cuts: Vec<usize>,
     pub weight: Option<usize>,
-    /// Each one's value and weight.
+    /// Each one's value, and its weight if it has its own.
     pub histograms: Vec<(usize, Option<usize>)>,
     /// It has a scan of its own, because it counts the rows that have no record too.
     pub exposure: Option<(Scan, usize)>,
@@ -75,7 +75,7 @@ impl Plan {
         let mut histograms = Vec::new();
         for histogram in &request.histograms {
             let own_weight = histogram.weight.as_ref().map(|weight| compiler.add(weight)).transpose()?;
-            histograms.push((compiler.add(&histogram.value)?, own_weight.or(weight)));
+            histograms.push((compiler.add(&histogram.value)?, own_weight));
         }
         let mut wanted =
             if format.is_some() { wanted_tables(request, format, file, &mut compiler)? } else { Vec::new() };

@@ -5,7 +5,7 @@ use crate::cuts::syntax::{self, Name, Term};
 use crate::histogram::{Histogram, HistogramTable};
 use crate::{Flags, bad_input};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use rheon_case::{Invalid, Source};
+use rheon_case::{Invalid, Source, shortened_to};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
@@ -33,9 +33,7 @@ impl Expression {
 }
 
 fn quoted(text: &str) -> String {
-    let shown: String =
-        text.chars().take(QUOTED).map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
-    format!("in `{shown}{}`", if text.chars().nth(QUOTED).is_some() { "..." } else { "" })
+    format!("in `{}`", shortened_to(text, QUOTED))
 }
 
 /// A selection whose expressions are parsed, but not yet held against any file.

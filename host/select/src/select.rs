@@ -63,7 +63,9 @@ pub fn select(files: &Files, request: &Request, world: &World, progress: Progres
         )?;
         outcome.written.push(destination.path);
     }
-    let saved = world.on_root(|| request.summary.as_ref().map(|folder| tally.save(request, folder)).transpose())?;
+    let saved = world.on_root(|| {
+        request.summary.as_ref().map(|folder| tally.save(request, &outcome.cut_flow, folder)).transpose()
+    })?;
     outcome.written.extend(saved.flatten().unwrap_or_default());
     Ok(outcome)
 }
@@ -152,15 +154,13 @@ impl Job<'_> {
         for ((histogram, &(value, weight)), slots) in
             self.request.histograms.iter().zip(&plan.histograms).zip(&mut tally.histograms)
         {
-            let (values, weights) = (floats(&results, value)?, weight.map(|step| floats(&results, step)).transpose()?);
-            weights
-                .iter()
-                .filter(|_| histogram.weight.is_some())
-                .for_each(|weights| tally.unweighted.add(unweighted(weights)));
+            let (values, own) = (floats(&results, value)?, weight.map(|step| floats(&results, step)).transpose()?);
+            own.iter().for_each(|own| tally.unweighted.add(unweighted(own)));
+            let weights = own.as_ref().or(weights.as_ref());
             let is_single = results.with(value, |vector| Ok(matches!(vector.values, Values::F32(_))))?;
             for record in selected.iter().map(|&record| record as usize) {
                 slots[histogram.slot(values[record], is_single)]
-                    .add(Sum::of(weights.as_ref().map_or(1., |weights| or_zero(weights[record]))));
+                    .add(Sum::of(weights.map_or(1., |weights| or_zero(weights[record]))));
             }
         }
         let Some(spool) = spool.filter(|_| !selected.is_empty()) else { return Ok(()) };

@@ -140,11 +140,11 @@ impl Tally {
     }
 
     /// Writes the cut flow and the histograms, and returns their paths.
-    pub fn save(&self, request: &Request, folder: &Path) -> Result<Vec<PathBuf>> {
+    pub fn save(&self, request: &Request, cut_flow: &[Passed], folder: &Path) -> Result<Vec<PathBuf>> {
         std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
         let (mut paths, mut table) = (vec![folder.join("cut_flow.csv")], csv::Writer::from_writer(Vec::new()));
         table.write_record(["cut", "passed", "weight", "error"])?;
-        for (row, sum) in self.outcome(request).cut_flow.iter().zip(&self.flow) {
+        for (row, sum) in cut_flow.iter().zip(&self.flow) {
             table.serialize((as_text(&row.cut), row.passed, sum.weight, sum.error()))?;
         }
         replace_file(&paths[0], &table.into_inner()?)?;

@@ -7,7 +7,7 @@ mod frame;
 
 pub use frame::hdf5_version;
 
-use crate::agree::{agree, on_root};
+use crate::agree::on_root;
 use crate::error::Naming;
 use crate::points::PointSink;
 use crate::{Error, PointDataset, PointFrame, disk};
@@ -49,7 +49,7 @@ impl PointSink for PointTables {
             frame::write(&unfinished, dataset, points).writing(&path)?;
             fs::rename(&unfinished, &path).writing(&path)
         };
-        agree(&self.world, if self.world.is_root() { write() } else { Ok(()) })
+        on_root(&self.world, write).map(drop)
     }
 
     fn sync(&mut self) -> Result<(), Error> {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 use rheon_runtime::BadInput;
 use serde_json::{Value, json};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 
 static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cases");
 
@@ -29,13 +29,12 @@ pub fn new(arguments: &New) -> Result<()> {
         return Err(BadInput(format!("there is no case called `{wanted}`\nhelp: the cases are {names}")).into());
     };
     let path = format!("{name}.toml");
-    let is_free = std::fs::symlink_metadata(&path).is_err();
-    anyhow::ensure!(
-        is_free,
-        BadInput(format!("cannot create {path}, as it exists\nhelp: move it, or work in another folder"))
-    );
-    let mut file =
-        std::fs::File::create_new(&path).map_err(|error| BadInput(format!("cannot create {path}: {error}")))?;
+    let mut file = std::fs::File::create_new(&path).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => {
+            BadInput(format!("cannot create {path}, as it exists\nhelp: move it, or work in another folder"))
+        }
+        _ => BadInput(format!("cannot create {path}: {error}")),
+    })?;
     file.write_all(text.as_bytes()).with_context(|| format!("cannot write {path}"))?;
     tracing::info!("wrote {path}; next: rheon run {path}");
     if arguments.report.json { print(format_args!("{:#}", json!({ "written": [path] }))) } else { Ok(()) }

@@ -340,7 +340,11 @@ fn list(fields: &[Field]) -> String {
 
 /// A case names some fields itself, and may give one the name of another's component.
 pub fn check_arrays(key: &str, fields: &[Field]) -> Result<(), Invalid> {
-    let mut taken = HashSet::from(Array::RESERVED.map(String::from));
+    check_arrays_beside(key, fields, &Array::RESERVED)
+}
+
+pub(super) fn check_arrays_beside(key: &str, fields: &[Field], reserved: &[&str]) -> Result<(), Invalid> {
+    let mut taken: HashSet<_> = reserved.iter().copied().map(String::from).collect();
     match fields.iter().flat_map(Field::arrays).find(|name| !taken.insert(name.clone())) {
         Some(name) => Err(Invalid::new(key, format!("would hold two arrays called `{name}`"))
             .help("give the field of this name another")),

@@ -44,12 +44,8 @@ impl PointOutput {
         let format = format.unwrap_or(self.format);
         let own = PointWriter::own_columns(format)
             .map_err(|error| Invalid::new(format!("{key}.format"), error.to_string()))?;
-        let clash = self.fields.iter().flat_map(Field::arrays).find(|name| own.contains(&name.as_str()));
-        match clash {
-            Some(name) => Err(Invalid::new(key, format!("would hold two arrays called `{name}`"))
-                .help("give the field of this name another")),
-            None => Ok(Self { format, ..self }),
-        }
+        super::output::check_arrays_beside(key, &self.fields, own)?;
+        Ok(Self { format, ..self })
     }
 
     /// Picks what this output holds from the values of all the set's fields.

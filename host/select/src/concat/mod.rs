@@ -179,10 +179,8 @@ impl Job<'_> {
                 Ok(())
             })?;
         }
-        let pack =
-            |(column, values)| Packed::all_of(schema, self.survey.rows(number), [number, column, rows.start], values);
-        let (chunks, mut parcels): (Vec<_>, _) =
-            (columns.par_iter().enumerate().with_max_len(1).flat_map_iter(pack).collect(), Vec::new());
+        let chunks = Packed::batch(schema, self.survey.rows(number), [number, rows.start], &columns);
+        let mut parcels = Vec::new();
         chunks.iter().try_for_each(|chunk| {
             write_parcel(&mut parcels, [chunk.table, chunk.column, chunk.first_row], &chunk.bytes)
         })?;

@@ -1,6 +1,6 @@
 //! From terms to a program, and to the list of columns that it reads.
 
-use super::names::{find_column, is_table, no_such_column, no_such_table};
+use super::names::{check_table, find_column, is_table, no_such_column};
 use super::program::{Action, Program, Step};
 use super::reduce::Reduction;
 use super::syntax::{MOST_DEPTH, Name, Term};
@@ -53,7 +53,7 @@ pub struct Compiler<'a> {
 impl<'a> Compiler<'a> {
     /// The rows of the table `main` are the records. Names are looked up in `file`.
     pub fn new(file: &'a File, main: &str, keys: &'a [String], definitions: &'a Definitions) -> Result<Self> {
-        ensure!(is_table(file, main), no_such_table(file, main)?);
+        check_table(file, main)?;
         let scan = Scan { tables: vec![TableUse::new(main)], program: Program::default(), unbroken_keys: keys.len() };
         Ok(Self {
             file,
@@ -87,7 +87,7 @@ impl<'a> Compiler<'a> {
         if let Some(before) = self.scan.tables[1..].iter().position(|table| table.name == name) {
             return Ok(before + 1);
         }
-        ensure!(is_table(self.file, name), no_such_table(self.file, name)?);
+        check_table(self.file, name)?;
         let main = &mut self.scan.tables[0];
         ensure!(
             !self.keys.is_empty(),

@@ -11,6 +11,6 @@ pub mod syntax;
 mod vector;
 
 pub use compile::{Compiler, Definitions, keys_of, missing_key};
-pub use names::{first_table, is_table, no_such_table};
+pub use names::{check_table, first_table};
 pub use program::{Program, Results};
 pub use vector::Vector;

@@ -70,10 +70,14 @@ fn nearest<'a>(name: &str, choices: impl Iterator<Item = (String, &'a str)>) -> 
     }
 }
 
-pub fn no_such_table(file: &File, name: &str) -> Result<String> {
+/// Refuses a name that is no table's, with the nearest that are.
+pub fn check_table(file: &File, name: &str) -> Result<()> {
+    if is_table(file, name) {
+        return Ok(());
+    }
     let tables = table_names(file)?;
     let choices = tables[1..].iter().map(|table| (table.clone(), table.rsplit(['.', '/']).next().unwrap_or(table)));
-    Ok(format!("there is no table `{name}`\n{}", nearest(name, choices)))
+    bail!("there is no table `{name}`\n{}", nearest(name, choices))
 }
 
 /// The nearest are sought in one table, or in all and among the `defined` names.

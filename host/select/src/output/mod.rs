@@ -12,7 +12,6 @@ use crate::transport::{Spooled, decode, encode, read_parcel, write_parcel};
 use crate::values::Values;
 use crate::{Files, bad_input};
 use anyhow::{Context, Result, bail, ensure};
-use rayon::prelude::*;
 use rheon_comm::World;
 use rheon_runtime::Agreement;
 use std::fs::Permissions;
@@ -187,9 +186,7 @@ fn write_tables<'a>(
 ) -> Result<TableWriter<'a>> {
     let mut written = vec![0; tables.len()];
     for_each_batch(tables, stream, |table, columns| {
-        let pack =
-            |(column, values)| Packed::all_of(&tables[table], rows[table], [table, column, written[table]], values);
-        let chunks: Vec<_> = columns.par_iter().enumerate().with_max_len(1).flat_map_iter(pack).collect();
+        let chunks = Packed::batch(&tables[table], rows[table], [table, written[table]], columns);
         written[table] += rows_in(&tables[table], columns);
         chunks.iter().try_for_each(|chunk| writer.put(chunk))
     })?;

@@ -6,6 +6,7 @@ use crate::values::Values;
 use anyhow::Result;
 use hdf5::types::VarLenUnicode;
 use hdf5::{Dataset, Extent, File, SimpleExtents};
+use rayon::prelude::*;
 use std::path::Path;
 
 const VERSION: (&str, i32) = ("rheon_format_version", 1);
@@ -40,8 +41,13 @@ pub struct Packed {
 }
 
 impl Packed {
-    /// The chunks of one column of a batch, in a table that will have so many `rows` in all.
-    pub fn all_of(schema: &Schema, rows: usize, [table, column, first_row]: [usize; 3], values: &Values) -> Vec<Self> {
+    /// The chunks of a batch's columns, packed on all threads. The table will have so many `rows` in all.
+    pub fn batch(schema: &Schema, rows: usize, [table, first_row]: [usize; 2], columns: &[Values]) -> Vec<Self> {
+        let pack = |(column, values)| Self::of_column(schema, rows, [table, column, first_row], values);
+        columns.par_iter().enumerate().with_max_len(1).flat_map_iter(pack).collect()
+    }
+
+    fn of_column(schema: &Schema, rows: usize, [table, column, first_row]: [usize; 3], values: &Values) -> Vec<Self> {
         let kind = &schema.columns[column].1;
         let (step, width) = (chunk_rows(schema, kind, rows), kind.width());
         let pack = |row: usize| {

@@ -4,6 +4,7 @@ use super::arguments::{Running, Select, Tool};
 use crate::commands::print;
 use crate::progress::Progress;
 use anyhow::Result;
+use rheon_case::shortened_to;
 use rheon_comm::World;
 use rheon_runtime::case::rounded;
 use rheon_runtime::device::{Choice, Device};
@@ -65,8 +66,9 @@ fn run<R: Send>(
     let device = Device::open(Choice::Cpu, running.threads.map(usize::from), world)?;
     let shown = world.is_root().then(|| Mutex::new(Progress::new()));
     let progress = |done| {
-        let mut shown = shown.iter().filter_map(|shown| shown.lock().ok());
-        shown.next().into_iter().for_each(|mut shown| shown.count("part", done, 1000, |left| format!("{left} left")));
+        if let Some(Ok(mut shown)) = shown.as_ref().map(Mutex::lock) {
+            shown.count("part", done, 1000, |left| format!("{left} left"));
+        }
     };
     device.host().install(|| work(&progress))
 }
@@ -89,15 +91,6 @@ fn finish(
     if running.report.json { print(format_args!("{report:#}")) } else { Ok(()) }
 }
 
-fn printable(text: &str, width: usize) -> String {
-    let ellipsis = if text.chars().nth(width).is_some() { "..." } else { "" };
-    text.chars()
-        .take(width)
-        .map(|letter| if letter.is_control() { ' ' } else { letter })
-        .chain(ellipsis.chars())
-        .collect()
-}
-
 fn print_cut_flow(Outcome { cut_flow, weight, exposure, .. }: &Outcome) -> Result<()> {
     let weighed = |text: &str| weight.map_or(String::new(), |_| format!("{text:>14}"));
     print(format_args!("{:>14}{:>9}{}  cut", "passed", "kept", weighed("weight")))?;
@@ -108,14 +101,14 @@ fn print_cut_flow(Outcome { cut_flow, weight, exposure, .. }: &Outcome) -> Resul
             format!("{:.2}%", 100. * row.passed as f64 / before.passed as f64)
         };
         let weight = weighed(&rounded(row.weight.unwrap_or(0.), 7));
-        print(format_args!("{:>14}{kept:>9}{weight}  {}", row.passed, printable(&row.cut, CUT_WIDTH)))?;
+        print(format_args!("{:>14}{kept:>9}{weight}  {}", row.passed, shortened_to(&row.cut, CUT_WIDTH)))?;
     }
     exposure.map_or(Ok(()), |exposure| print(format_args!("exposure {}", rounded(exposure, 12))))
 }
 
 fn print_table(TableDescription { name, rows, columns }: &TableDescription) -> Result<()> {
     let length = rows.map_or("no table, as its datasets have no one length".into(), |rows| format!("{rows} rows"));
-    print(format_args!("{}: {length}", printable(name, usize::MAX)))?;
+    print(format_args!("{}: {length}", shortened_to(name, usize::MAX)))?;
     let width = columns.iter().map(|column| column.name.chars().count()).max().unwrap_or(0).min(CUT_WIDTH);
     for column in columns {
         let kind = match (&column.element, column.width) {
@@ -125,7 +118,7 @@ fn print_table(TableDescription { name, rows, columns }: &TableDescription) -> R
         };
         let own_rows =
             if rows.is_none() && column.element.is_some() { format!(", {} rows", column.rows) } else { String::new() };
-        print(format_args!("  {:width$}  {kind}{own_rows}", printable(&column.name, usize::MAX)))?;
+        print(format_args!("  {:width$}  {kind}{own_rows}", shortened_to(&column.name, usize::MAX)))?;
     }
     Ok(())
 }
